@@ -1,0 +1,30 @@
+"""The `retivas` command: arguments, progress and exit status. Commands import their work lazily, to start fast."""
+
+import os
+import sys
+
+import typer
+
+from retivas.errors import InputError, RetivasError
+
+app = typer.Typer(
+    help="Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _options() -> None:
+    pass
+
+
+def main() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        app()
+    except (RetivasError, OSError) as error:
+        print(f"retivas: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, InputError | OSError) else 2)

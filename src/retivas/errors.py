@@ -1,0 +1,27 @@
+"""The faults that retivas expects. Each message names the cause and is fit to show to a user."""
+
+import importlib
+from types import ModuleType
+
+
+class RetivasError(Exception):
+    """Base of every expected fault."""
+
+
+class InputError(RetivasError):
+    """One photograph, mask or label cannot be used."""
+
+
+class UsageError(RetivasError):
+    """The call itself is wrong: an option, a manifest, a model file, an output folder."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import `module`, or say which optional extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"this needs {error.name}, which comes with the '{extra}' extra: "
+            f'run  pip install ".[{extra}]"  in the retivas folder'
+        ) from error

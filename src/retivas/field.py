@@ -1,0 +1,178 @@
+"""Finding the field of view: the part of a photograph that shows retina.
+
+The field is a circle, cut by the frame or by straight edges. Outlines are taken at a ladder of brightness
+levels, and the one that follows a circle furthest round wins, so no level is tuned to a camera.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_SEARCH_SIZE = 512
+_LEVELS = (3, 5, 8, 12, 18, 26, 38, 54, 76)
+_MIN_ARC = 0.12
+"""Share of its circumference along which an outline must follow a circle."""
+
+
+@dataclass(frozen=True)
+class Circle:
+    row: float
+    column: float
+    radius: float
+
+
+def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle]:
+    """The field as a boolean mask, and the circle that encloses it. A black frame is all field."""
+    height, width = pixels.shape[:2]
+    whole = np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32))
+    # Cropping to what is not black first makes the search the same under any padding.
+    left, top, box_width, box_height = cv2.boundingRect(255 - cv2.inRange(pixels, (0, 0, 0), (2, 2, 2)))
+    if min(box_width, box_height) < 32:
+        return whole
+    shrink = max(box_width, box_height, _SEARCH_SIZE) / _SEARCH_SIZE
+    size = max(round(box_width / shrink), 1), max(round(box_height / shrink), 1)
+    small = cv2.resize(pixels[top : top + box_height, left : left + box_width], size, interpolation=cv2.INTER_AREA)
+    found = _search(_contrast_with_surround(small))
+    if found is None:
+        return whole
+    hull, circle = found
+
+    step = np.array([box_width / size[0], box_height / size[1]])
+    # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.
+    hull = hull + np.where(hull <= 0, -0.5, 0) + np.where(hull >= np.subtract(size, 1), 0.5, 0)
+    hull = (hull + 0.5) * step - 0.5 + (left, top)
+    mask = np.zeros((height, width), np.uint8)
+    cv2.fillConvexPoly(mask, np.round(hull * 16).astype(np.int32), 1, shift=4)
+    mask[:top], mask[top + box_height :], mask[:, :left], mask[:, left + box_width :] = 0, 0, 0, 0
+    if circle is None:
+        return mask.view(bool), _enclosing(hull)
+    column, row = (np.array([circle.column, circle.row]) + 0.5) * step - 0.5 + (left, top)
+    circle = Circle(row, column, circle.radius * step.mean())
+    half_chord = np.sqrt(np.maximum(circle.radius**2 - (np.arange(height) - row) ** 2, 0)).astype(np.float32)
+    inside = np.abs(np.arange(width, dtype=np.float32) - np.float32(column)) < half_chord[:, None]
+    return mask.view(bool) & inside, circle
+
+
+def circle_around(mask: np.ndarray) -> Circle:
+    """The smallest circle that holds a mask that is not empty."""
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return _enclosing(np.concatenate(outlines)[:, 0])
+
+
+def _enclosing(points_xy: np.ndarray) -> Circle:
+    (column, row), radius = cv2.minEnclosingCircle(points_xy.astype(np.float32))
+    return Circle(row, column, radius + 0.5)
+
+
+def _contrast_with_surround(small: np.ndarray) -> np.ndarray:
+    """How far each pixel is from the surround, which may be black, white or a plain grey."""
+    brightest, darkest = np.maximum.reduce(cv2.split(small)), np.minimum.reduce(cv2.split(small))
+    corners = np.stack([small[:4, :4], small[:4, -4:], small[-4:, :4], small[-4:, -4:]]).reshape(-1, 3)
+    surround = np.median(corners, axis=0)
+    plain = np.ptp(surround) < 12 and np.median(np.abs(corners - surround)) < 2
+    if plain and surround.min() > 40:
+        contrast = np.maximum.reduce(cv2.split(cv2.absdiff(small, np.full_like(small, surround))))
+        contrast[_touching_border(brightest < 12)] = 0
+    else:
+        contrast = brightest
+    # White that reaches the border is a bar or a card; within a field it is glare.
+    white = _touching_border((darkest > 200) & (brightest - darkest < 25))
+    contrast[cv2.dilate(white.view(np.uint8), np.ones((3, 3), np.uint8)) > 0] = 0
+    return cv2.medianBlur(contrast, 3)
+
+
+def _touching_border(mask: np.ndarray) -> np.ndarray:
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    touching = np.zeros(count, bool)
+    touching[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
+    touching[0] = False
+    return touching[labels]
+
+
+def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None] | None:
+    """The field's convex hull as (x, y) corners and, if its edge is round, its circle."""
+    candidates = []
+    for level in _LEVELS:
+        outline = _outline(contrast, level)
+        if outline is None:
+            break
+        circle, arc = _fit_circle(outline, contrast.shape)
+        if arc >= _MIN_ARC:
+            candidates.append((arc, level, outline, circle))
+    if candidates:
+        longest = max(arc for arc, *_ in candidates)
+        good = [candidate for candidate in candidates if candidate[0] >= 0.93 * longest]
+        _, _, outline, circle = good[(len(good) - 1) // 3]
+        edge = _edge_of(contrast, circle)
+        if edge is not None:
+            return _hull(outline, grow=0.5), edge
+    outline = _outline(contrast, float(np.clip(0.2 * np.percentile(contrast, 75), 3, 20)))
+    return None if outline is None else (_hull(outline, grow=0), None)
+
+
+def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
+    """The outline of the largest region above `level`, once text and tabs are opened away."""
+    above = cv2.morphologyEx((contrast > level).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
+    outlines, _ = cv2.findContours(above, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = max(outlines, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < 0.02 * contrast.size:
+        return None
+    return largest[:, 0].astype(float)
+
+
+def _hull(outline: np.ndarray, grow: float) -> np.ndarray:
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float)
+    outward = hull - outline.mean(axis=0)
+    return hull + grow * outward / np.linalg.norm(outward, axis=1, keepdims=True)
+
+
+def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, float]:
+    """The circle that most of an outline follows, and the share of its circumference followed."""
+    nothing = Circle(0, 0, 0), 0.0
+    points = outline[((outline > 0) & (outline < (shape[1] - 1, shape[0] - 1))).all(axis=1)]
+    if len(points) < 60:
+        return nothing
+    # x² + y² = 2ax + 2by + c is linear in the centre (a, b), so three points give a circle.
+    design, target = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
+    triples = np.random.default_rng(0).integers(len(points), size=(96, 3))
+    triples = triples[np.abs(np.linalg.det(design[triples])) > 100]
+    if not len(triples):
+        return nothing
+    trials = np.linalg.solve(design[triples], target[triples][..., None])[..., 0]
+
+    def radii_and_misses(solutions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        radii = np.sqrt(solutions[:, 2] + (solutions[:, :2] ** 2).sum(axis=1))
+        return radii, (target - solutions @ design.T) / (2 * radii[:, None])
+
+    radii, misses = radii_and_misses(trials)
+    plausible = (radii > 0.15 * min(shape)) & (radii < 0.75 * max(shape))
+    if not plausible.any():
+        return nothing
+    miss = misses[np.argmax((np.abs(misses) < 1.5).sum(axis=1) * plausible)]
+    for _ in range(3):
+        on = np.abs(miss) < 1.5
+        solution = np.linalg.lstsq(design[on], target[on], rcond=None)[0]
+        (radius,), (miss,) = radii_and_misses(solution[None])
+    if np.mean(miss > 0.04 * radius) > 0.12 or cv2.contourArea(outline.astype(np.float32)) > 1.05 * np.pi * radius**2:
+        return nothing
+    offsets = points[np.abs(miss) < 1.5] - solution[:2]
+    sectors = np.unique((np.arctan2(offsets[:, 1], offsets[:, 0]) * (90 / np.pi)).round() % 180)
+    return Circle(solution[1], solution[0], radius), len(sectors) / 180
+
+
+def _edge_of(contrast: np.ndarray, circle: Circle) -> Circle | None:
+    """Move a circle to where brightness has fallen half way. None if it is mere shading, with no edge."""
+    offsets = np.arange(-9, 7.01, 0.25)
+    angles = np.linspace(0, 2 * np.pi, 240, endpoint=False)[:, None]
+    columns = (circle.column + (circle.radius + offsets) * np.cos(angles)).astype(np.float32)
+    rows = (circle.row + (circle.radius + offsets) * np.sin(angles)).astype(np.float32)
+    rays = cv2.remap(contrast.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
+    inner, outer = rays[:, :8].mean(axis=1), rays[:, -8:].mean(axis=1)
+    seen = (columns[:, -1] >= 0) & (columns[:, -1] <= contrast.shape[1] - 1)
+    seen &= (rows[:, -1] >= 0) & (rows[:, -1] <= contrast.shape[0] - 1)
+    stepped = seen & (inner > 1.4 * outer + 2)
+    if stepped.mean() < _MIN_ARC / 2:
+        return None
+    fall = np.median((rays[stepped] - outer[stepped, None]) / (inner - outer)[stepped, None], axis=0)
+    return Circle(circle.row, circle.column, circle.radius + float(offsets[np.argmax(fall < 0.5)]) - 0.125)

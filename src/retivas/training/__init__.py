@@ -1,0 +1,1 @@
+"""Training: the only code that imports torch. It needs the `train` extra."""
