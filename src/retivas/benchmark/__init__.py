@@ -1,0 +1,1 @@
+"""Labelled data sets, and scores against them."""
