@@ -6,7 +6,6 @@ import warnings
 import zlib
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
@@ -75,6 +74,8 @@ def _decode_deep(content: bytes, kind: str | None) -> np.ndarray:
         if samples is None:
             raise ValueError("its pixel data end early")
         return samples[..., ::-1]
+    import imagecodecs
+
     return np.asarray(imagecodecs.png_decode(content) if kind == "PNG" else imagecodecs.jpeg2k_decode(content))
 
 

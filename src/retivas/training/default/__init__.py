@@ -1,0 +1,1 @@
+"""The default recipe: vessel and landmark networks, each taught by a larger one."""

@@ -1,0 +1,148 @@
+"""Making other cameras and worse photographs out of the training set, a batch at a time on the device.
+
+Nothing here reads a value back to the host, so a whole training step can be replayed as a CUDA graph.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class Views:
+    """How crops are cut from the stored squares."""
+
+    size: int
+    zoom: tuple[float, float]
+    shift: float
+    """How far the crop's centre may stray, in field radii."""
+    whole_field: bool = False
+    """Whether a crop stands for a whole photograph, and so gets a round field of its own."""
+
+
+class Augmenter:
+    """Draws random views of (N, C, S, S) squares whose first channels are red, green, blue and field."""
+
+    def __init__(self, views: Views, batch: int, device: torch.device, harshness: float = 1.0) -> None:
+        self.views, self.batch, self.device, self.harshness = views, batch, device, harshness
+        self.axis = (torch.arange(views.size, device=device) + 0.5) * (2 / views.size) - 1
+        index = torch.arange(8.0, device=device)
+        self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
+        self.dct[0] /= math.sqrt(2)
+        self.jpeg_steps = (1 + 0.6 * (index + index[:, None]))[None, None, None, :, None, :]
+        self.blood, self.exudate, self.choroid = (
+            torch.tensor(colour, device=device).view(1, 3, 1, 1)
+            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4))
+        )
+
+    def __call__(self, squares: Tensor) -> Tensor:
+        """Crops from 0 to 1, with the photograph degraded and the other channels moved with it."""
+        crops = self._crop(squares)
+        # Three in ten stay nearly clean, because most real photographs are.
+        self.strength = torch.where(self._chance(0.3), 0.12, self._uniform(0.3, 1)) * self.harshness
+        pixels, field = crops[:, :3], crops[:, 3:4]
+        if self.views.whole_field:
+            field = field * (self.axis**2 + self.axis[:, None] ** 2 < 1)
+        cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
+        field = field * ~(cut & self._chance(0.15))
+        # The field finder may take in a little of the dark rim, or stop short of it.
+        soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
+        found = (soft > torch.where(self._chance(0.5), 0.5, self._uniform(0.02, 0.98))).float()
+        pixels = self._camera(self._optics(self._lesions(pixels)) * field)
+        return torch.cat([pixels, found, crops[:, 4:]], 1)
+
+    def _crop(self, squares: Tensor) -> Tensor:
+        views, side = self.views, squares.shape[-1]
+        exact = self._chance(0.3)  # quarter turns on the pixel grid, which resampling does not blur
+        angle = self._uniform(0, 2 * math.pi)
+        angle = torch.where(exact, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)
+        zoom = torch.where(exact, 1.0, self._uniform(*map(math.log, views.zoom)).exp())
+        span = (1.0 if views.whole_field else views.size / side) / zoom
+        reach = views.shift + (1 - span).clamp(min=0) * 0.5 if views.whole_field else views.shift
+        distance, bearing = reach * self._uniform(0, 1).sqrt(), self._uniform(0, 2 * math.pi)
+        centre_x, centre_y = ((distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin()))
+        x, y = self.axis * span * torch.where(self._chance(0.5), -1.0, 1.0), self.axis[:, None] * span
+        grid = torch.stack(
+            [centre_x + x * angle.cos() - y * angle.sin(), centre_y + x * angle.sin() + y * angle.cos()], -1
+        )
+        return functional.grid_sample(squares.float(), grid[:, 0], align_corners=False) / 255
+
+    def _lesions(self, pixels: Tensor) -> Tensor:
+        """Haemorrhages, exudates and choroidal vessels, painted at half resolution."""
+        size = self.views.size // 2
+        unit = 3 if self.views.whole_field else 1  # an overview shows the retina three times smaller
+
+        def blobs(cell: int, level: float) -> Tensor:
+            shape = self._noise(max(cell // unit, 2), size) + 0.35 * self._noise(2, size) + 0.6 * self._noise(48, size)
+            return ((shape - level - self._uniform(0, 0.8)) * self._uniform(1, 5)).clamp(0, 1)
+
+        dark = torch.maximum(blobs(4, 2.0), blobs(14, 1.7)) * self._uniform(0.1, 0.5) * self._sometimes(0.35)
+        bright = torch.maximum(blobs(3, 1.6), blobs(16, 1.9)) * self._uniform(0.1, 0.9) * self._sometimes(0.35)
+        bands = torch.exp(-((self._noise(21 // unit, size) / self._uniform(0.15, 0.5)) ** 2))
+        bands = bands * self._uniform(-0.06, 0.25) * self._sometimes(0.25)
+        change = 1 - dark * self.blood + bright * self.exudate + bands * self.choroid
+        return pixels * functional.interpolate(change, scale_factor=2.0, mode="bilinear")
+
+    def _optics(self, pixels: Tensor) -> Tensor:
+        """Colour, uneven light, haze and focus."""
+        strength = self.strength
+        mixing = torch.eye(3, device=self.device) + 0.07 * strength[..., 0] * self._normal(3, 3, 1)[..., 0]
+        pixels = (mixing[..., None, None] * pixels[:, None]).sum(2).clamp(min=1e-3)
+        pixels = pixels ** (strength * (0.25 * self._normal(1, 1, 1) + 0.12 * self._normal(3, 1, 1))).exp()
+        level = pixels.mean((2, 3), keepdim=True)
+        light = 0.25 * self._normal(1, 4, 4) + 0.06 * self._normal(3, 4, 4)
+        light = light + 0.22 * self._normal(3, 1, 1) + self._uniform(-0.9, 0.35)
+        haze = (self._uniform(0, 0.65) + 0.12 * self._normal(1, 4, 4)).clamp(0, 0.8) * strength * self._chance(0.5)
+        veil = torch.lerp(level, level.mean(1, keepdim=True), self._uniform(0, 1)) * self._uniform(0.8, 1.5)
+        gain = (light * strength).exp()
+        pixels = pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
+        sigma = self._uniform(0.4, 1.2 if self.views.whole_field else 3.2) * strength.clamp(min=0.3)
+        amount = torch.where(self._sometimes(0.45), 1.0, self._uniform(-1.2, 0) * self._sometimes(0.4))
+        return torch.lerp(pixels, self._blur(pixels, sigma), amount)
+
+    def _camera(self, pixels: Tensor) -> Tensor:
+        """Noise, saturation, monochrome sensors and JPEG."""
+        size = self.views.size
+        grain = self._normal(3, size, size) * self._uniform(0, 1)
+        grain = grain + functional.interpolate(self._normal(3, size // 2, size // 2), scale_factor=2.0, mode="bilinear")
+        pixels = (pixels + grain * (0.014 * self._uniform(0, 1) ** 2 * self.strength)).clamp(0, 1)
+        luma = 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
+        chroma = functional.interpolate(functional.avg_pool2d(pixels - luma, 2), scale_factor=2.0, mode="bilinear")
+        blocks = luma.view(self.batch, 1, size // 8, 8, size // 8, 8)
+        step = self.jpeg_steps * (self._uniform(1, 6) * self.strength / 255)[..., None, None]
+        spectrum = torch.einsum("ui,ncyixj,vj->ncyuxv", self.dct, blocks, self.dct)
+        blocks = torch.einsum("ui,ncyuxv,vj->ncyixj", self.dct, (spectrum / step).round() * step, self.dct)
+        pixels = torch.where(self._sometimes(0.35), blocks.reshape(luma.shape) + chroma, pixels)
+        pixels = torch.where(self._sometimes(0.05), torch.where(self._chance(0.6), pixels[:, 1:2], luma), pixels)
+        return (pixels.clamp(0, 1) * 255).round() / 255
+
+    def _blur(self, pixels: Tensor, sigma: Tensor) -> Tensor:
+        kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.device) / sigma) ** 2)
+        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, 3, 1, 1).view(-1, 1, 1, 15)
+        planes = functional.pad(pixels, (7, 7, 7, 7), mode="replicate").contiguous().flatten(0, 1)[None]
+        planes = functional.conv2d(planes, kernel, groups=len(kernel))
+        return functional.conv2d(planes, kernel.view(-1, 1, 15, 1), groups=len(kernel)).view(pixels.shape)
+
+    def _noise(self, cell: int, size: int) -> Tensor:
+        """Smooth noise of about unit variance that changes over `cell` pixels."""
+        count = size // cell + 2
+        return functional.interpolate(self._normal(1, count, count), (size, size), mode="bicubic")
+
+    def _spread(self, coarse: Tensor) -> Tensor:
+        return functional.interpolate(coarse, (self.views.size,) * 2, mode="bilinear", align_corners=True)
+
+    def _normal(self, *shape: int) -> Tensor:
+        return torch.randn(self.batch, *shape, device=self.device)
+
+    def _uniform(self, low: float, high: float) -> Tensor:
+        return low + (high - low) * torch.rand(self.batch, 1, 1, 1, device=self.device)
+
+    def _chance(self, probability: float) -> Tensor:
+        return self._uniform(0, 1) < probability
+
+    def _sometimes(self, probability: float) -> Tensor:
+        """As `_chance`, but never for the nearly clean crops."""
+        return self._chance(probability) & (self.strength > 0.2)

@@ -1,0 +1,95 @@
+"""Labelled photographs as the 8-bit squares that training samples from.
+
+A square has ten channels: red, green, blue and field; three targets; and the weight of each target, which is
+zero wherever the labels are silent.
+"""
+
+import cv2
+import numpy as np
+
+from retivas.benchmark.datasets import Example
+from retivas.frame import Frame
+from retivas.images import read_av, read_mask, require_same_size
+from retivas.segment.network import OVERVIEW_SIZE, network_input
+from retivas.types import Fundus, Label
+
+INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
+_RADII_TO_FOVEA = 5
+_RADII_ACROSS_FIELD = 13
+
+
+def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
+    """Targets: vessel; artery rather than vein; crossing."""
+    frame = fundus.frame
+    maps = np.zeros((6, frame.size, frame.size), np.float32)
+    if example.av is not None:
+        labels = read_av(example.av)
+        require_same_size(f"the artery/vein label of {example.name}", labels, fundus.pixels)
+        artery, vein, crossing = (
+            frame.to_working(labels == label) for label in (Label.ARTERY, Label.VEIN, Label.CROSSING)
+        )
+        maps[0], maps[3] = frame.to_working(labels > 0), 1
+        maps[1], maps[4] = _share(artery, artery + vein), artery + vein
+        maps[2], maps[5] = _share(crossing, artery + vein + crossing), artery + vein + crossing
+    if example.vessels is not None:
+        vessels = read_mask(example.vessels)
+        require_same_size(f"the vessel label of {example.name}", vessels, fundus.pixels)
+        maps[0], maps[3] = frame.to_working(vessels), 1
+    return _square(fundus, maps)
+
+
+def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
+    """Targets: disc; within a disc radius of the fovea; on the temporal side of the disc."""
+    frame = fundus.frame.resized(OVERVIEW_SIZE)
+    maps = np.zeros((6, frame.size, frame.size), np.float32)
+    pixels = np.moveaxis(np.indices(maps.shape[1:]), 0, -1)
+    disc, fovea = _point(frame, example.disc_y, example.disc_x), _point(frame, example.fovea_y, example.fovea_x)
+    radius = None if example.disc_diameter_px is None else example.disc_diameter_px / 2 / frame.scale
+    if example.disc_mask is not None:
+        outline = read_mask(example.disc_mask)
+        require_same_size(f"the disc mask of {example.name}", outline, fundus.pixels)
+        maps[0], maps[3] = frame.to_working(outline), 1
+        if maps[0].any():
+            disc, radius = np.average(pixels, (0, 1), maps[0]), np.sqrt(maps[0].sum() / np.pi)
+    sized = radius is not None
+    if radius is None:
+        both = disc is not None and fovea is not None
+        radius = np.linalg.norm(fovea - disc) / _RADII_TO_FOVEA if both else frame.size / _RADII_ACROSS_FIELD
+
+    if disc is not None:
+        from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
+        if example.disc_mask is None:
+            maps[0], maps[3] = from_disc < 1, sized | (from_disc < 0.55) | (from_disc > 1.6)
+        maps[4] = from_disc < 2.5
+        temporal = _temporal_direction(example, frame, disc, fovea)
+        if temporal is not None:
+            along = (pixels - disc) @ (temporal / np.linalg.norm(temporal)) / radius
+            maps[2], maps[5] = along > 0, (from_disc < 4) & (np.abs(along) > 0.5 * from_disc + 0.2)
+    if fovea is not None:
+        from_fovea = np.linalg.norm(pixels - fovea, axis=-1) / radius
+        maps[1], maps[4] = np.clip(2.5 - 2 * from_fovea, 0, 1), 1
+    return _square(fundus, maps)
+
+
+def _temporal_direction(example: Example, frame: Frame, disc: np.ndarray, fovea: np.ndarray | None) -> np.ndarray | None:
+    if fovea is not None:
+        return fovea - disc
+    if example.eye is not None:
+        return np.array([0, 1 if (example.eye == "left") != frame.mirrored else -1])
+    # A disc far to one side means that the photograph is centred on the macula.
+    inward = frame.size / 2 - disc
+    return inward if abs(inward[1]) > 0.27 * frame.size else None
+
+
+def _point(frame: Frame, row: float | None, column: float | None) -> np.ndarray | None:
+    return None if row is None or column is None else frame.points_to_working(np.array([row, column]))
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """`part / whole`, spread just past the vessel so that resampling does not dilute it."""
+    spread = cv2.blur(part, (7, 7)) / (cv2.blur(whole, (7, 7)) + 1e-6)
+    return np.where(whole > 0.02, part / (whole + 1e-6), spread)
+
+
+def _square(fundus: Fundus, maps: np.ndarray) -> np.ndarray:
+    return np.concatenate([network_input(fundus, maps.shape[-1]), (maps.clip(0, 1) * 255 + 0.5).astype(np.uint8)])
