@@ -57,8 +57,10 @@ _LAYOUTS = (
     _Layout("CHASE_DB1", "Fraz et al. 2012", "CC BY 4.0", r".*/image_(\d\d[lr])_1stho", _CHASE),
     _Layout("HRF", "Budai et al. 2013", "CC BY 4.0", f"manual1/{_HRF_KEY}", _HRF),
     _HRF_AV,
-    _Layout("RITE", "Hu et al. 2013; Staal et al. 2004", "Research use", r"av/(\d\d)_(?:test|training)", _DRIVE, av=True),
-)  # fmt: skip
+    _Layout(
+        "RITE", "Hu et al. 2013; Staal et al. 2004", "Research use", r"av/(\d\d)_(?:test|training)", _DRIVE, av=True
+    ),
+)
 _EYES: dict[str, Eye] = {"l": "left", "r": "right"}
 
 

@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from retivas.cli.evaluate import evaluate
+from retivas.cli.reproduce import reproduce
 from retivas.errors import InputError, RetivasError
 
 app = typer.Typer(
@@ -14,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(evaluate)
+app.command()(reproduce)
 
 
 @app.callback()
