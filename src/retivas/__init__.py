@@ -1,5 +1,21 @@
 """Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from retivas.errors import InputError, RetivasError, UsageError
 from retivas.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from retivas.pipeline import analyze
+    from retivas.types import Analysis, Label
+
+# Imported on first use, so that `retivas --help` does not wait for numpy.
+_HOMES = {"analyze": "retivas.pipeline", "Analysis": "retivas.types", "Label": "retivas.types"}
+__all__ = ["Analysis", "InputError", "Label", "RetivasError", "UsageError", "__version__", "analyze"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'retivas' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -38,9 +38,9 @@ class Augmenter:
             for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4))
         )
 
-    def __call__(self, squares: Tensor) -> Tensor:
-        """Crops from 0 to 1, with the photograph degraded and the other channels moved with it."""
-        crops = self._crop(squares)
+    def __call__(self, squares: Tensor, chosen: Tensor) -> Tensor:
+        """Crops of the `chosen` squares, from 0 to 1, with the photograph degraded and the other channels moved with it."""
+        crops = self._crop(squares, chosen)
         # Three in ten stay nearly clean, because most real photographs are.
         self.strength = torch.where(self._chance(0.3), 0.12, self._uniform(0.3, 1)) * self.harshness
         pixels, field = crops[:, :3], crops[:, 3:4]
@@ -54,7 +54,7 @@ class Augmenter:
         pixels = self._camera(self._optics(self._lesions(pixels)) * field)
         return torch.cat([pixels, found, crops[:, 4:]], 1)
 
-    def _crop(self, squares: Tensor) -> Tensor:
+    def _crop(self, squares: Tensor, chosen: Tensor) -> Tensor:
         views, side = self.views, squares.shape[-1]
         exact = self._chance(0.3)  # quarter turns on the pixel grid, which resampling does not blur
         angle = self._uniform(0, 2 * math.pi)
@@ -63,12 +63,20 @@ class Augmenter:
         span = (1.0 if views.whole_field else views.size / side) / zoom
         reach = views.shift + (1 - span).clamp(min=0) * 0.5 if views.whole_field else views.shift
         distance, bearing = reach * self._uniform(0, 1).sqrt(), self._uniform(0, 2 * math.pi)
-        centre_x, centre_y = ((distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin()))
-        x, y = self.axis * span * torch.where(self._chance(0.5), -1.0, 1.0), self.axis[:, None] * span
-        grid = torch.stack(
-            [centre_x + x * angle.cos() - y * angle.sin(), centre_y + x * angle.sin() + y * angle.cos()], -1
+        centre_x, centre_y = (
+            (distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin())
         )
-        return functional.grid_sample(squares.float(), grid[:, 0], align_corners=False) / 255
+        x, y = self.axis * span * torch.where(self._chance(0.5), -1.0, 1.0), self.axis[:, None] * span
+        columns = (centre_x + x * angle.cos() - y * angle.sin() + 1) * (side / 2) - 0.5
+        rows = (centre_y + x * angle.sin() + y * angle.cos() + 1) * (side / 2) - 0.5
+        # Bilinear sampling by hand, because grid_sample would first need whole squares as floats.
+        inside = torch.minimum(rows, columns).gt(-0.5) & torch.maximum(rows, columns).lt(side - 0.5)
+        top, left = rows.floor().clamp(0, side - 2), columns.floor().clamp(0, side - 2)
+        planes = chosen[:, None] * squares.shape[1] + torch.arange(squares.shape[1], device=self.device)
+        corner = planes[..., None, None] * side**2 + (top * side + left).long()
+        a, b, c, d = (squares.view(-1)[step:][corner].float() for step in (0, 1, side, side + 1))
+        across, down = (columns - left).clamp(0, 1), (rows - top).clamp(0, 1)
+        return torch.lerp(a.lerp(b, across), c.lerp(d, across), down) * (inside / 255)
 
     def _lesions(self, pixels: Tensor) -> Tensor:
         """Haemorrhages, exudates and choroidal vessels, painted at half resolution."""

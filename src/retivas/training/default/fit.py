@@ -33,7 +33,13 @@ class Stage:
 
 
 def fit(
-    network: UNet, squares: Tensor, odds: np.ndarray, stage: Stage, checkpoint: Checkpoint, seed: int, progress: Progress
+    network: UNet,
+    squares: Tensor,
+    odds: np.ndarray,
+    stage: Stage,
+    checkpoint: Checkpoint,
+    seed: int,
+    progress: Progress,
 ) -> None:
     """Train `network` in place on the device of `squares`, drawing each square in proportion to its `odds`."""
     device = squares.device
@@ -51,11 +57,13 @@ def fit(
 
     def learn() -> None:
         network.zero_grad()
-        crops = augment(squares[torch.searchsorted(cumulative, torch.rand(stage.batch, device=device), right=True)])
+        crops = augment(squares, torch.searchsorted(cumulative, torch.rand(stage.batch, device=device), right=True))
         with torch.autocast(device.type, torch.bfloat16, enabled=squares.is_cuda, cache_enabled=False):
             logits = network(crops[:, INPUT])
         weights = crops[:, WEIGHTS] * crops[:, 3:4]
-        losses = functional.binary_cross_entropy_with_logits(logits.float(), crops[:, TARGETS], weights, reduction="none")
+        losses = functional.binary_cross_entropy_with_logits(
+            logits.float(), crops[:, TARGETS], weights, reduction="none"
+        )
         (losses.mean((0, 2, 3)) * emphasis).sum().backward()
         optimiser.step(schedule)
 

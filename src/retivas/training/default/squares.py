@@ -71,7 +71,9 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
     return _square(fundus, maps)
 
 
-def _temporal_direction(example: Example, frame: Frame, disc: np.ndarray, fovea: np.ndarray | None) -> np.ndarray | None:
+def _temporal_direction(
+    example: Example, frame: Frame, disc: np.ndarray, fovea: np.ndarray | None
+) -> np.ndarray | None:
     if fovea is not None:
         return fovea - disc
     if example.eye is not None:

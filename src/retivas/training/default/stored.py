@@ -25,7 +25,9 @@ def read(model: Model) -> tuple[UNet, UNet]:
     graph = onnx.load(model.path).graph
     weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     # The exporter stores equal weights once, and names the others as copies.
-    weights |= {n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights}
+    weights |= {
+        n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
+    }
     network = DefaultModel(UNet(VESSELS), UNet(LANDMARKS))
     network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return network.vessels, network.landmarks

@@ -1,0 +1,102 @@
+"""Classing segments from a map of artery probability, consistently along vessels and trees.
+
+The maps here are in the working frame, whose lengths the constants use.
+"""
+
+from dataclasses import replace
+from itertools import combinations
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from retivas import curves
+from retivas.frame import Frame
+from retivas.graph.profiles import sample
+from retivas.types import Junction, Label, VesselGraph
+
+_SURE = 6.0
+"""The largest log-odds that a pixel may claim."""
+_FULL_LENGTH = 40
+"""A segment of this length speaks with its pixels' mean log-odds; longer ones more loudly."""
+_THROUGH, _AT_FORK = 2.5, 1.5
+"""Log-odds that segments share a class: across a crossing or gap, and at a fork."""
+_MIN_CHANGE = 45
+"""Log-odds times length that each side of a change of class needs for a segment to be cut there."""
+
+
+def log_odds(probability: np.ndarray) -> np.ndarray:
+    bounded = np.clip(probability, expit(-_SURE), expit(_SURE)).astype(np.float32)
+    return np.log(bounded / (1 - bounded))
+
+
+def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
+    """Cut segments where an artery runs into a vein without a visible junction."""
+    evidence = log_odds(_at(artery, frame, graph.points)) * curves.steps(graph.points, graph.starts) / frame.scale
+    both = np.minimum(*(curves.totals(np.maximum(sign * evidence, 0), graph.starts) for sign in (1, -1)))
+    pending = [(graph.starts[s], graph.starts[s + 1]) for s in np.flatnonzero(both > _MIN_CHANGE)]
+    cuts = []
+    while pending:
+        first, stop = pending.pop()
+        before = np.cumsum(evidence[first:stop])
+        after = before[-1] - before
+        opposed = np.where(before * after < 0, np.minimum(np.abs(before), np.abs(after)), 0)[1:-2]
+        if len(opposed) and opposed.max() > _MIN_CHANGE:
+            cuts.append(first + opposed.argmax() + 2)
+            pending += [(first, cuts[-1]), (cuts[-1], stop)]
+
+    starts = np.union1d(graph.starts, cuts).astype(int)
+    parent = graph.segment_of_point[starts[:-1]]
+    place = np.searchsorted(starts, graph.starts)
+    new_end = np.column_stack([2 * place[:-1], 2 * place[1:] - 1]).ravel()
+    end_node, end_link = np.full((2, 2 * len(parent)), -1)
+    end_node[new_end], end_link[new_end] = graph.end_node, np.where(graph.end_link >= 0, new_end[graph.end_link], -1)
+    kept = ("label", "artery_probability", "colour_votes", "network_probability")
+    inherited = {name: getattr(graph, name)[parent] for name in kept}
+    return replace(graph, starts=starts, end_node=end_node, end_link=end_link, **inherited)
+
+
+def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, frame: Frame) -> np.ndarray:
+    """The points where an artery and a vein overlap or run joined side by side, so that a width would be of both."""
+    aside = curves.tangents(graph.points, graph.starts)[:, ::-1] * (1, -1) * 0.6 * graph.radius_px[:, None]
+    apart = np.abs(_at(artery, frame, graph.points + aside) - _at(artery, frame, graph.points - aside))
+    return (apart > 0.6) | (_at(crossing, frame, graph.points) > 0.5)
+
+
+def classify_by_network(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
+    """Weigh each segment's own evidence against its neighbours', by belief propagation over the graph."""
+    at_points = _at(artery, frame, graph.points)
+    counts = np.diff(graph.starts)
+    own = curves.totals(log_odds(at_points), graph.starts) / counts
+    own *= np.minimum(graph.length_px / frame.scale / _FULL_LENGTH, 3) ** 0.5
+
+    ties = [(end, other, _THROUGH) for end, other in enumerate(graph.end_link.tolist()) if other > end]
+    for node in np.flatnonzero(graph.node_kind == Junction.BRANCHING):
+        ties += [(one, other, _AT_FORK) for one, other in combinations(graph.arms[node], 2)]
+    table = np.array(ties).reshape(-1, 3)
+    sender = table[:, :2].astype(int) // 2
+    receiver, trust = sender[:, ::-1], np.tanh(table[:, 2:] / 2)
+    messages, belief = np.zeros(sender.shape), own
+    for _ in range(20):
+        heard = belief[sender] - messages[:, ::-1]
+        messages = 0.5 * messages + np.arctanh(trust * np.tanh(heard / 2))
+        belief = own + np.bincount(receiver.ravel(), messages.ravel(), len(graph))
+    return replace(
+        graph,
+        label=np.where(belief > 0, Label.ARTERY, Label.VEIN).astype(np.uint8),
+        artery_probability=expit(belief),
+        network_probability=curves.totals(at_points, graph.starts) / counts,
+    )
+
+
+def classify_by_vote_of_map(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
+    """Take a given map at its word: it is 1 on arteries, 0 on veins and one half where it does not say."""
+    lean = curves.totals(2 * _at(artery, frame, graph.points) - 1, graph.starts) / np.diff(graph.starts)
+    clear = [lean > 0.2, lean < -0.2]
+    label = np.select(clear, [Label.ARTERY, Label.VEIN], Label.UNCLASSIFIED).astype(np.uint8)
+    return replace(graph, label=label, artery_probability=np.select(clear, [1.0, 0.0], np.nan))
+
+
+def _at(working: np.ndarray, frame: Frame, points: np.ndarray) -> np.ndarray:
+    rows, columns = frame.points_to_working(points).clip(0, frame.size - 1).astype(np.float32).T.copy()
+    return sample(working, rows[:, None], columns[:, None], cv2.INTER_LINEAR)[:, 0]

@@ -1,0 +1,71 @@
+"""From classed segments to a class for every vessel pixel."""
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from retivas.artery_vein.consensus import log_odds
+from retivas.frame import Frame
+from retivas.types import Junction, Label, VesselGraph
+
+_SEGMENT_SAY = 2.0
+"""The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""
+_CROSSING = 0.6
+
+
+def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
+    """Per working pixel: the segment that it belongs to, or -1 if it is far from all."""
+    if not len(graph):
+        return np.full((frame.size, frame.size), -1, np.int32)
+    rows, columns = frame.points_to_working(graph.points).round().astype(int).clip(0, frame.size - 1).T
+    background = np.ones((frame.size, frame.size), np.uint8)
+    background[rows, columns] = 0
+    distance, seed = cv2.distanceTransformWithLabels(background, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    segment, reach = np.zeros(seed.max() + 1, np.int32), np.zeros(seed.max() + 1, np.float32)
+    segment[seed[rows, columns]] = graph.segment_of_point
+    reach[seed[rows, columns]] = 3 * graph.radius_px / frame.scale + 4
+    return np.where(distance <= reach[seed], segment[seed], -1)
+
+
+def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:
+    """A `Label` per pixel of the mask `vessels`: its segment's, and crossing where an artery passes a vein."""
+    working = np.append(graph.label, np.uint8(Label.UNCLASSIFIED))[nearest_segment(graph, frame)]
+    for node in np.flatnonzero(graph.node_kind == Junction.CROSSING):
+        covered = []
+        for label in (Label.ARTERY, Label.VEIN):
+            arms = [end for end in graph.arms[node] if graph.label[end // 2] == label and graph.end_link[end] >= 0]
+            if len(arms) == 2:
+                covered.append(graph.end_point[arms])
+        if len(covered) == 2:
+            _paint_overlap(working, graph, frame, covered)
+    return _on_vessels(working, vessels, frame)
+
+
+def paint_from_network(
+    graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, vessels: np.ndarray, frame: Frame
+) -> np.ndarray:
+    """A `Label` per pixel of `vessels`: its segment's, unless the network is sure otherwise, as where two touch."""
+    say = np.append(log_odds(graph.artery_probability).clip(-_SEGMENT_SAY, _SEGMENT_SAY), 0)
+    is_artery = artery > expit(-say).astype(np.float32)[nearest_segment(graph, frame)]
+    working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
+    working[crossing > _CROSSING] = Label.CROSSING
+    return _on_vessels(working, vessels, frame)
+
+
+def _paint_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passages: list[np.ndarray]) -> None:
+    """Mark the pixels that lie within both of two straight passages, each between a pair of the graph's points."""
+    ends = frame.points_to_working(graph.points[np.array(passages)])
+    low = np.maximum(ends.min(axis=(0, 1)).astype(int) - 8, 0)
+    patch = working[low[0] : int(ends[..., 0].max()) + 9, low[1] : int(ends[..., 1].max()) + 9]
+    rows, columns = np.indices(patch.shape) + low[:, None, None]
+    overlap = np.ones(patch.shape, bool)
+    for (start, stop), points in zip(ends, passages, strict=True):
+        aside = (rows - start[0]) * (stop[1] - start[1]) - (columns - start[1]) * (stop[0] - start[0])
+        overlap &= np.abs(aside) <= np.hypot(*(stop - start)) * graph.radius_px[points].mean() / frame.scale
+    patch[overlap] = Label.CROSSING
+
+
+def _on_vessels(working: np.ndarray, vessels: np.ndarray, frame: Frame) -> np.ndarray:
+    labels = frame.to_source(working, labels=True)
+    labels[labels == 0] = Label.UNCLASSIFIED  # a given mask may reach past the working frame
+    return labels * vessels

@@ -1,0 +1,88 @@
+"""Many ordered curves in one flat array: curve i is `values[starts[i] : starts[i + 1]]`."""
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+
+def owners(starts: np.ndarray) -> np.ndarray:
+    """The curve that each point belongs to."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def flatten(curves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Points and starts of a list of (n, 2) curves, which may be empty."""
+    return np.concatenate([np.empty((0, 2)), *curves]), np.cumsum([0, *map(len, curves)])
+
+
+def steps(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The distance from each point to the one before it on its curve; zero for the first."""
+    distance = np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T)
+    distance[starts[:-1]] = 0
+    return distance
+
+
+def totals(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each curve's sum."""
+    return np.bincount(owners(starts), values, len(starts) - 1).astype(float)
+
+
+def resample(points: np.ndarray, starts: np.ndarray, spacing: float, least: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    """Space each curve's points evenly, about `spacing` apart, keeping its ends."""
+    if len(starts) < 2:
+        return points, starts
+    step = steps(points, starts)
+    lengths = totals(step, starts)
+    step[starts[:-1]] = 1  # keeps the curves apart on one shared axis
+    along = np.cumsum(step)
+    counts = np.maximum(np.round(lengths / spacing).astype(int) + 1, least)
+    new_starts = np.cumsum([0, *counts])
+    curve = owners(new_starts)
+    share = (np.arange(len(curve)) - new_starts[curve]) / (counts[curve] - 1)
+    wanted = along[starts[curve]] + share * lengths[curve]
+    return np.column_stack([np.interp(wanted, along, axis) for axis in points.T]), new_starts
+
+
+def smooth(values: np.ndarray, starts: np.ndarray, wavelength: float, weights: np.ndarray | None = None) -> np.ndarray:
+    """Remove wiggles shorter than `wavelength` points from each curve, without shrinking arcs or bending ends.
+
+    This is Whittaker's smoother with third differences, so a parabola passes unchanged.
+    """
+    if len(values) < 4:
+        return values
+    curve = owners(starts)
+    penalty = (wavelength / (2 * np.pi)) ** 6 * (curve[3:] == curve[:-3])
+    bands = np.zeros((4, len(values)))
+    bands[0] = 1 if weights is None else weights
+    weighted = bands[0, :, None] * values
+    stencil = (-1, 3, -3, 1)
+    for first in range(4):
+        for second in range(first, 4):
+            bands[second - first, first : first + len(penalty)] += stencil[first] * stencil[second] * penalty
+    return np.asarray(solveh_banded(bands, weighted, lower=True, check_finite=False))
+
+
+def window_sums(values: np.ndarray, starts: np.ndarray, reach: int | np.ndarray) -> np.ndarray:
+    """The sum over the points within `reach` places of each point, on its own curve."""
+    curve, index = owners(starts), np.arange(len(values))
+    running = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, dtype=float, out=running[1:])
+    return running[np.minimum(index + reach + 1, starts[curve + 1])] - running[np.maximum(index - reach, starts[curve])]
+
+
+def tangents(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Unit vectors along each curve."""
+    curve, index = owners(starts), np.arange(len(points))
+    return unit(points[np.minimum(index + 1, starts[curve + 1] - 1)] - points[np.maximum(index - 1, starts[curve])])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.hypot(vectors[..., 0], vectors[..., 1]), 1e-9)[..., None]
+
+
+def medians(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each curve's median, passing over NaN; NaN where there is nothing else."""
+    curve = owners(starts)
+    ordered = np.append(values[np.lexsort((values, curve))], np.nan)
+    counts = totals(np.isfinite(values), starts).astype(int)
+    middle = (ordered[starts[:-1] + np.maximum(counts - 1, 0) // 2] + ordered[starts[:-1] + counts // 2]) / 2
+    return np.where(counts > 0, middle, np.nan)

@@ -1,0 +1,106 @@
+"""Building the graph: thin, trace, tidy, smooth, and bridge gaps."""
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+from skimage.morphology import skeletonize
+
+from retivas import curves
+from retivas.frame import Frame
+from retivas.graph.topology import Network
+from retivas.graph.trace import Path, trace
+from retivas.types import Junction, Label, VesselGraph
+
+# Lengths in pixels of the mask, which the pipeline scales to a field of 1,024.
+_SMOOTHING = 22
+_HOLE_AREA = 24
+_MAX_GAP = 22
+
+
+def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
+    """The centrelines of a boolean mask, with no widths or classes yet.
+
+    With `frame`, the mask is in that working frame and the graph is in its source's pixels.
+    """
+    mask = _without_pinholes(mask)
+    radius = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
+    network = Network(*trace(skeletonize(mask)), radius)
+    network.prune()
+    network.merge_split_crossings()
+
+    paths = list(network.paths)
+    number = {path: index for index, path in enumerate(paths)}
+    node_number = {node: index for index, node in enumerate(network.arms)} | {-1: -1}
+    end_node = np.array([node_number[node] for path in paths for node in path.nodes], int)
+    end_link, kinds = np.full(len(end_node), -1), []
+    for node, arms in network.arms.items():
+        passages = network.passages(node)
+        kinds.append(Junction.CROSSING if passages else Junction.BRANCHING if len(arms) == 3 else Junction.TANGLE)
+        for passage in passages:
+            one, other = (2 * number[path] + end for path, end in passage)
+            end_link[one], end_link[other] = other, one
+
+    scale = 1.0 if frame is None else frame.scale
+    points, starts = curves.flatten([_trimmed(path, network) for path in paths])
+    points, starts = curves.resample(curves.smooth(points, starts, _SMOOTHING), starts, max(1, 1 / scale))
+    rows, columns = np.clip(points.round().astype(int), 0, np.subtract(mask.shape, 1)).T
+    half_width = curves.window_sums(np.column_stack([radius[rows, columns], np.ones(len(rows))]), starts, 8)
+    _bridge_gaps(points, starts, end_node, end_link)
+
+    nodes = np.array([network.nodes[node] for node in network.arms]).reshape(-1, 2)
+    if frame is not None:
+        points, nodes = frame.points_to_source(points), frame.points_to_source(nodes)
+    return VesselGraph(
+        points=points,
+        starts=starts,
+        radius_px=np.maximum(half_width[:, 0] / half_width[:, 1], 0.7) * scale,
+        width_px=np.full(len(points), np.nan),
+        end_node=end_node,
+        end_link=end_link,
+        nodes=nodes,
+        node_kind=np.array(kinds, np.uint8),
+        label=np.full(len(paths), Label.UNCLASSIFIED, np.uint8),
+        artery_probability=np.full(len(paths), np.nan),
+        colour_votes=np.zeros((len(paths), 2), int),
+        network_probability=np.full(len(paths), np.nan),
+    )
+
+
+def _without_pinholes(mask: np.ndarray) -> np.ndarray:
+    """Fill the small holes that a central reflex leaves in a mask, which would thin to ladders."""
+    filled = mask.astype(np.uint8)
+    outlines, family = cv2.findContours(filled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for outline, (*_, parent) in zip(outlines, family[0] if outlines else (), strict=True):
+        # A hole's outline runs through the pixels around it, so it is half a perimeter too large.
+        if parent >= 0 and cv2.contourArea(outline) - cv2.arcLength(outline, True) / 2 < _HOLE_AREA:
+            cv2.drawContours(filled, [outline], 0, 1, cv2.FILLED)
+    return filled.view(bool)
+
+
+def _trimmed(path: Path, network: Network) -> np.ndarray:
+    """A path without its ends, where thinning hooks toward a junction or a corner."""
+    cuts = []
+    for end, node in enumerate(path.nodes):
+        reach = network.radius_at(path, end)
+        if node < 0:
+            row, column = path.pixels[len(path.pixels) // 2]
+            reach = max(float(network.radius[row, column]) * 1.4 - reach, 0)
+        cuts.append(min(round(1.2 * reach), (len(path.pixels) - 2) // 3))
+    return path.pixels[cuts[0] : len(path.pixels) - cuts[1]]
+
+
+def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, end_link: np.ndarray) -> None:
+    """Link, in place, tips that face each other across a short gap."""
+    tips = np.flatnonzero(end_node < 0)
+    first, last = starts[tips // 2], starts[tips // 2 + 1] - 1
+    tip = points[np.where(tips % 2, last, first)]
+    outward = curves.unit(tip - points[np.where(tips % 2, np.maximum(last - 8, first), np.minimum(first + 8, last))])
+    one, other = KDTree(tip).query_pairs(_MAX_GAP + 12, output_type="ndarray").T
+    gap = np.hypot(*(tip[other] - tip[one]).T)
+    across = curves.unit(tip[other] - tip[one])
+    facing = np.minimum((outward[one] * across).sum(axis=1), -(outward[other] * across).sum(axis=1))
+    good = (tips[one] // 2 != tips[other] // 2) & (facing > np.where(gap < _MAX_GAP, 0.82, 0.95))
+    for pair in np.flatnonzero(good)[np.argsort((gap * (2 - facing))[good], kind="stable")]:
+        a, b = tips[one[pair]], tips[other[pair]]
+        if end_link[a] < 0 and end_link[b] < 0:
+            end_link[a], end_link[b] = b, a

@@ -1,0 +1,86 @@
+"""Widths: between the points at half of the vessel's contrast in the green channel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from retivas import curves
+from retivas.graph.profiles import ACROSS, SAMPLES, Profiles
+from retivas.types import VesselGraph
+
+_MIDDLE = SAMPLES // 2
+_MIN_CONTRAST = 0.008
+_OUTLIER = 0.3
+"""How far a width may be from the mean of those around it."""
+
+
+def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, np.ndarray]:
+    """The graph with widths, and each profile's two edges in pixels along its normal; NaN where untrusted.
+
+    The mask only says where to look. Centrelines move to lie midway between the edges.
+    """
+    if not len(graph):
+        return graph, np.empty((0, 2))
+    darkness, lit = darkness_profiles(graph, profiles)
+    reach = graph.radius_px / profiles.half_length_px * _MIDDLE
+    (near, near_depth), (far, far_depth) = _edge(darkness[:, ::-1], reach), _edge(darkness, reach)
+    edges = np.column_stack([-near, far]) * (profiles.half_length_px / _MIDDLE)[:, None]
+    width, middle = edges[:, 1] - edges[:, 0], edges.mean(axis=1)
+
+    depth = np.minimum(near_depth, far_depth)
+    roughness = np.sqrt((darkness**2 * profiles.flank).sum(axis=1) / np.maximum(profiles.flank.sum(axis=1), 1))
+    trusted = profiles.clear & lit & (depth > np.maximum(_MIN_CONTRAST, 2.5 * roughness))
+    trusted &= depth > 0.45 * np.maximum(near_depth, far_depth)
+    trusted &= (np.abs(middle) < 0.4 * graph.radius_px + 0.7) & (width < 3 * graph.radius_px + 2.5)
+    sums = curves.window_sums(np.column_stack([np.where(trusted, width, 0), trusted]), graph.starts, 25)
+    trusted &= np.abs(width * sums[:, 1] - sums[:, 0]) <= _OUTLIER * sums[:, 0]
+    edges[~trusted] = np.nan
+
+    shift = curves.window_sums(np.column_stack([np.where(trusted, middle, 0), trusted + 1e-3]), graph.starts, 3)
+    points = graph.points + profiles.normals * (shift[:, :1] / shift[:, 1:])
+    return replace(graph, points=points, width_px=np.where(trusted, width, np.nan)), edges
+
+
+def darkness_profiles(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
+    """How much darker than the background each green sample is, as a share; and whether a background was seen.
+
+    Profiles are averaged along about one width of vessel. The background is the line between the two flanks.
+    """
+    spacing = max(graph.length_px.sum() / max(len(graph.points) - len(graph), 1), 1e-3)
+    reach = np.maximum(np.round(graph.radius_px / spacing), 3).astype(int)
+    weight = np.where(profiles.clear, 1, 1e-3).astype(np.float32)[:, None]
+    green = profiles.colours[..., 1] * weight
+    sides = np.column_stack([ACROSS < 0, ACROSS > 0]).astype(np.float32)
+    flank = profiles.flank * weight
+    table = np.hstack(
+        [green, weight, (green * profiles.flank) @ sides, flank @ (sides * ACROSS[:, None]), flank @ sides]
+    )
+    sums = curves.window_sums(table, graph.starts, reach).astype(np.float32)
+    green, weight, level, place, count = np.split(sums, np.cumsum([SAMPLES, 1, 2, 2]), axis=1)
+
+    seen = count > weight
+    level, place = level / np.maximum(count, 1e-6), place / np.maximum(count, 1e-6)
+    level = np.where(seen, level, level[:, ::-1])  # beside a close neighbour, the free flank serves for both
+    slope = (level[:, 1:] - level[:, :1]) / np.maximum(place[:, 1:] - place[:, :1], 0.5)
+    background = np.maximum(level[:, :1] + slope * (ACROSS - place[:, :1]), 0.5)
+    return 1 - green / (weight * background), seen.any(axis=1)
+
+
+def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The half-contrast point on the side of rising index, in samples from the middle, and that contrast.
+
+    The search goes outward from this side's darkest sample, so a bright central reflex is never an edge.
+    """
+    place = np.arange(SAMPLES, dtype=np.float32) - _MIDDLE
+    reach = reach.astype(np.float32)[:, None]
+    darkest = np.where((place >= -0.3 * reach - 0.5) & (place <= reach), darkness, -1).argmax(axis=1)
+    rows = np.arange(len(darkness))
+    depth = darkness[rows, darkest]
+    # A reflex deeper than half the contrast would pass for the edge of a dip found beyond the middle.
+    past = (darkness < depth[:, None] / 2) & (np.arange(SAMPLES) > np.maximum(darkest, _MIDDLE)[:, None])
+    second = np.where((place > 0) & (place <= 0.8 * reach) & (darkness > 0.6 * depth[:, None]), place, 0).max(axis=1)
+    past &= place > second[:, None]
+    outer = past.argmax(axis=1)
+    before, after = darkness[rows, outer - 1], darkness[rows, outer]
+    edge = outer - 1 - _MIDDLE + (before - depth / 2) / np.maximum(before - after, 1e-9)
+    return np.where(past.any(axis=1) & (before >= depth / 2), edge, np.nan), depth

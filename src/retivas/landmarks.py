@@ -1,0 +1,119 @@
+"""The optic disc, the fovea and which eye it is, read from the landmark network's maps."""
+
+import cv2
+import numpy as np
+
+from retivas.frame import Frame
+from retivas.model import Model
+from retivas.segment.network import OVERVIEW_SIZE, landmark_maps
+from retivas.types import Disc, Eye, Fovea, Fundus, Landmarks
+
+_MIN_DISC, _MIN_FOVEA, _MIN_EYE = 0.7, 0.5, 0.85
+"""The least confidence at which each is reported."""
+_DISCS_ACROSS_FIELD = (2.2, 16)
+_MIN_DISC_IN_VIEW = 0.6
+_RADII_TO_FOVEA = (2.5, 9)
+
+
+def find_landmarks(fundus: Fundus, model: Model, *, disc: Disc | None = None, eye: Eye | None = None) -> Landmarks:
+    """Find whatever is not given. What is out of the picture or doubtful is None."""
+    frame = fundus.frame.resized(OVERVIEW_SIZE)
+    disc_map, fovea_map, temporal_map = landmark_maps(fundus, model)
+    field = cv2.resize(fundus.working_field.view(np.uint8), disc_map.shape, interpolation=cv2.INTER_NEAREST_EXACT)
+    interior = cv2.erode(field, np.ones((5, 5), np.uint8), borderValue=0) > 0
+    disc = disc or _disc(disc_map, interior, frame)
+    fovea = _fovea(fovea_map, interior, frame, disc)
+    confidence = None
+    if eye is None and disc is not None:
+        eye, confidence = _eye(temporal_map, interior, frame, disc, fovea)
+    missing = {
+        "the optic disc is out of the picture or doubtful": disc,
+        "the fovea is out of the picture or doubtful": fovea,
+        "left or right eye could not be told": eye,
+    }
+    return Landmarks(disc, fovea, eye, confidence, tuple(note for note, found in missing.items() if found is None))
+
+
+def _strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float]:
+    """The region above `level` that holds the most probability, and its share of all such regions'."""
+    count, labels = cv2.connectedComponents((probability > level).view(np.uint8))
+    mass = np.bincount(labels.ravel(), probability.ravel(), count)[1:]
+    return (labels == mass.argmax() + 1, float(mass.max() / mass.sum())) if count > 1 else (labels > 0, 0.0)
+
+
+def _disc(probability: np.ndarray, interior: np.ndarray, frame: Frame) -> Disc | None:
+    region, share = _strongest(probability, 0.5)
+    if not share:
+        return None
+    # The outline is traced at four times the map's resolution, so that the diameter does not move in steps.
+    near = cv2.dilate(region.view(np.uint8), np.ones((7, 7), np.uint8))
+    fine = cv2.resize(probability * near, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
+    outlines, _ = cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    contour = max(outlines, key=len)
+    moments = cv2.moments(contour)
+    if moments["m00"] < 16:
+        return None
+    outline = (contour[:, 0, ::-1] + 0.5) / 4 - 0.5
+    centre = (np.array([moments["m01"], moments["m10"]]) / moments["m00"] + 0.5) / 4 - 0.5
+    radius = (np.sqrt(moments["m00"] / np.pi) + 0.5) / 4
+
+    seen = interior[tuple(outline.round().astype(int).clip(0, len(interior) - 1).T)]
+    if seen.mean() < 0.9:
+        if seen.mean() < 0.4:
+            return None
+        # The field's edge cuts the disc: complete it as the circle through the outline that is in view.
+        arc = outline[seen]
+        solution = np.linalg.lstsq(np.column_stack([2 * arc, np.ones(len(arc))]), (arc**2).sum(axis=1), rcond=None)[0]
+        centre, radius = solution[:2], np.sqrt(solution[2] + (solution[:2] ** 2).sum())
+    in_view = region.sum() / (np.pi * radius**2)
+    roundness = np.std(np.hypot(*(outline[seen] - centre).T)) / radius
+    confidence = float(probability[region].mean()) * share
+    plausible = _DISCS_ACROSS_FIELD[0] < frame.size / (2 * radius) < _DISCS_ACROSS_FIELD[1]
+    if confidence < _MIN_DISC or not plausible or in_view < _MIN_DISC_IN_VIEW or roundness > 0.2:
+        return None
+    row, column = frame.points_to_source(centre).tolist()
+    sparse = outline[:: max(len(outline) // 64, 1)]
+    return Disc(row, column, float(2 * radius * frame.scale), confidence, frame.points_to_source(sparse))
+
+
+def _fovea(probability: np.ndarray, interior: np.ndarray, frame: Frame, disc: Disc | None) -> Fovea | None:
+    if disc is not None:
+        radii = _from_disc(frame, disc)[1]
+        probability = probability * ((radii > _RADII_TO_FOVEA[0] - 1) & (radii < _RADII_TO_FOVEA[1] + 1))
+    peak = float(probability.max())
+    region, share = _strongest(probability, peak / 2)
+    if peak * share < _MIN_FOVEA:
+        return None
+    centre = np.average(np.argwhere(region), axis=0, weights=probability[region])
+    # A region that the field's edge cuts deeply has its true centre beyond it.
+    depth = cv2.distanceTransform(interior.view(np.uint8), cv2.DIST_L2, 3)[tuple(centre.round().astype(int))]
+    if depth < 0.75 * np.sqrt(region.sum() / np.pi):
+        return None
+    row, column = frame.points_to_source(centre).tolist()
+    return Fovea(row, column, peak * share)
+
+
+def _eye(
+    temporal: np.ndarray, interior: np.ndarray, frame: Frame, disc: Disc, fovea: Fovea | None
+) -> tuple[Eye | None, float | None]:
+    """The temporal side, where the fovea is, lies to the right of a left eye's disc."""
+    offsets, radii = _from_disc(frame, disc)
+    rightward = -offsets[1] if frame.mirrored else offsets[1]
+    beside = interior & (radii > 1) & (radii < 3) & (np.abs(rightward) > np.abs(offsets[0]))
+    if not beside.any():
+        return None, None
+    left = float(np.where(rightward > 0, temporal, 1 - temporal)[beside].mean())
+    if fovea is not None:
+        if abs(fovea.column - disc.column) < abs(fovea.row - disc.row):
+            return None, None  # the photograph is on its side
+        # Two witnesses: their odds multiply.
+        by_fovea = 0.5 + 0.48 * fovea.confidence * np.sign(fovea.column - disc.column)
+        left = float(left * by_fovea / (left * by_fovea + (1 - left) * (1 - by_fovea)))
+    confidence = max(left, 1 - left)
+    return (None, None) if confidence < _MIN_EYE else ("left" if left > 0.5 else "right", confidence)
+
+
+def _from_disc(frame: Frame, disc: Disc) -> tuple[np.ndarray, np.ndarray]:
+    """Each working pixel's offset from the disc's centre, and its distance in disc radii."""
+    offsets = np.indices((frame.size, frame.size)) - frame.points_to_working(disc.centre)[:, None, None]
+    return offsets, np.hypot(*offsets) * frame.scale / disc.radius_px

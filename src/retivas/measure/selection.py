@@ -1,0 +1,135 @@
+"""Which vessels cross a zone, each counted once, and how wide each is there.
+
+A vessel is followed through crossings, gaps and the forks where only a twig leaves it. Where it forks in the
+zone its trunk is measured and its daughters are not, unless too little of the trunk lies in the zone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retivas import curves
+from retivas.graph.chains import branchings, chain_points, chains, classed_links
+from retivas.measure.zones import ZONES, radii_from
+from retivas.types import Disc, Label, VesselGraph
+
+_TWIG = 0.62
+"""A daughter narrower than this share of its sister does not end the trunk."""
+# Lengths in disc radii.
+_MIN_TRUNK = 0.12
+_MIN_FRAGMENT = 0.4
+_MAX_BREAK = 0.55
+
+
+@dataclass(frozen=True, eq=False)
+class Strand:
+    """One vessel between major forks, ordered away from the disc."""
+
+    label: Label
+    points: np.ndarray
+    first_node: int
+    last_node: int
+    """The fork at each end, or -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A vessel that crosses the zone."""
+
+    label: Label
+    width_px: float
+    width_sd_px: float
+    """How much its width varies along the zone."""
+    doubt: float
+    """The probability that it belongs to the other class."""
+    points: np.ndarray
+
+
+def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
+    """The arteries and veins near a disc."""
+    radii = radii_from(disc, graph.points)
+    width = np.where(np.isnan(graph.segment_width_px), _mask_width(graph), graph.segment_width_px)
+    link, fork_of_end = classed_links(graph), np.full(2 * len(graph), -1)
+    rise = radii[graph.end_point[np.arange(2 * len(graph)) ^ 1]] - radii[graph.end_point]
+    slope = rise / np.repeat(np.maximum(graph.length_px, 1), 2)
+    for node, arms in branchings(graph):
+        if all(link[end] < 0 for end in arms):
+            # The trunk is the wide arm that leads back to the disc.
+            widest = max(width[end // 2] for end in arms)
+            trunk = min((end for end in arms if width[end // 2] >= _TWIG * widest), key=lambda end: slope[end])
+            twig, main = sorted((end for end in arms if end != trunk), key=lambda end: width[end // 2])
+            if width[twig // 2] < _TWIG * width[main // 2]:
+                link[trunk], link[main] = main, trunk
+    for node, arms in enumerate(graph.arms):
+        fork_of_end[arms] = node
+
+    found = []
+    near = curves.totals(radii < ZONES["zone_c"][1] + 1, graph.starts) > 0
+    for chain in chains(link):
+        label = Label(graph.label[chain[0] // 2])
+        if label in (Label.ARTERY, Label.VEIN) and any(near[end // 2] for end in chain):
+            points, ends = chain_points(graph, chain), (fork_of_end[chain[0]], fork_of_end[chain[-1] ^ 1])
+            # Two vessels that meet on the disc are traced as one, which comes in and goes out again.
+            turn = int(radii[points].argmin())
+            halves = [(points[turn::-1], ends[0]), (points[turn:], ends[1])]
+            if min(radii[half[-1]] for half, _ in halves) > radii[points[turn]] + 0.3 and radii[points[turn]] < 2:
+                found += [Strand(label, half, -1, node) for half, node in halves]
+            elif radii[points[0]] <= radii[points[-1]]:
+                found.append(Strand(label, points, *ends))
+            else:
+                found.append(Strand(label, points[::-1], *ends[::-1]))
+    return found
+
+
+def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region: str) -> list[Candidate]:
+    """The strands that count as vessels of a zone, widest first."""
+    inner, outer = ZONES[region]
+    radii = radii_from(disc, graph.points)
+    in_zone = (radii >= inner) & (radii < outer)
+    usable = in_zone & np.isfinite(graph.width_px)
+    per_point = graph.length_px.sum() / max(len(graph.points) - len(graph), 1) / disc.radius_px
+    # Inner vessels first, so that a trunk is settled before its daughters.
+    vessels = sorted((v for v in vessels if in_zone[v.points].any()), key=lambda vessel: radii[vessel.points[0]])
+    counted: list[Strand] = []
+    found = []
+    for vessel in vessels:
+        starts_inside = radii[vessel.points[0]] >= inner - 0.1
+        if starts_inside and any(_continues(graph, disc, earlier, vessel) for earlier in counted):
+            counted.append(vessel)
+            continue
+        points = vessel.points[usable[vessel.points]]
+        daughter = any(other.last_node == vessel.first_node >= 0 and other.label == vessel.label for other in vessels)
+        fragment = radii[vessel.points[0]] > inner + 0.15 and not daughter
+        if len(points) * per_point < (_MIN_FRAGMENT if fragment else _MIN_TRUNK):
+            continue
+        counted.append(vessel)
+        found.append(_candidate(graph, vessel.label, points))
+    return sorted(found, key=lambda candidate: -candidate.width_px)
+
+
+def _continues(graph: VesselGraph, disc: Disc, earlier: Strand, later: Strand) -> bool:
+    """Whether `later` forks from `earlier`, or takes up where it broke off."""
+    if earlier.label != later.label:
+        return False
+    if later.first_node >= 0:
+        touching = graph.end_point[graph.arms[later.first_node]]
+        if any((earlier.points == point).any() for point in touching):
+            return True
+    tail, head = graph.points[earlier.points[-1]], graph.points[later.points[0]]
+    gap = float(np.hypot(*(head - tail)))
+    if gap > _MAX_BREAK * disc.radius_px:
+        return False
+    heading = curves.unit(tail - graph.points[earlier.points[-12:][0]])
+    return gap < 3 * graph.radius_px[earlier.points[-1]] or heading @ (head - tail) > 0.75 * gap
+
+
+def _candidate(graph: VesselGraph, label: Label, points: np.ndarray) -> Candidate:
+    widths = np.sort(graph.width_px[points])
+    middle = widths[len(widths) // 5 : len(widths) - len(widths) // 5]
+    artery = np.nan_to_num(graph.artery_probability[graph.segment_of_point[points]], nan=label == Label.ARTERY).mean()
+    doubt = 1 - artery if label == Label.ARTERY else artery
+    return Candidate(label, float(middle.mean()), float(widths.std()), float(doubt), points)
+
+
+def _mask_width(graph: VesselGraph) -> np.ndarray:
+    return 2 * curves.medians(graph.radius_px, graph.starts)

@@ -1,0 +1,168 @@
+"""The stages in order, for one photograph."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from retivas import artery_vein
+from retivas.errors import InputError, UsageError
+from retivas.fundus import prepare
+from retivas.graph import build_graph, sample_profiles, with_widths
+from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photograph, require_same_size
+from retivas.landmarks import find_landmarks
+from retivas.measure import measure
+from retivas.model import Model, load_model
+from retivas.quality import assess
+from retivas.scale import choose_scale
+from retivas.segment import segment
+from retivas.types import Analysis, Disc, Eye, Findings, Fundus, Label, Photograph, Segmentation
+
+Picture = str | Path | np.ndarray
+AvMethod = Literal["network", "colour"]
+_GIVEN_COVER = 0.4
+"""The share of a working pixel that a given mask must cover, low enough to keep thin diagonal lines whole."""
+
+
+@dataclass(frozen=True, eq=False)
+class _AvMaps:
+    """Probabilities in the working frame."""
+
+    artery: np.ndarray
+    crossing: np.ndarray
+
+
+def analyze(
+    photograph: Picture,
+    *,
+    model: str | Path | Model = "default",
+    av: AvMethod = "network",
+    microns_per_pixel: float | Literal["disc"] | None = None,
+    eye: Eye | None = None,
+    field_mask: Picture | None = None,
+    vessel_mask: Picture | None = None,
+    av_mask: Picture | None = None,
+    disc: tuple[float, float, float] | None = None,
+) -> Analysis:
+    """Analyse one photograph: a file, or an (H, W, 3) RGB array.
+
+    A mask (a file or an array) or a `disc` (x, y and diameter in pixels) replaces that stage's prediction.
+    Raises `InputError` if a file cannot be used. A poor photograph is no error: its `status` is `ungradable`.
+    """
+    if av not in ("network", "colour"):
+        raise UsageError(f"av must be 'network' or 'colour', got {av!r}")
+    if eye not in (None, "left", "right"):
+        raise UsageError(f"eye must be 'left' or 'right', got {eye!r}")
+    chosen = load_model(model)
+    network = chosen if chosen.card.recipe == "default" else load_model("default")
+    source = Photograph(as_rgb(photograph)) if isinstance(photograph, np.ndarray) else read_photograph(photograph)
+    given_vessels = _given("the vessel mask", vessel_mask, read_mask, source.pixels)
+    given_av = _given("the artery/vein mask", av_mask, read_av, source.pixels)
+    fundus = prepare(source.pixels, _given("the field mask", field_mask, read_mask, source.pixels))
+    frame = fundus.frame
+    scale, scale_notes = choose_scale(microns_per_pixel, source.microns_per_pixel, frame.side)
+    landmarks = find_landmarks(fundus, network, disc=_given_disc(disc, fundus), eye=eye or source.eye)
+
+    if given_vessels is None and given_av is not None:
+        given_vessels = given_av != Label.BACKGROUND
+    segmentation = None
+    if given_vessels is None:
+        segmentation = segment(fundus, chosen)
+        vessels, working_vessels = segmentation.mask, _working_mask(segmentation)
+    else:
+        vessels, working_vessels = given_vessels, frame.to_working(given_vessels) > _GIVEN_COVER
+
+    maps = None
+    if given_av is not None:
+        maps = _maps_of(given_av, fundus)
+    elif av == "network" and not fundus.grey:
+        run = segmentation if segmentation is not None and network is chosen else segment(fundus, network)
+        assert run.artery is not None and run.crossing is not None
+        maps = _AvMaps(run.artery, run.crossing)
+
+    graph = build_graph(working_vessels, frame)
+    if maps:
+        graph = artery_vein.split_at_changes(graph, maps.artery, frame)
+    profiles = sample_profiles(graph, fundus.pixels, vessels, fundus.field)
+    if maps:
+        shared = artery_vein.contested(graph, maps.artery, maps.crossing, frame)
+        profiles = replace(profiles, clear=profiles.clear & ~shared)
+    graph, edges = with_widths(graph, profiles)
+    if not fundus.grey:
+        features = artery_vein.colour_features(profiles, edges)
+        graph = replace(graph, colour_votes=artery_vein.local_votes(graph, features, frame.side))
+
+    if maps is None:
+        graph = artery_vein.classify_by_votes(graph)
+        labels = artery_vein.paint_from_graph(graph, vessels, frame)
+    elif given_av is not None:
+        graph = artery_vein.classify_by_vote_of_map(graph, maps.artery, frame)
+        labels = np.where(given_av > 0, given_av, np.uint8(Label.UNCLASSIFIED)) * vessels
+    else:
+        graph = artery_vein.classify_by_network(graph, maps.artery, frame)
+        labels = artery_vein.paint_from_network(graph, maps.artery, maps.crossing, vessels, frame)
+
+    quality = assess(fundus, graph, profiles, edges)
+    notes = (*source.notes, *fundus.notes, *scale_notes)
+    if given_av is not None and quality.fault:
+        quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")
+    if fundus.grey and given_av is None:
+        notes += ("the photograph has no colour, so arteries are not told from veins",)
+    findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes)
+
+    given = {"field_mask": field_mask, "vessel_mask": vessel_mask, "av_mask": av_mask, "disc": disc, "eye": eye}
+    provenance = {
+        "settings": {"model": chosen.card.name, "av": av, "microns_per_pixel": microns_per_pixel},
+        "given": [name for name, value in given.items() if value is not None],
+        "model_recipe": chosen.card.recipe,
+        "model_sha256": chosen.sha256,
+        "network_sha256": network.sha256,
+        "camera": source.camera,
+        "fingerprint": fingerprint(fundus),
+    }
+    return Analysis(findings, *measure(findings), provenance, fundus, segmentation)
+
+
+def _given(
+    what: str, mask: Picture | None, read: Callable[[Picture], np.ndarray], pixels: np.ndarray
+) -> np.ndarray | None:
+    if mask is None:
+        return None
+    try:
+        values = read(mask)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from error
+    require_same_size(what, values, pixels)
+    return values
+
+
+def _given_disc(disc: tuple[float, float, float] | None, fundus: Fundus) -> Disc | None:
+    if disc is None:
+        return None
+    x, y, diameter = map(float, disc)
+    height, width = fundus.field.shape
+    if not (math.isfinite(diameter) and fundus.frame.side / 50 <= diameter <= fundus.frame.side):
+        raise InputError(f"a disc {diameter:g} px across is implausible in a field {fundus.frame.side} px across")
+    if not (-diameter <= x <= width + diameter and -diameter <= y <= height + diameter):
+        raise InputError(f"the disc at x {x:g}, y {y:g} lies outside the {width} x {height} photograph")
+    return Disc(y, x, diameter)
+
+
+def _working_mask(segmentation: Segmentation) -> np.ndarray:
+    fundus = segmentation.fundus
+    return (
+        cv2.resize(segmentation.vessel, fundus.working_field.shape) >= segmentation.threshold
+    ) & fundus.working_field
+
+
+def _maps_of(labels: np.ndarray, fundus: Fundus) -> _AvMaps:
+    """A given artery/vein map in the form that the network gives."""
+    artery, vein, crossing = (
+        cv2.blur(fundus.frame.to_working(labels == label), (3, 3))
+        for label in (Label.ARTERY, Label.VEIN, Label.CROSSING)
+    )
+    return _AvMaps((artery + 1e-4) / (artery + vein + 2e-4), crossing / (artery + vein + crossing + 1e-4))

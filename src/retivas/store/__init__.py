@@ -1,0 +1,6 @@
+"""One `Analysis` to and from the files of its folder."""
+
+from retivas.store.columns import COLUMNS, data_dictionary, values
+from retivas.store.folder import RESULT_FORMAT, analysis_files, read_analysis, read_result
+
+__all__ = ["COLUMNS", "RESULT_FORMAT", "analysis_files", "data_dictionary", "read_analysis", "read_result", "values"]

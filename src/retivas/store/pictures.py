@@ -1,0 +1,93 @@
+"""The pictures of an analysis. Nothing outside the field is shown, so burnt-in names stay out of them."""
+
+import io
+import zlib
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from retivas.images import AV_COLOURS
+from retivas.measure.zones import ZONES
+from retivas.types import Analysis, Fundus, Label
+
+PREVIEW_SIDE = 1600
+"""The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
+# Amber and sky blue differ in lightness and along the blue-yellow axis, which nearly all colour-blind readers keep.
+OVERLAY_COLOURS = np.array([(0, 0, 0), (255, 214, 10), (20, 110, 255), (255, 255, 255), (175, 175, 175)], np.uint8)
+_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+
+
+def grey_png(levels: np.ndarray) -> bytes:
+    """An 8-bit grey picture; a boolean mask becomes 0 and 255."""
+    levels = levels.view(np.uint8) * np.uint8(255) if levels.dtype == bool else levels
+    return _png(levels)
+
+
+def av_png(labels: np.ndarray) -> bytes:
+    table = np.zeros((3, 256), np.uint8)
+    table[:, : len(AV_COLOURS)] = AV_COLOURS.T[::-1]
+    return _png(cv2.merge([cv2.LUT(labels, channel) for channel in table]))
+
+
+def _png(samples: np.ndarray) -> bytes:
+    options = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, zlib.Z_RLE]
+    return bytes(cv2.imencode(".png", samples, options)[1])
+
+
+def jpeg(pixels: np.ndarray) -> bytes:
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=88, subsampling=0)
+    return encoded.getvalue()
+
+
+def preview(fundus: Fundus) -> np.ndarray:
+    """The photograph, black outside its field, at no more than `PREVIEW_SIDE`."""
+    height, width = fundus.field.shape
+    shrink = max(height, width, PREVIEW_SIDE) / PREVIEW_SIDE
+    size = max(round(width / shrink), 1), max(round(height / shrink), 1)
+    field = cv2.resize(fundus.field.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
+    pixels = cv2.resize(fundus.pixels, size, interpolation=cv2.INTER_AREA if shrink > 2.5 else cv2.INTER_LINEAR)
+    return cv2.copyTo(pixels, field, np.zeros_like(pixels))
+
+
+def overlay(analysis: Analysis, photograph: np.ndarray) -> np.ndarray:
+    """Vessels, disc, zones and the vessels measured, drawn on the `preview` of the photograph."""
+    picture = photograph.copy()
+    zoom = picture.shape[1] / analysis.av.shape[1]
+    labels = cv2.resize(analysis.av, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    on = np.flatnonzero(labels)
+    flat = picture.reshape(-1, 3)
+    flat[on] = flat[on] // 4 + OVERLAY_COLOURS[labels.ravel()[on]] // 4 * 3
+    pen = max(round(analysis.findings.frame.side * zoom / 700), 1)
+
+    def place(points: np.ndarray) -> np.ndarray:
+        """(row, column) in the photograph as (x, y) in sixteenths of the picture's pixels."""
+        return (((points[..., ::-1] + 0.5) * zoom - 0.5) * 16).round().astype(np.int32)
+
+    disc, fovea = analysis.landmarks.disc, analysis.landmarks.fovea
+    if disc is not None:
+        centre = tuple(place(disc.centre).tolist())
+        for radii in sorted({1, *ZONES["zone_b"], *ZONES["zone_c"]}):
+            radius = round(radii * disc.radius_px * zoom * 16)
+            cv2.circle(picture, centre, radius, _WHITE, pen + (radii == 1), cv2.LINE_AA, 4)
+    if fovea is not None:
+        x, y = (place(np.array([fovea.row, fovea.column])) // 16).tolist()
+        cv2.drawMarker(picture, (x, y), _WHITE, cv2.MARKER_CROSS, 14 * pen, pen + 1)
+    for vessel in analysis.measured_vessels:
+        line = [place(analysis.graph.points[vessel.points])]
+        thickness = max(round(vessel.width_px * zoom), 1)
+        cv2.polylines(picture, line, False, _BLACK, thickness + 3 * pen, cv2.LINE_AA, 4)
+        cv2.polylines(picture, line, False, OVERLAY_COLOURS[vessel.label].tolist(), thickness, cv2.LINE_AA, 4)
+    _legend(picture, labels, bool(analysis.measured_vessels))
+    return picture
+
+
+def _legend(picture: np.ndarray, labels: np.ndarray, measured: bool) -> None:
+    size = max(min(picture.shape[:2]) / 1500, 0.33)
+    present = np.bincount(labels[::2, ::2].ravel(), minlength=len(Label)) > 0
+    named = {Label.ARTERY: "artery", Label.VEIN: "vein", Label.UNCLASSIFIED: "unclassified"}
+    lines = [(name, OVERLAY_COLOURS[label].tolist()) for label, name in named.items() if present[label]]
+    for row, (text, colour) in enumerate(reversed([*lines, *[("outlined: measured", _WHITE)] * measured])):
+        origin = round(14 * size), len(picture) - round((16 + 34 * row) * size)
+        cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, colour, max(round(size), 1), cv2.LINE_AA)
