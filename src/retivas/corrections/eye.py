@@ -1,0 +1,158 @@
+"""One image's automatic result, its edits, and the analysis that the two make together."""
+
+import hashlib
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from retivas.corrections import matching
+from retivas.corrections.log import ACCEPTED, REJECTED, Edit, now, read_edits, write_edits
+from retivas.corrections.repaint import Painter
+from retivas.errors import InputError
+from retivas.measure import measure
+from retivas.store import read_analysis
+from retivas.types import Analysis, Disc, Findings, Label, Landmarks
+
+CLASSES = {"artery": Label.ARTERY, "vein": Label.VEIN, "excluded": Label.BACKGROUND}
+_ARTERY_PROBABILITY = {"artery": 1.0, "vein": 0.0, "excluded": np.nan}
+_FOUND, _WHOLE = 0.5, 0.8
+"""The share of a corrected vessel that must be found for the edit to apply, and to apply without a note."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reviewed:
+    analysis: Analysis
+    verdict: Literal["", "accepted", "rejected"]
+    edits: int
+    """How many could be undone."""
+
+
+def standing(edits: list[Edit], fingerprint: str, frame: dict[str, Any]) -> tuple[list[Edit], list[str]]:
+    """The edits of this photograph that were not undone, and a note about those of another."""
+    live = [edit for edit in edits if "undone" not in edit]
+    ours = [edit for edit in live if matching.made_on(edit, fingerprint, frame)]
+    return ours, not_applied(len(live) - len(ours), "the photograph has changed")
+
+
+def last_verdict(edits: list[Edit]) -> Edit:
+    return next((edit for edit in reversed(edits) if edit["kind"] in ("accept", "reject")), {"kind": ""})
+
+
+def not_applied(count: int, why: str) -> list[str]:
+    return [f"{count} correction{'s' * (count > 1)} kept but not applied, because {why}"] if count else []
+
+
+class ReviewedEye:
+    """Each edit is on disk before its method returns."""
+
+    def __init__(self, out: Path, folder: str) -> None:
+        self.out, self.folder = out, folder
+        self.automatic = read_analysis(out / folder)
+        self._photograph = {
+            "fingerprint": self.automatic.provenance["fingerprint"],
+            "frame": asdict(self.automatic.findings.frame),
+        }
+
+    @cached_property
+    def result(self) -> str:
+        """A digest of the automatic vessels and disc."""
+        graph, disc = self.automatic.graph, self.automatic.landmarks.disc
+        place = np.array([disc.row, disc.column, disc.diameter_px] if disc else [])
+        return hashlib.sha256(graph.points.tobytes() + graph.label.tobytes() + place.tobytes()).hexdigest()[:16]
+
+    @cached_property
+    def painter(self) -> Painter:
+        return Painter(self.automatic.findings)
+
+    def classify(self, segments: list[int], vessel_class: str) -> None:
+        """Make segments `artery`, `vein` or `excluded`."""
+        graph = self.automatic.graph
+        if vessel_class not in CLASSES:
+            raise InputError(f"a vessel is artery, vein or excluded, not {vessel_class!r}")
+        if not segments or not set(segments) <= set(range(len(graph))):
+            raise InputError("this image has no such vessel")
+        self._add({"kind": "vessel", "class": vessel_class, "lines": matching.lines_of(graph, sorted(set(segments)))})
+
+    def place_disc(self, x: float, y: float, diameter_px: float) -> None:
+        frame = self.automatic.findings.frame
+        height, width = frame.source_shape
+        if not frame.side / 50 <= diameter_px <= frame.side:
+            raise InputError(f"a disc {diameter_px:.0f} px across is implausible in a field {frame.side} px across")
+        if not (-diameter_px <= x <= width + diameter_px and -diameter_px <= y <= height + diameter_px):
+            raise InputError("the disc lies outside the photograph")
+        self._add({"kind": "disc", "x": x, "y": y, "diameter_px": diameter_px})
+
+    def accept(self) -> None:
+        """Vouch for the result. A photograph that was judged ungradable is then measured."""
+        self._add({"kind": "accept", "result": self.result, "overrules": bool(self.automatic.findings.quality.fault)})
+
+    def reject(self) -> None:
+        self._add({"kind": "reject"})
+
+    def undo(self) -> None:
+        edits = read_edits(self.out, self.folder)
+        if ours := standing(edits, **self._photograph)[0]:
+            ours[-1]["undone"] = now()
+            write_edits(self.out, self.folder, edits)
+
+    def reviewed(self) -> Reviewed:
+        """Apply the edits to the automatic findings, and measure again."""
+        edits, notes = standing(read_edits(self.out, self.folder), **self._photograph)
+        if not edits and not notes:
+            return Reviewed(self.automatic, "", 0)
+        automatic = self.automatic.findings
+        findings = self._with_vessels([edit for edit in edits if edit["kind"] == "vessel"], notes)
+        if discs := [Disc(edit["y"], edit["x"], edit["diameter_px"]) for edit in edits if edit["kind"] == "disc"]:
+            findings = replace(findings, landmarks=_with_disc(findings.landmarks, discs[-1]))
+
+        last, quality = last_verdict(edits), findings.quality
+        verdict: Literal["", "accepted", "rejected"] = ""
+        if last["kind"] == "reject":
+            verdict, findings = "rejected", replace(findings, quality=replace(quality, fault=REJECTED))
+        elif last["kind"] == "accept":
+            # The vessels that another model draws were not seen, but the photograph was.
+            verdict = "accepted" if last["result"] == self.result else ""
+            notes.append(ACCEPTED if verdict else "the result has changed since it was accepted")
+            if last["overrules"] and quality.fault:
+                notes.append(f"judged gradable in review, although {quality.fault}")
+                findings = replace(findings, quality=replace(quality, fault=""))
+        corrected = findings is not automatic
+        findings = replace(findings, notes=(*notes, *findings.notes))
+        analysis = Analysis(findings, *measure(findings), self.automatic.provenance, corrected=corrected)
+        return Reviewed(analysis, verdict, len(edits))
+
+    def _add(self, edit: Edit) -> None:
+        write_edits(
+            self.out, self.folder, [*read_edits(self.out, self.folder), {"time": now(), **self._photograph, **edit}]
+        )
+
+    def _with_vessels(self, edits: list[Edit], notes: list[str]) -> Findings:
+        findings, graph = self.automatic.findings, self.automatic.graph
+        label, probability = graph.label.copy(), graph.artery_probability.copy()
+        changed, shares = np.zeros(len(graph), bool), []
+        for edit in edits:
+            wanted = CLASSES[edit["class"]]
+            segments, share = matching.find(replace(graph, label=label), edit["lines"], wanted, findings.frame.scale)
+            shares.append(share)
+            if share >= _FOUND:
+                label[segments], probability[segments] = wanted, _ARTERY_PROBABILITY[edit["class"]]
+                changed[segments] = True
+        notes += not_applied(sum(share < _FOUND for share in shares), "the vessel is not found in this result")
+        if partial := sum(_FOUND <= share < _WHOLE for share in shares):
+            notes.append(f"{partial} corrected vessel{'s' * (partial > 1)} found only in part in this result")
+        if not changed.any():
+            return findings
+        graph = replace(graph, label=label, artery_probability=probability)
+        return replace(findings, graph=graph, av=self.painter.repainted(graph, changed))
+
+
+def _with_disc(landmarks: Landmarks, disc: Disc) -> Landmarks:
+    notes = tuple(note for note in landmarks.notes if "optic disc" not in note)
+    if landmarks.disc is None or np.hypot(*(disc.centre - landmarks.disc.centre)) < disc.diameter_px:
+        return replace(landmarks, disc=disc, notes=notes)
+    # The fovea, and the eye unless it was given, were worked out from a disc in the wrong place.
+    eye = landmarks.eye if landmarks.eye_confidence is None else None
+    return Landmarks(disc, None, eye, None, (*notes, "landmarks that were found from the misplaced disc are blank"))

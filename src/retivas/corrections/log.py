@@ -1,0 +1,61 @@
+"""The file of one image's edits. It only grows: an edit that is undone stays, with the time of that too."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from retivas.errors import InputError
+from retivas.files import write_atomically
+from retivas.version import __version__
+
+CORRECTION_FORMAT = 1
+ACCEPTED, REJECTED = "accepted in review", "rejected in review"
+"""How a verdict reads in a row: among its notes, and as its reason."""
+
+Edit = dict[str, Any]
+_NAME = "correction.json"
+_KEYS = {
+    "vessel": {"class", "lines"},
+    "disc": {"x", "y", "diameter_px"},
+    "accept": {"result", "overrules"},
+    "reject": set(),
+}
+
+
+def log_path(out: Path, folder: str) -> Path:
+    return out / "corrections" / folder / _NAME
+
+
+def logged_folders(out: Path, name: str = _NAME) -> set[str]:
+    """The image folders that have a log, or else a file called `name` beside it."""
+    root = out / "corrections"
+    return {path.parent.relative_to(root).as_posix() for path in root.rglob(name)}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def read_edits(out: Path, folder: str) -> list[Edit]:
+    path = log_path(out, folder)
+    if not path.is_file():
+        return []
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > CORRECTION_FORMAT:
+            raise InputError(f"its correction file has format {content['format']}, which needs a newer retivas")
+        edits: list[Edit] = content["edits"]
+        for edit in edits:
+            if missing := {"time", "fingerprint", "frame", *_KEYS[edit["kind"]]} - edit.keys():
+                raise KeyError(missing)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError("its correction file is damaged") from error
+    return edits
+
+
+def write_edits(out: Path, folder: str, edits: list[Edit]) -> None:
+    path = log_path(out, folder)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    content = {"format": CORRECTION_FORMAT, "retivas_version": __version__, "edits": edits}
+    write_atomically(path, json.dumps(content, allow_nan=False, separators=(",", ":")).encode())

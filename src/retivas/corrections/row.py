@@ -1,0 +1,32 @@
+"""The row of results.csv for an image that has corrections."""
+
+from pathlib import Path
+
+from retivas.corrections.eye import ReviewedEye, last_verdict, not_applied, standing
+from retivas.corrections.log import REJECTED, read_edits
+from retivas.errors import InputError
+from retivas.store import COLUMNS, read_result, values
+from retivas.store.columns import Value
+
+
+def row_values(out: Path, folder: str) -> dict[str, Value]:
+    result = read_result(out / folder)
+    automatic: dict[str, Value] = result["values"]
+    try:
+        edits = read_edits(out, folder)
+    except InputError as error:
+        # The file may have held a rejection.
+        return _unmeasured(automatic) | {"status": "failed", "reason": str(error)}
+    if (out / folder / "graph.npz").is_file():
+        return values(ReviewedEye(out, folder).reviewed().analysis)
+
+    edits, notes = standing(edits, result["provenance"]["fingerprint"], result["frame"])
+    if last_verdict(edits)["kind"] == "reject":
+        return _unmeasured(automatic) | {"status": "ungradable", "reason": REJECTED, "corrected": True}
+    notes += not_applied(len(edits), "the image was analysed with --tables-only")
+    return automatic | {"notes": "; ".join(filter(None, [*notes, str(automatic["notes"])]))}
+
+
+def _unmeasured(row: dict[str, Value]) -> dict[str, Value]:
+    blank: dict[str, Value] = {name: None for name, column in COLUMNS.items() if column.region}
+    return row | blank | {"notes": "every measurement is blank for the reason given"}
