@@ -12,7 +12,7 @@ Progress = Callable[[str, int, int], None]
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    steps: int = 30_000
+    steps: int = 24_000
     """Of fine-tuning. Each auto-encoder gets a fifteenth as many."""
     pretrain: bool = True
     """If false, start from random weights and spend the auto-encoders' steps on fine-tuning too."""
@@ -21,7 +21,7 @@ class Recipe:
     stride: int = 4
     hidden: tuple[int, ...] = (384, 256, 256)
     batch: int = 1024
-    learning_rate: float = 0.2
+    learning_rate: float = 0.4
     momentum: float = 0.9
     weight_decay: float = 1e-5
     zoom: float = 1.2
