@@ -7,12 +7,18 @@ from retivas.errors import InputError, RetivasError, UsageError
 from retivas.version import __version__
 
 if TYPE_CHECKING:
+    from retivas.cohort.run import analyze_cohort
     from retivas.pipeline import analyze
     from retivas.types import Analysis, Label
 
 # Imported on first use, so that `retivas --help` does not wait for numpy.
-_HOMES = {"analyze": "retivas.pipeline", "Analysis": "retivas.types", "Label": "retivas.types"}
-__all__ = ["Analysis", "InputError", "Label", "RetivasError", "UsageError", "__version__", "analyze"]
+_HOMES = {
+    "analyze": "retivas.pipeline",
+    "analyze_cohort": "retivas.cohort.run",
+    "Analysis": "retivas.types",
+    "Label": "retivas.types",
+}
+__all__ = ["Analysis", "InputError", "Label", "RetivasError", "UsageError", "__version__", "analyze", "analyze_cohort"]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,9 +5,13 @@ import sys
 
 import typer
 
+from retivas.cli.analyze import analyze
+from retivas.cli.demo import demo
 from retivas.cli.evaluate import evaluate
+from retivas.cli.models import models
 from retivas.cli.reproduce import reproduce
-from retivas.errors import InputError, RetivasError
+from retivas.cli.train import train
+from retivas.errors import RetivasError, UsageError
 
 app = typer.Typer(
     help="Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only.",
@@ -16,8 +20,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo)
+app.command()(analyze)
 app.command()(evaluate)
+app.command()(train)
 app.command()(reproduce)
+app.command()(models)
 
 
 @app.callback()
@@ -31,4 +39,4 @@ def main() -> None:
         app()
     except (RetivasError, OSError) as error:
         print(f"retivas: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, InputError | OSError) else 2)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,5 +1,6 @@
 """Photographs from files and arrays, converted once to 8-bit RGB."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from retivas.errors import InputError
 from retivas.images.decode import decode, require_within_limit
+from retivas.images.dicom import is_dicom, read_dicom
 from retivas.types import Photograph
 
 MIN_SIDE = 64
@@ -24,7 +26,9 @@ def is_image_name(path: Path) -> bool:
 
 def read_photograph(path: str | Path) -> Photograph:
     """Read a photograph as a viewer shows it. Raises `InputError` with the cause if it cannot be used."""
-    return Photograph(as_rgb(decode(Path(path))))
+    path = Path(path)
+    stored = read_dicom(path) if is_dicom(path) else Photograph(decode(path))
+    return replace(stored, pixels=as_rgb(stored.pixels))
 
 
 def as_rgb(samples: np.ndarray) -> np.ndarray:

@@ -1,0 +1,20 @@
+"""`retivas demo`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retivas.cli.analyze import analyze
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")] = Path(
+        "retivas-demo"
+    ),
+) -> None:
+    """Analyse the CC0 photograph that ships inside scikit-image."""
+    package = find_spec("skimage")  # found without importing it, as `analyze` must be the first to import numpy
+    assert package and package.origin
+    analyze(output, [Path(package.origin).parent / "data" / "retina.jpg"])

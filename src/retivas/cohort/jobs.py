@@ -1,0 +1,76 @@
+"""What passes between the coordinator and a worker."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+IMAGES = "images"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One row of the table to be. Its `repr` is the id alone, as schedulers log their tasks' arguments."""
+
+    id: str
+    files: dict[str, str] = field(repr=False)
+    """Absolute paths of the `photograph` and any masks, by the name that `analyze` gives each."""
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The other arguments of `analyze` that a manifest gave."""
+    carried: str = field(default="[]", repr=False)
+    """The manifest's other cells, as a JSON list: a tenth of the memory of a string for each."""
+
+    @property
+    def folder(self) -> str:
+        """Relative to OUT. The id in plain letters, and a hash that keeps ids apart where case is ignored."""
+        plain = unicodedata.normalize("NFKD", self.id).encode("ascii", "ignore").decode()
+        name = re.sub(r"[^A-Za-z0-9-]+", "_", plain)[-60:].strip("_-") or "image"
+        code = hashlib.sha256(self.id.encode()).hexdigest()
+        return f"{IMAGES}/{code[:2]}/{name}-{code[2:14]}"
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    av: Literal["network", "colour"]
+    microns_per_pixel: float | Literal["disc"] | None
+    pictures: bool
+    probability: bool
+    method: str
+    """A digest of the software and models. Only results that share it may share a table."""
+
+
+@dataclass(frozen=True)
+class Job:
+    entry: Entry
+    settings: Settings = field(repr=False)
+    out: Path = field(repr=False)
+    stage: "Stage" = field(repr=False)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `analyze` other than files. A manifest's scale comes before the run's."""
+        return {"av": self.settings.av, "microns_per_pixel": self.settings.microns_per_pixel} | self.entry.options
+
+    def key(self, files: dict[str, Any]) -> str:
+        """A digest of all that decides the result, given something that stands for each file's content."""
+        return digest([self.entry.id, self.settings.method, self.options, files])
+
+
+Stage = Callable[[Job], dict[str, bytes]]
+"""Makes the files of one image's folder, result.json among them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: Literal["analysed", "replaced", "reused", "failed"]
+    detail: str
+    """The result's key, or the cause of the failure."""
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,84 @@
+"""Claiming an output folder for a run."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from retivas.cohort import table
+from retivas.cohort.jobs import IMAGES
+from retivas.cohort.locks import STATE, Busy, lock
+from retivas.errors import UsageError
+from retivas.files import write_atomically
+
+RUN_FORMAT = 1
+FOLDERS = (IMAGES, "report", "corrections", table.EARLIER)
+_FILES = (table.RUN, table.CSV, table.PARQUET, table.DICTIONARY)
+
+
+def read_run(out: Path) -> dict[str, Any] | None:
+    """The content of run.json, if retivas wrote one here."""
+    try:
+        run = json.loads((out / table.RUN).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return run if isinstance(run, dict) and {"format", "retivas_version"} <= run.keys() else None
+
+
+def is_output(folder: Path) -> bool:
+    return (folder / STATE).is_dir() or read_run(folder) is not None
+
+
+@contextmanager
+def claiming(out: Path, run: dict[str, Any], shard: int | None, split: str) -> Iterator[Path | None]:
+    """Hold `out` against other runs, and write run.json. Gives where a table made otherwise was put aside, if any.
+
+    Shards share the folder when they have the same `run` and the same `split` of the same inputs.
+    """
+    _create(out)
+    with ExitStack() as held:
+        with lock(out, "door", wait=True):
+            terms = json.dumps([run, split]).encode()
+            try:
+                with lock(out, "run"):
+                    earlier = _start(out, run)
+                    write_atomically(out / STATE / "terms", terms)
+            except Busy:
+                if shard is None:
+                    raise
+                if (out / STATE / "terms").read_bytes() != terms:
+                    raise Busy(
+                        f"another run is writing to {out}, with other settings, inputs or number of shards"
+                    ) from None
+                earlier = None
+            held.enter_context(lock(out, "run", shared=shard is not None))
+            if shard is not None:
+                held.enter_context(lock(out, f"shard-{shard}"))
+        yield earlier
+
+
+def _create(out: Path) -> None:
+    # In this order, so that a shard which starts a moment after another does not take its files for a stranger's.
+    present = [name for name in (*_FILES, *FOLDERS) if (out / name).exists()]
+    if present and not is_output(out):
+        raise UsageError(f"{out} holds {present[0]}, which retivas did not write: choose another output folder")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / STATE).mkdir(exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the output folder {out}: {error.strerror}") from error
+
+
+def _start(out: Path, run: dict[str, Any]) -> Path | None:
+    before, earlier = read_run(out), None
+    if before and before["format"] > RUN_FORMAT:
+        raise UsageError(f"{out} has run format {before['format']}, which needs a newer retivas")
+    with lock(out, "table", wait=True):
+        for name in _FILES:
+            for leftover in out.glob(f".{name}.*.part"):
+                leftover.unlink()
+        if before and before["key"] != run["key"]:
+            earlier = table.retire(out)
+        write_atomically(out / table.RUN, json.dumps(run, ensure_ascii=False, indent=1).encode())
+    return earlier

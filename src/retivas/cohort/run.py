@@ -1,0 +1,177 @@
+"""A run: find the inputs, skip what is finished, spread the rest over workers, and gather the table."""
+
+import importlib
+import itertools
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from retivas.cohort import table
+from retivas.cohort.gather import Tally, gather, row_of
+from retivas.cohort.inputs import find_photographs
+from retivas.cohort.jobs import IMAGES, Entry, Job, Outcome, Settings, Stage, digest
+from retivas.cohort.manifest import read_manifest
+from retivas.cohort.output import RUN_FORMAT, claiming
+from retivas.cohort.pool import Pool, allowed_cores, local_pool
+from retivas.cohort.task import analysis_stage, finished, method_of
+from retivas.errors import UsageError, import_extra
+from retivas.model import BUNDLED, load_model
+from retivas.scale import require_plausible
+from retivas.store import COLUMNS
+from retivas.version import __version__
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run did, or with `shard` what that shard did."""
+
+    tally: Tally
+    """Images by status and reason."""
+    reused: int
+    """Results that an earlier run had finished."""
+    replaced: int
+    """Results that a changed input or setting had outdated."""
+    notes: tuple[str, ...]
+
+    def count(self, status: Literal["ok", "ungradable", "failed"]) -> int:
+        return sum(count for (found, _), count in self.tally.items() if found == status)
+
+
+def analyze_cohort(
+    inputs: str | Path | Iterable[str | Path] = (),
+    *,
+    out: str | Path,
+    manifest: str | Path | None = None,
+    model: str | Path = "default",
+    av: Literal["network", "colour"] = "network",
+    microns_per_pixel: float | Literal["disc"] | None = None,
+    probability: bool = False,
+    tables_only: bool = False,
+    parquet: bool = False,
+    workers: int | Executor | None = None,
+    shard: tuple[int, int] | None = None,
+    timeout: float = 300,
+    progress: Progress = lambda stage, done, total: None,
+    stage: Stage = analysis_stage,
+) -> Summary:
+    """Analyse files, folders and a manifest's rows into `out`, as `retivas analyze` does, less the report.
+
+    `workers` is a number of processes, by default one for each allowed core, or any executor whose tasks can reach
+    the same paths. `shard` (I, N) takes every Nth image and writes no table. `timeout` is in seconds for one image.
+    `progress` is told a stage's name, how much is done and the total. `stage` stands in for the analysis in tests.
+    A bad image is a failed row. A wrong call raises `UsageError` before any work.
+    """
+    out = Path(out).absolute()
+    _check(av, microns_per_pixel, workers, shard, timeout)
+    parquet = parquet or (out / table.PARQUET).exists()
+    if parquet:
+        import_extra("pyarrow", "parquet")
+    model = str(model if model in BUNDLED else Path(model).absolute())
+    scale = float(microns_per_pixel) if microns_per_pixel not in (None, "disc") else microns_per_pixel
+    settings = Settings(model, av, scale, not tables_only, probability, method_of(model))
+    paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
+    entries, carried, notes = _entries(paths, manifest, out)
+
+    number, split = None, ""
+    if shard is not None:
+        number, split = (shard[0] - 1) % shard[1], digest([shard[1], [entry.id for entry in entries]])
+        entries = entries[number :: shard[1]]
+    with ExitStack() as stack:
+        if earlier := stack.enter_context(claiming(out, _description(settings), number, split)):
+            notes.append(f"the settings, model or version changed; the earlier table is kept in {earlier}")
+        with ExitStack() as working:
+            if isinstance(workers, Executor):
+                pool = Pool(workers)
+            else:
+                importlib.import_module("retivas.pipeline")  # once, for all the workers that are copies of this process
+                pool = working.enter_context(local_pool(min(workers or allowed_cores(), max(len(entries), 1))))
+            outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), pool, timeout, progress)
+        if shard is None:
+            tally, losses = gather(
+                out, entries, outcomes, carried, parquet, lambda done: progress("Gathering", done, len(entries))
+            )
+            notes += losses
+        else:
+            rows = (row_of(out, entry, outcomes[entry.id]) for entry in entries)
+            tally = Tally((row["status"], row["reason"] or "") for row in rows)
+    states = Counter(outcome.state for outcome in outcomes.values())
+    return Summary(tally, states["reused"], states["replaced"], tuple(notes))
+
+
+def _check(av: str, microns: Any, workers: object, shard: tuple[int, int] | None, timeout: float) -> None:
+    if av not in ("network", "colour"):
+        raise UsageError(f"av must be 'network' or 'colour', got {av!r}")
+    if microns not in (None, "disc"):
+        require_plausible(microns)
+    if not (workers is None or isinstance(workers, Executor) or (isinstance(workers, int) and workers > 0)):
+        raise UsageError(f"workers must be a number above 0 or a concurrent.futures.Executor, got {workers!r}")
+    if shard is not None and not (shard[1] > 0 and 0 <= shard[0] <= shard[1]):
+        raise UsageError(f"there is no shard {shard[0]}/{shard[1]}: in I/N, I runs from 1 to N")
+    if not 0 < timeout <= 1e6:
+        raise UsageError(f"the timeout must be above 0 and at most a million seconds, got {timeout:g}")
+
+
+def _entries(inputs: list[Path], manifest: str | Path | None, out: Path) -> tuple[list[Entry], list[str], list[str]]:
+    """The entries by id, the headers of the columns that they carry, and notes."""
+    if not inputs and manifest is None:
+        raise UsageError("give photographs, folders or a manifest")
+    entries, carried = read_manifest(Path(manifest), COLUMNS) if manifest is not None else ([], [])
+    found, passed_over = find_photographs(inputs, entries)
+    entries = sorted(entries + found, key=lambda entry: entry.id)
+    if not entries:
+        raise UsageError(f"there are no photographs in {', '.join(map(str, inputs[:3]))}")
+    for first, second in itertools.pairwise(entries):
+        if first.id == second.id:
+            raise UsageError(f"two inputs would have the id {first.id!r}: give each its own in a manifest")
+    ours = tuple(f"{os.path.normpath(root / IMAGES)}{os.sep}" for root in (out, out.resolve()))
+    for entry in entries:
+        if any(os.path.normpath(path).startswith(ours) for path in entry.files.values()):
+            raise UsageError(f"{entry.id} is read from {out / IMAGES}, where results go: choose another output folder")
+    kinds = ", ".join(f"{count} {kind}" for kind, count in passed_over.most_common(6))
+    return entries, carried, [f"passed over files that are not photographs: {kinds}"] if kinds else []
+
+
+def _description(settings: Settings) -> dict[str, Any]:
+    """The content of run.json."""
+    model = load_model(settings.model)
+    return {
+        "format": RUN_FORMAT,
+        "retivas_version": __version__,
+        "key": digest([settings.method, settings.av, settings.microns_per_pixel]),
+        "settings": {
+            "model": model.card.name,
+            "av": settings.av,
+            "microns_per_pixel": settings.microns_per_pixel,
+            "probability": settings.probability,
+            "tables_only": not settings.pictures,
+        },
+        "model": {"name": model.card.name, "recipe": model.card.recipe, "sha256": model.sha256},
+    }
+
+
+def _work(
+    entries: Sequence[Entry], job: Callable[[Entry], Job], pool: Pool, timeout: float, progress: Progress
+) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    waiting = []
+    for done, entry in enumerate(entries, 1):
+        if outcome := finished(job(entry)):
+            outcomes[entry.id] = outcome
+        else:
+            waiting.append(entry)
+        if outcomes:
+            progress("Checking earlier results", done, len(entries))
+    if waiting:
+        progress("Analysing", 0, len(waiting))
+    with closing(pool.outcomes(map(job, waiting), timeout)) as results:
+        for done, (name, outcome) in enumerate(results, 1):
+            outcomes[name] = outcome
+            progress("Analysing", done, len(waiting))
+    return outcomes

@@ -1,0 +1,135 @@
+"""results.csv: reading it, and replacing it without losing what it held."""
+
+import csv
+import io
+import json
+import shutil
+import time
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from retivas.cohort.cells import as_cell, unescape
+from retivas.cohort.locks import STATE, lock
+from retivas.errors import UsageError, import_extra
+from retivas.files import replacing, write_atomically
+
+CSV, PARQUET, DICTIONARY, RUN = "results.csv", "results.parquet", "data_dictionary.csv", "run.json"
+EARLIER = "earlier"
+
+
+def read_rows(out: Path, name: str = CSV) -> Iterator[dict[str, str]]:
+    """The rows of results.csv, one at a time, with text as it was before it was escaped for spreadsheets."""
+    if not (out / name).is_file():
+        raise UsageError(f"{out} has no {name}: run 'retivas analyze' to its end first")
+    with (out / name).open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file)
+        header = [unescape(cell) for cell in next(reader, [])]
+        for row in reader:
+            yield dict(zip(header, [unescape(cell) if "'" in cell else cell for cell in row], strict=False))
+
+
+def update_row(out: Path, folder: str, values: Mapping[str, object]) -> bool:
+    """Put `values` in the row of `folder`, in results.csv and any results.parquet. Says whether there is such a row.
+
+    Store a correction before calling this: a run that gathers the table at the same time then has it either way.
+    """
+    found = False
+    with lock(out, "table", wait=True):
+        if not (out / CSV).is_file():
+            return False
+        if edited(out):
+            raise UsageError(f"another program changed {CSV}: run 'retivas analyze' again, which keeps a copy of it")
+        with _rewriting(out) as temporary, (out / CSV).open("rb") as old, temporary.open("wb") as new:
+            records, wanted = _records(old), folder.encode()
+            new.write(first := next(records))
+            header = _cells(first)
+            for record in records:
+                if wanted in record and (row := dict(zip(header, _cells(record), strict=True)))["folder"] == folder:
+                    record = csv_bytes([[values.get(name, cell) for name, cell in row.items()]])
+                    found = True
+                new.write(record)
+        if (out / PARQUET).exists():
+            write_parquet(out)
+    return found
+
+
+def write_rows(out: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Replace results.csv. The caller holds the table's lock."""
+    with _rewriting(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(map(as_cell, row) for row in rows)
+
+
+def write_parquet(out: Path) -> None:
+    import_extra("retivas.cohort.parquet", "parquet").convert(
+        read_rows(out), {column["name"]: column["unit"] for column in read_rows(out, DICTIONARY)}, out / PARQUET
+    )
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(as_cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def edited(out: Path) -> bool:
+    """Whether results.csv is other than retivas left it."""
+    record = out / STATE / "table"
+    return not record.is_file() or _checksum(out / CSV) not in json.loads(record.read_bytes())
+
+
+def keep_copy(out: Path) -> Path:
+    """Copy the table and what explains it to a new folder under earlier/."""
+    folder = out / EARLIER / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    folder.mkdir(parents=True)
+    for name in (CSV, DICTIONARY, RUN):
+        if (out / name).is_file():
+            with replacing(folder / name) as temporary:
+                shutil.copyfile(out / name, temporary)
+    return folder
+
+
+def retire(out: Path) -> Path | None:
+    """Take away a table that no longer describes the folder, keeping a copy. The caller holds the table's lock."""
+    if not (out / CSV).is_file():
+        return None
+    folder = keep_copy(out)
+    if (out / PARQUET).is_file():
+        (out / PARQUET).replace(folder / PARQUET)
+    (out / CSV).unlink()
+    return folder
+
+
+@contextmanager
+def _rewriting(out: Path) -> Iterator[Path]:
+    """Both checksums are recorded before the swap, so that a kill at any moment leaves a table known as ours."""
+    with replacing(out / CSV) as temporary:
+        yield temporary
+        checksums = [_checksum(path) for path in (out / CSV, temporary) if path.is_file()]
+        write_atomically(out / STATE / "table", json.dumps(checksums).encode())
+    write_atomically(out / STATE / "table", json.dumps(checksums[-1:]).encode())
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _records(file: BinaryIO) -> Iterator[bytes]:
+    """Each row's bytes, unparsed, which is ten times faster. A line with a quote left open goes on."""
+    record = b""
+    for line in file:
+        record += line
+        if record.count(b'"') % 2 == 0:
+            yield record
+            record = b""
+
+
+def _cells(record: bytes) -> list[str]:
+    return [unescape(cell) for cell in next(csv.reader(io.StringIO(record.decode(), newline="")))]

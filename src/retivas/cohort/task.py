@@ -1,0 +1,130 @@
+"""One job from its files to its folder. Here, and nowhere else, an exception becomes a failed row."""
+
+import errno
+import hashlib
+import json
+import os
+import stat
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from retivas.cohort import folders
+from retivas.cohort.jobs import Job, Outcome, digest
+from retivas.errors import InputError, RetivasError, UsageError
+from retivas.version import __version__
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+_CALLED = {
+    "photograph": "photograph",
+    "field_mask": "field mask",
+    "vessel_mask": "vessel mask",
+    "av_mask": "artery/vein mask",
+}
+
+
+def method_of(model: str) -> str:
+    """A digest of this installation: its version, its columns, the model, and the network that finds landmarks."""
+    from retivas.model import load_model
+    from retivas.store import COLUMNS, RESULT_FORMAT
+
+    chosen = load_model(model)
+    network = chosen if chosen.card.recipe == "default" else load_model("default")
+    return digest([__version__, RESULT_FORMAT, list(COLUMNS), chosen.sha256, network.sha256])
+
+
+def analysis_stage(job: Job) -> dict[str, bytes]:
+    from retivas.pipeline import analyze
+    from retivas.store import analysis_files
+
+    settings = job.settings
+    if method_of(settings.model) != settings.method:
+        raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
+    analysis = analyze(model=settings.model, **job.options | job.entry.files)
+    return analysis_files(analysis, pictures=settings.pictures, probability=settings.probability)
+
+
+def finished(job: Job) -> Outcome | None:
+    """The job's outcome if it is known without reading its inputs."""
+    folder = job.out / job.entry.folder
+    record = folders.read_record(folder)
+    try:
+        if record and record.glance == _glance(job) and folders.is_complete(folder, record, job.settings):
+            return Outcome("reused", record.key)
+    except InputError:
+        pass
+    return None
+
+
+def perform(job: Job) -> Outcome:
+    """Raises `RetivasError` only for what would fail every job: a full disk, a wrong installation."""
+    try:
+        glance = _glance(job)
+        key = job.key({name: _content(name, path) for name, path in job.entry.files.items()})
+    except InputError as error:
+        # The drive may only be away. An earlier result leaves the table, but is there when the file comes back.
+        return Outcome("failed", str(error))
+    folder = job.out / job.entry.folder
+    record = folders.read_record(folder)
+    try:
+        if record and record.key == key and folders.is_complete(folder, record, job.settings):
+            folders.write_record(folder, replace(record, glance=glance))
+            return Outcome("reused", key)
+        try:
+            files = _analysed(job, key, glance)
+        except InputError as error:
+            folders.clear(folder)
+            return Outcome("failed", str(error))
+        folders.save(folder, files, key, glance)
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise RetivasError(
+                f"cannot write to {job.out}: {error.strerror}. Make room, then run the same command to go on"
+            ) from None
+        return Outcome("failed", f"the results cannot be written: {error.strerror}")
+    return Outcome("replaced" if record and record.key != key else "analysed", key)
+
+
+def _analysed(job: Job, key: str, glance: str) -> dict[str, bytes]:
+    try:
+        files = job.stage(job)
+    except RetivasError:
+        raise
+    except MemoryError:
+        raise InputError("there was not enough memory") from None
+    except Exception as error:
+        # Not its message, which may quote a path or a DICOM tag.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(
+            f"an unexpected {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
+        ) from None
+    if _glance(job) != glance:
+        raise InputError("the file changed while it was being analysed")
+    result = {"id": job.entry.id, "key": key} | json.loads(files["result.json"])
+    return files | {"result.json": json.dumps(result, ensure_ascii=False, indent=1).encode()}
+
+
+def _glance(job: Job) -> str:
+    marks = {}
+    for name, path in job.entry.files.items():
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except OSError as error:
+            raise _unreadable(name, error) from None
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"the {_CALLED[name]} is not a regular file")
+        marks[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return job.key(marks)
+
+
+def _content(name: str, path: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise _unreadable(name, error) from None
+
+
+def _unreadable(name: str, error: OSError) -> InputError:
+    cause = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be opened: {error.strerror}"
+    return InputError(f"the {_CALLED[name]} {cause}")
