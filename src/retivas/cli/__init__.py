@@ -10,6 +10,7 @@ from retivas.cli.demo import demo
 from retivas.cli.evaluate import evaluate
 from retivas.cli.models import models
 from retivas.cli.reproduce import reproduce
+from retivas.cli.review import review
 from retivas.cli.train import train
 from retivas.errors import RetivasError, UsageError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(analyze)
+app.command()(review)
 app.command()(evaluate)
 app.command()(train)
 app.command()(reproduce)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from retivas.corrections import matching
-from retivas.corrections.log import ACCEPTED, REJECTED, Edit, now, read_edits, write_edits
+from retivas.corrections.log import ACCEPTED, NOT_APPLIED, REJECTED, Edit, now, read_edits, write_edits
 from retivas.corrections.repaint import Painter
 from retivas.errors import InputError
 from retivas.measure import measure
@@ -28,6 +28,8 @@ class Reviewed:
     verdict: Literal["", "accepted", "rejected"]
     edits: int
     """How many could be undone."""
+    current: bool
+    """Whether the person saw this very result, and not an earlier run's."""
 
 
 def standing(edits: list[Edit], fingerprint: str, frame: dict[str, Any]) -> tuple[list[Edit], list[str]]:
@@ -42,7 +44,7 @@ def last_verdict(edits: list[Edit]) -> Edit:
 
 
 def not_applied(count: int, why: str) -> list[str]:
-    return [f"{count} correction{'s' * (count > 1)} kept but not applied, because {why}"] if count else []
+    return [f"{count} correction{'s' * (count > 1)} {NOT_APPLIED}, because {why}"] if count else []
 
 
 class ReviewedEye:
@@ -87,7 +89,7 @@ class ReviewedEye:
 
     def accept(self) -> None:
         """Vouch for the result. A photograph that was judged ungradable is then measured."""
-        self._add({"kind": "accept", "result": self.result, "overrules": bool(self.automatic.findings.quality.fault)})
+        self._add({"kind": "accept", "overrules": bool(self.automatic.findings.quality.fault)})
 
     def reject(self) -> None:
         self._add({"kind": "reject"})
@@ -102,7 +104,7 @@ class ReviewedEye:
         """Apply the edits to the automatic findings, and measure again."""
         edits, notes = standing(read_edits(self.out, self.folder), **self._photograph)
         if not edits and not notes:
-            return Reviewed(self.automatic, "", 0)
+            return Reviewed(self.automatic, "", 0, False)
         automatic = self.automatic.findings
         findings = self._with_vessels([edit for edit in edits if edit["kind"] == "vessel"], notes)
         if discs := [Disc(edit["y"], edit["x"], edit["diameter_px"]) for edit in edits if edit["kind"] == "disc"]:
@@ -122,12 +124,11 @@ class ReviewedEye:
         corrected = findings is not automatic
         findings = replace(findings, notes=(*notes, *findings.notes))
         analysis = Analysis(findings, *measure(findings), self.automatic.provenance, corrected=corrected)
-        return Reviewed(analysis, verdict, len(edits))
+        return Reviewed(analysis, verdict, len(edits), bool(edits) and edits[-1]["result"] == self.result)
 
     def _add(self, edit: Edit) -> None:
-        write_edits(
-            self.out, self.folder, [*read_edits(self.out, self.folder), {"time": now(), **self._photograph, **edit}]
-        )
+        stamped = {"time": now(), "result": self.result, **self._photograph, **edit}
+        write_edits(self.out, self.folder, [*read_edits(self.out, self.folder), stamped])
 
     def _with_vessels(self, edits: list[Edit], notes: list[str]) -> Findings:
         findings, graph = self.automatic.findings, self.automatic.graph

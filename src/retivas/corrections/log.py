@@ -12,13 +12,14 @@ from retivas.version import __version__
 CORRECTION_FORMAT = 1
 ACCEPTED, REJECTED = "accepted in review", "rejected in review"
 """How a verdict reads in a row: among its notes, and as its reason."""
+NOT_APPLIED = "kept but not applied"
 
 Edit = dict[str, Any]
 _NAME = "correction.json"
 _KEYS = {
     "vessel": {"class", "lines"},
     "disc": {"x", "y", "diameter_px"},
-    "accept": {"result", "overrules"},
+    "accept": {"overrules"},
     "reject": set(),
 }
 
@@ -47,7 +48,7 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
             raise InputError(f"its correction file has format {content['format']}, which needs a newer retivas")
         edits: list[Edit] = content["edits"]
         for edit in edits:
-            if missing := {"time", "fingerprint", "frame", *_KEYS[edit["kind"]]} - edit.keys():
+            if missing := {"time", "result", "fingerprint", "frame", *_KEYS[edit["kind"]]} - edit.keys():
                 raise KeyError(missing)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError("its correction file is damaged") from error

@@ -1,0 +1,31 @@
+"""`retivas review`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def review(
+    out: Annotated[Path, typer.Argument(help="The output folder of 'retivas analyze'.")],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; by default a free one.")] = 0,
+    export: Annotated[
+        bool, typer.Option("--export", help="Write the reviewed eyes as labels for 'retivas train', and stop.")
+    ] = False,
+) -> None:
+    """Look at each eye in the browser, and correct its vessels and disc."""
+    from retivas.review.export import export_labels
+    from retivas.review.server import serving
+    from retivas.review.session import run_folders
+
+    if export:
+        manifest, count = export_labels(out, run_folders(out))
+        print(f"Exported {count} eye{'s' * (count > 1)} to {manifest}", file=sys.stderr)
+        return
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: sys.exit(0))
+    with serving(out, port) as (server, address):
+        print(f"Open {address}\nEach edit is saved as you make it. Press Ctrl+C to stop.", file=sys.stderr, flush=True)
+        server.serve_forever()
