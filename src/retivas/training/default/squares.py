@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 
 from retivas.benchmark.datasets import Example
+from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
 from retivas.images import read_av, read_mask, require_same_size
 from retivas.segment.network import OVERVIEW_SIZE, network_input
 from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
-_RADII_TO_FOVEA = 5
-_RADII_ACROSS_FIELD = 13
 
 
 def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
@@ -54,7 +53,7 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
     sized = radius is not None
     if radius is None:
         both = disc is not None and fovea is not None
-        radius = np.linalg.norm(fovea - disc) / _RADII_TO_FOVEA if both else frame.size / _RADII_ACROSS_FIELD
+        radius = np.linalg.norm(fovea - disc) / RADII_TO_FOVEA if both else frame.size / RADII_ACROSS_FIELD
 
     if disc is not None:
         from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
