@@ -77,3 +77,14 @@ def eye_strokes(microns_per_pixel, rotation=0.0):
         for index, microns in enumerate(widths)
     ]
     return strokes, size, (centre[1], centre[0], 2 * radius)
+
+
+def sine_wave(amplitude, wavelength, waves, start=(0, 0)):
+    """Points, and their true arc over chord, mean and mean squared curvature, and Grisan's density."""
+    x = np.linspace(0, waves * wavelength, 4000)
+    k = 2 * np.pi / wavelength
+    speed = np.hypot(1, amplitude * k * np.cos(k * x))
+    curvature = amplitude * k**2 * np.abs(np.sin(k * x)) / speed**3
+    density = (2 * waves - 1) * (speed.mean() - 1) / (speed.mean() * x[-1])
+    truth = speed.mean(), np.average(curvature, weights=speed), np.average(curvature**2, weights=speed), density
+    return np.column_stack([amplitude * np.sin(k * x), x]) + start, truth

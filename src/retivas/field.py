@@ -99,16 +99,18 @@ def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None] | None:
             break
         circle, arc = _fit_circle(outline, contrast.shape)
         if arc >= _MIN_ARC:
-            candidates.append((arc, level, outline, circle))
+            candidates.append((arc, level, circle))
+    edge = None
     if candidates:
         longest = max(arc for arc, *_ in candidates)
         good = [candidate for candidate in candidates if candidate[0] >= 0.93 * longest]
-        _, _, outline, circle = good[(len(good) - 1) // 3]
+        _, level, circle = good[(len(good) - 1) // 3]
         edge = _edge_of(contrast, circle)
-        if edge is not None:
-            return _hull(outline, grow=0.5), edge
-    outline = _outline(contrast, float(np.clip(0.2 * np.percentile(contrast, 75), 3, 20)))
-    return None if outline is None else (_hull(outline, grow=0), None)
+    if edge is None:
+        level = int(np.clip(0.2 * np.percentile(contrast, 75), 3, 20))
+    # Straight cuts end where the round edge does: at half of the brightness just inside.
+    outline = _outline(contrast * (contrast > cv2.dilate(contrast, np.ones((7, 7), np.uint8)) // 2), level)
+    return None if outline is None else (cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float), edge)
 
 
 def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
@@ -119,12 +121,6 @@ def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
     if largest is None or cv2.contourArea(largest) < 0.02 * contrast.size:
         return None
     return largest[:, 0].astype(float)
-
-
-def _hull(outline: np.ndarray, grow: float) -> np.ndarray:
-    hull = cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float)
-    outward = hull - outline.mean(axis=0)
-    return hull + grow * outward / np.linalg.norm(outward, axis=1, keepdims=True)
 
 
 def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, float]:

@@ -49,10 +49,10 @@ def _disc(probability: np.ndarray, interior: np.ndarray, frame: Frame) -> Disc |
     near = cv2.dilate(region.view(np.uint8), np.ones((7, 7), np.uint8))
     fine = cv2.resize(probability * near, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
     outlines, _ = cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    contour = max(outlines, key=len)
-    moments = cv2.moments(contour)
-    if moments["m00"] < 16:
+    contour = max(outlines, key=cv2.contourArea, default=None)
+    if contour is None or cv2.contourArea(contour) < 16:
         return None
+    moments = cv2.moments(contour)
     outline = (contour[:, 0, ::-1] + 0.5) / 4 - 0.5
     centre = (np.array([moments["m01"], moments["m10"]]) / moments["m00"] + 0.5) / 4 - 0.5
     radius = (np.sqrt(moments["m00"] / np.pi) + 0.5) / 4

@@ -93,7 +93,7 @@ def analyze(
         profiles = replace(profiles, clear=profiles.clear & ~shared)
     graph, edges = with_widths(graph, profiles)
     if not fundus.grey:
-        features = artery_vein.colour_features(profiles, edges)
+        features = artery_vein.colour_features(profiles, edges.offsets_px)
         graph = replace(graph, colour_votes=artery_vein.local_votes(graph, features, frame.side))
 
     if maps is None:
@@ -106,7 +106,7 @@ def analyze(
         graph = artery_vein.classify_by_network(graph, maps.artery, frame)
         labels = artery_vein.paint_from_network(graph, maps.artery, maps.crossing, vessels, frame)
 
-    quality = assess(fundus, graph, profiles, edges)
+    quality = assess(fundus, graph, edges)
     notes = (*source.notes, *fundus.notes, *scale_notes)
     if given_av is not None and quality.fault:
         quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")

@@ -1,15 +1,22 @@
 """Artery or vein by a vessel's colour relative to its flanks, with no learned weights."""
 
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from retivas.graph.profiles import ACROSS, Profiles
-from retivas.types import VesselGraph
+from retivas.types import Junction, VesselGraph
 
 LUMA = (0.299, 0.587, 0.114)
 """The paper's weights for red, green and blue are lost; luma is our choice."""
 _MIN_PART_PX, _MIN_PROFILE_PX = 3, 10
+_NEAR, _LIKE_WIDTH = 0.15, 0.25
+"""Standard deviations of a profile's neighbourhood: in field diameters, and in the logarithm of width."""
+_FAR = 1e-3
+"""The weight of everything else, so that a vessel with no neighbours is not split in two."""
+_STRETCH, _MOST_STRETCHES = 40, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,27 +47,54 @@ def colour_features(
     return ColourFeatures(points, intensity[:, 0] / np.maximum(intensity[:, 1:].mean(axis=1), 1e-3))
 
 
-def two_means(values: np.ndarray) -> float:
-    """The boundary of two-cluster k-means; NaN if the values do not differ.
+def two_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The boundary of two-cluster k-means on N values, for each row of (M, N) weights; NaN if no values differ.
 
     In one dimension the best of all splits can be found outright, so no seed or start changes the answer.
     """
-    ordered = np.sort(values)
-    if len(ordered) < 2 or ordered[0] == ordered[-1]:
-        return np.nan
-    below, total = np.arange(1, len(ordered)), np.cumsum(ordered)
-    lower, upper = total[:-1] / below, (total[-1] - total[:-1]) / below[::-1]
-    best = np.argmax(below * below[::-1] * (upper - lower) ** 2)
-    return float((lower[best] + upper[best]) / 2)
+    if len(values) < 2 or np.ptp(values) < 1e-6:
+        return np.full(len(weights), np.nan)
+    order = np.argsort(values, kind="stable")
+    mass, moment = np.cumsum(weights[:, order], axis=1), np.cumsum(weights[:, order] * values[order], axis=1)
+    below, above = mass[:, :-1] + 1e-9, mass[:, -1:] - mass[:, :-1] + 1e-9
+    lower, upper = moment[:, :-1] / below, (moment[:, -1:] - moment[:, :-1]) / above
+    best = np.arange(len(weights)), np.argmax(below * above * (upper - lower) ** 2, axis=1)
+    return (lower[best] + upper[best]) / 2
 
 
 def plain_votes(graph: VesselGraph, features: ColourFeatures) -> np.ndarray:
     """The paper's method: each pass clusters all of a photograph's profiles. (segments, 2) votes, artery then vein."""
-    return _tally(graph, features, features.ratios - [two_means(ratios) for ratios in features.ratios.T])
+    everywhere = np.ones((1, len(features.points)))
+    return _tally(graph, features, features.ratios - [two_means(ratios, everywhere)[0] for ratios in features.ratios.T])
 
 
 def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px: float) -> np.ndarray:
-    return plain_votes(graph, features)
+    """As `plain_votes`, but each profile is clustered among those near it and of like width.
+
+    Contrast grows with width and changes across the retina by more than it differs between artery and vein.
+    A segment too short or thin to vote takes the votes of the segments that it joins.
+    """
+    segment = graph.segment_of_point[features.points]
+    # Stretches of vessel stand for their profiles in the clustering, which keeps it small.
+    length = max(_STRETCH, len(segment) // _MOST_STRETCHES)
+    keys = segment * len(graph.points) + (features.points - graph.starts[segment]) // length
+    _, stretch, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    place = graph.points[features.points] / (_NEAR * field_diameter_px)
+    size = np.log(graph.width_px[features.points]) / _LIKE_WIDTH
+    logs = np.log(features.ratios.clip(0.05, 2))
+    means = np.column_stack([np.bincount(stretch, column) / counts for column in (*place.T, size, *logs.T)])
+    weights = counts * (np.exp(-0.5 * cdist(means[:, :3], means[:, :3], "sqeuclidean")) + _FAR)
+    boundaries = np.column_stack([two_means(values, weights) for values in means[:, 3:].T])
+    votes = _tally(graph, features, logs - boundaries[stretch])
+
+    linked = np.flatnonzero(graph.end_link >= 0)
+    through = np.column_stack([linked, graph.end_link[linked]]) // 2
+    forks = (graph.arms[node] for node in np.flatnonzero(graph.node_kind == Junction.BRANCHING))
+    beside = np.array([pair for arms in forks for pair in permutations(arms, 2)], int).reshape(-1, 2) // 2
+    for pairs in (through, through, beside):
+        silent = pairs[~votes[pairs[:, 0]].any(axis=1)]
+        np.add.at(votes, silent[:, 0], votes[silent[:, 1]])
+    return votes
 
 
 def classify_by_votes(graph: VesselGraph) -> VesselGraph:

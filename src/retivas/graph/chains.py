@@ -35,19 +35,20 @@ def classed_links(graph: VesselGraph) -> np.ndarray:
     """
     label = np.repeat(graph.label, 2)
     link = np.where((graph.end_link >= 0) & (label == label[graph.end_link]), graph.end_link, -1)
+    labels = label.tolist()
     for arms in graph.arms:
         for kind in (Label.ARTERY, Label.VEIN):
-            same = [end for end in arms if label[end] == kind]
+            same = [end for end in arms if labels[end] == kind]
             if len(same) == 2:
-                link[same] = same[::-1]
+                link[same[0]], link[same[1]] = same[1], same[0]
     return link
 
 
 def branchings(graph: VesselGraph) -> list[tuple[int, list[int]]]:
     """Each junction where one vessel forks, with its three arms. A vessel that ends on another is no fork."""
-    found = []
+    found, label = [], graph.label.tolist()
     for node in np.flatnonzero(graph.node_kind == Junction.BRANCHING).tolist():
-        labels = {graph.label[end // 2] for end in graph.arms[node]}
+        labels = {label[end // 2] for end in graph.arms[node]}
         if Label.BACKGROUND not in labels and not {Label.ARTERY, Label.VEIN} <= labels:
             found.append((node, graph.arms[node]))
     return found

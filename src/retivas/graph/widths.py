@@ -1,6 +1,6 @@
 """Widths: between the points at half of the vessel's contrast in the green channel."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,17 +14,31 @@ _OUTLIER = 0.3
 """How far a width may be from the mean of those around it."""
 
 
-def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, np.ndarray]:
-    """The graph with widths, and each profile's two edges in pixels along its normal; NaN where untrusted.
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """A row per profile."""
+
+    offsets_px: np.ndarray
+    """(N, 2): both edges along the normal; NaN where the profile cannot be trusted."""
+    contrast: np.ndarray
+    """How much darker than its background the vessel is, as a share."""
+    rise_px: np.ndarray
+    """How gradual the edges are: contrast over slope."""
+
+
+def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Edges]:
+    """The graph with widths, and the edges that gave them.
 
     The mask only says where to look. Centrelines move to lie midway between the edges.
     """
     if not len(graph):
-        return graph, np.empty((0, 2))
-    darkness, lit = darkness_profiles(graph, profiles)
+        return graph, Edges(np.empty((0, 2)), np.empty(0), np.empty(0))
+    darkness, lit = _darkness(graph, profiles)
     reach = graph.radius_px / profiles.half_length_px * _MIDDLE
-    (near, near_depth), (far, far_depth) = _edge(darkness[:, ::-1], reach), _edge(darkness, reach)
-    edges = np.column_stack([-near, far]) * (profiles.half_length_px / _MIDDLE)[:, None]
+    near, near_depth, near_rise = _edge(darkness[:, ::-1], reach)
+    far, far_depth, far_rise = _edge(darkness, reach)
+    step = profiles.half_length_px / _MIDDLE
+    edges = np.column_stack([-near, far]) * step[:, None]
     width, middle = edges[:, 1] - edges[:, 0], edges.mean(axis=1)
 
     depth = np.minimum(near_depth, far_depth)
@@ -32,16 +46,18 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, np
     trusted = profiles.clear & lit & (depth > np.maximum(_MIN_CONTRAST, 2.5 * roughness))
     trusted &= depth > 0.45 * np.maximum(near_depth, far_depth)
     trusted &= (np.abs(middle) < 0.4 * graph.radius_px + 0.7) & (width < 3 * graph.radius_px + 2.5)
-    sums = curves.window_sums(np.column_stack([np.where(trusted, width, 0), trusted]), graph.starts, 25)
+    sums = curves.window_sums(np.column_stack([np.where(trusted, width, 0), trusted, profiles.clear]), graph.starts, 25)
     trusted &= np.abs(width * sums[:, 1] - sums[:, 0]) <= _OUTLIER * sums[:, 0]
+    trusted &= sums[:, 1] >= 0.3 * sums[:, 2]  # a few good profiles among many bad ones are luck
     edges[~trusted] = np.nan
 
     shift = curves.window_sums(np.column_stack([np.where(trusted, middle, 0), trusted + 1e-3]), graph.starts, 3)
     points = graph.points + profiles.normals * (shift[:, :1] / shift[:, 1:])
-    return replace(graph, points=points, width_px=np.where(trusted, width, np.nan)), edges
+    found = Edges(edges, (near_depth + far_depth) / 2, (near_rise + far_rise) / 2 * step)
+    return replace(graph, points=points, width_px=np.where(trusted, width, np.nan)), found
 
 
-def darkness_profiles(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
+def _darkness(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
     """How much darker than the background each green sample is, as a share; and whether a background was seen.
 
     Profiles are averaged along about one width of vessel. The background is the line between the two flanks.
@@ -66,8 +82,8 @@ def darkness_profiles(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarra
     return 1 - green / (weight * background), seen.any(axis=1)
 
 
-def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The half-contrast point on the side of rising index, in samples from the middle, and that contrast.
+def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """On the side of rising index: the half-contrast point in samples from the middle, the contrast, and the rise.
 
     The search goes outward from this side's darkest sample, so a bright central reflex is never an edge.
     """
@@ -83,4 +99,5 @@ def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarr
     outer = past.argmax(axis=1)
     before, after = darkness[rows, outer - 1], darkness[rows, outer]
     edge = outer - 1 - _MIDDLE + (before - depth / 2) / np.maximum(before - after, 1e-9)
-    return np.where(past.any(axis=1) & (before >= depth / 2), edge, np.nan), depth
+    rise = depth / np.maximum(before - after, 1e-9)
+    return np.where(past.any(axis=1) & (before >= depth / 2), edge, np.nan), depth, rise

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson
+from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, knudtson_rows
 from retivas.measure.selection import Candidate, Strand, crossing_zone
 from retivas.types import Disc, Label, VesselGraph
 
@@ -22,7 +22,7 @@ _COMMON_SD = 0.012
 """Of all widths together, as focus and sampling change."""
 _MISSED = 0.01
 """The chance that a vessel is lost, or wrongly taken for another's daughter."""
-_DRAWS_PER_DISC = 40
+_DRAWS_PER_DISC = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +73,9 @@ def _simulate(candidates: list[Candidate], generator: np.random.Generator) -> np
     widths = width + generator.normal(size=shape) * np.hypot(_WIDTH_SD_PX, _WIDTH_SD_SHARE * spread)
     is_artery = (artery > 0) ^ (generator.random(shape) < doubt)
     seen = generator.random(shape) >= _MISSED
-    return np.array(
-        [
-            [
-                knudtson(drawn[among].tolist(), label) if among.any() else np.nan
-                for label, among in zip(CLASSES, (kept & arteries, kept & ~arteries), strict=True)
-            ]
-            for drawn, arteries, kept in zip(widths, is_artery, seen, strict=True)
-        ]
-    )
+    equivalents = np.full((_DRAWS_PER_DISC, 2), np.nan)
+    for column, among in enumerate((seen & is_artery, seen & ~is_artery)):
+        ranked, counts = np.sort(np.where(among, widths, -np.inf)), np.minimum(among.sum(axis=1), MOST_VESSELS)
+        for count in set(counts.tolist()) - {0}:
+            equivalents[counts == count, column] = knudtson_rows(ranked[counts == count, -count:], CLASSES[column])
+    return equivalents

@@ -1,38 +1,47 @@
 """Central retinal artery and vein equivalents from the widths of the largest vessels."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from retivas.types import Label
 
 MOST_VESSELS, FEWEST_VESSELS = 6, 4
 
 
-def knudtson(widths: Iterable[float], label: Label) -> float:
+def knudtson(widths: Sequence[float], label: Label) -> float:
     """Knudtson et al. (2003), in any unit.
 
     >>> round(knudtson([100, 90, 80, 70, 60, 50], Label.ARTERY), 2)
     134.42
     """
+    return float(knudtson_rows(np.array([widths], float), label)[0])
+
+
+def knudtson_rows(widths: np.ndarray, label: Label) -> np.ndarray:
+    """`knudtson` of each row of an (M, N) array."""
     factor = 0.88 if label == Label.ARTERY else 0.95
-    return _combine(widths, lambda narrow, wide: factor * math.hypot(narrow, wide))
+    return _combine(widths, lambda narrow, wide: factor * np.hypot(narrow, wide))
 
 
-def parr_hubbard(widths_um: Iterable[float], label: Label) -> float:
+def parr_hubbard(widths_um: Sequence[float], label: Label) -> float:
     """The Parr-Hubbard formulas, which hold in microns only, with Knudtson's pairing.
 
     >>> round(parr_hubbard([130, 115, 100, 90, 80, 70], Label.VEIN), 2)
     198.18
     """
-    if label == Label.ARTERY:
-        return _combine(widths_um, lambda a, b: math.sqrt(max(0.87 * a**2 + 1.01 * b**2 - 0.22 * a * b - 10.76, 0)))
-    return _combine(widths_um, lambda a, b: math.sqrt(0.72 * a**2 + 0.91 * b**2 + 450.05))
+
+    def trunk(narrow: np.ndarray, wide: np.ndarray) -> np.ndarray:
+        if label == Label.ARTERY:
+            return np.sqrt(np.maximum(0.87 * narrow**2 + 1.01 * wide**2 - 0.22 * narrow * wide - 10.76, 0))
+        return np.sqrt(0.72 * narrow**2 + 0.91 * wide**2 + 450.05)
+
+    return float(_combine(np.array([widths_um], float), trunk)[0])
 
 
-def _combine(widths: Iterable[float], trunk: Callable[[float, float], float]) -> float:
-    """Pair the widest of the six widest with the narrowest, carry an odd one, and repeat until one is left."""
-    left = sorted(widths)[-MOST_VESSELS:]
-    while len(left) > 1:
-        pairs = len(left) // 2
-        left = sorted([trunk(left[i], left[-1 - i]) for i in range(pairs)] + left[pairs : len(left) - pairs])
-    return left[0]
+def _combine(widths: np.ndarray, trunk: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """In each row, pair the widest of the six widest with the narrowest, carry an odd one, and repeat."""
+    left = np.sort(widths)[:, -MOST_VESSELS:]
+    while pairs := left.shape[1] // 2:
+        left = np.sort(np.hstack([trunk(left[:, :pairs], left[:, ::-1][:, :pairs]), left[:, pairs:-pairs]]))
+    return left[:, 0]

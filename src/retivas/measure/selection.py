@@ -4,6 +4,7 @@ A vessel is followed through crossings, gaps and the forks where only a twig lea
 zone its trunk is measured and its daughters are not, unless too little of the trunk lies in the zone.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,11 @@ class Strand:
     points: np.ndarray
     first_node: int
     last_node: int
-    """The fork at each end, or -1."""
+    """The junction at each end, or -1."""
+    nodes: frozenset[int]
+    """Every junction on its way, but the first."""
+    head: list[float]
+    tail: list[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,10 @@ def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
     """The arteries and veins near a disc."""
     radii = radii_from(disc, graph.points)
     width = np.where(np.isnan(graph.segment_width_px), _mask_width(graph), graph.segment_width_px)
-    link, fork_of_end = classed_links(graph), np.full(2 * len(graph), -1)
+    link = classed_links(graph)
     rise = radii[graph.end_point[np.arange(2 * len(graph)) ^ 1]] - radii[graph.end_point]
     slope = rise / np.repeat(np.maximum(graph.length_px, 1), 2)
-    for node, arms in branchings(graph):
+    for _, arms in branchings(graph):
         if all(link[end] < 0 for end in arms):
             # The trunk is the wide arm that leads back to the disc.
             widest = max(width[end // 2] for end in arms)
@@ -60,25 +65,28 @@ def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
             twig, main = sorted((end for end in arms if end != trunk), key=lambda end: width[end // 2])
             if width[twig // 2] < _TWIG * width[main // 2]:
                 link[trunk], link[main] = main, trunk
-    for node, arms in enumerate(graph.arms):
-        fork_of_end[arms] = node
 
     found = []
     near = curves.totals(radii < ZONES["zone_c"][1] + 1, graph.starts) > 0
     for chain in chains(link):
-        label = Label(graph.label[chain[0] // 2])
-        if label in (Label.ARTERY, Label.VEIN) and any(near[end // 2] for end in chain):
-            points, ends = chain_points(graph, chain), (fork_of_end[chain[0]], fork_of_end[chain[-1] ^ 1])
+        if graph.label[chain[0] // 2] in (Label.ARTERY, Label.VEIN) and any(near[end // 2] for end in chain):
+            points, ends = chain_points(graph, chain), graph.end_node[[chain[0], chain[-1] ^ 1]].tolist()
             # Two vessels that meet on the disc are traced as one, which comes in and goes out again.
             turn = int(radii[points].argmin())
-            halves = [(points[turn::-1], ends[0]), (points[turn:], ends[1])]
-            if min(radii[half[-1]] for half, _ in halves) > radii[points[turn]] + 0.3 and radii[points[turn]] < 2:
-                found += [Strand(label, half, -1, node) for half, node in halves]
+            if min(radii[points[[0, -1]]]) > radii[points[turn]] + 0.3 and radii[points[turn]] < 2:
+                found += [_strand(graph, points[turn::-1], -1, ends[0]), _strand(graph, points[turn:], -1, ends[1])]
             elif radii[points[0]] <= radii[points[-1]]:
-                found.append(Strand(label, points, *ends))
+                found.append(_strand(graph, points, *ends))
             else:
-                found.append(Strand(label, points[::-1], *ends[::-1]))
+                found.append(_strand(graph, points[::-1], *ends[::-1]))
     return found
+
+
+def _strand(graph: VesselGraph, points: np.ndarray, first_node: int, last_node: int) -> Strand:
+    segments = np.unique(graph.segment_of_point[points])
+    nodes = frozenset(graph.end_node.reshape(-1, 2)[segments].ravel().tolist()) - {-1, first_node}
+    head, tail = graph.points[points[[0, -1]]].tolist()
+    return Strand(Label(graph.label[segments[0]]), points, first_node, last_node, nodes, head, tail)
 
 
 def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region: str) -> list[Candidate]:
@@ -90,6 +98,7 @@ def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region:
     per_point = graph.length_px.sum() / max(len(graph.points) - len(graph), 1) / disc.radius_px
     # Inner vessels first, so that a trunk is settled before its daughters.
     vessels = sorted((v for v in vessels if in_zone[v.points].any()), key=lambda vessel: radii[vessel.points[0]])
+    trunk_ends = {(vessel.last_node, vessel.label) for vessel in vessels if vessel.last_node >= 0}
     counted: list[Strand] = []
     found = []
     for vessel in vessels:
@@ -98,8 +107,7 @@ def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region:
             counted.append(vessel)
             continue
         points = vessel.points[usable[vessel.points]]
-        daughter = any(other.last_node == vessel.first_node >= 0 and other.label == vessel.label for other in vessels)
-        fragment = radii[vessel.points[0]] > inner + 0.15 and not daughter
+        fragment = radii[vessel.points[0]] > inner + 0.15 and (vessel.first_node, vessel.label) not in trunk_ends
         if len(points) * per_point < (_MIN_FRAGMENT if fragment else _MIN_TRUNK):
             continue
         counted.append(vessel)
@@ -111,16 +119,13 @@ def _continues(graph: VesselGraph, disc: Disc, earlier: Strand, later: Strand) -
     """Whether `later` forks from `earlier`, or takes up where it broke off."""
     if earlier.label != later.label:
         return False
-    if later.first_node >= 0:
-        touching = graph.end_point[graph.arms[later.first_node]]
-        if any((earlier.points == point).any() for point in touching):
-            return True
-    tail, head = graph.points[earlier.points[-1]], graph.points[later.points[0]]
-    gap = float(np.hypot(*(head - tail)))
+    if later.first_node in earlier.nodes:
+        return True
+    gap = math.dist(earlier.tail, later.head)
     if gap > _MAX_BREAK * disc.radius_px:
         return False
-    heading = curves.unit(tail - graph.points[earlier.points[-12:][0]])
-    return gap < 3 * graph.radius_px[earlier.points[-1]] or heading @ (head - tail) > 0.75 * gap
+    heading = curves.unit(earlier.tail - graph.points[earlier.points[-12:][0]])
+    return gap < 3 * graph.radius_px[earlier.points[-1]] or heading @ np.subtract(later.head, earlier.tail) > 0.75 * gap
 
 
 def _candidate(graph: VesselGraph, label: Label, points: np.ndarray) -> Candidate:

@@ -1,7 +1,6 @@
 """The pictures of an analysis. Nothing outside the field is shown, so burnt-in names stay out of them."""
 
 import io
-import zlib
 
 import cv2
 import numpy as np
@@ -31,8 +30,7 @@ def av_png(labels: np.ndarray) -> bytes:
 
 
 def _png(samples: np.ndarray) -> bytes:
-    options = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, zlib.Z_RLE]
-    return bytes(cv2.imencode(".png", samples, options)[1])
+    return bytes(cv2.imencode(".png", samples)[1])
 
 
 def jpeg(pixels: np.ndarray) -> bytes:

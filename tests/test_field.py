@@ -1,0 +1,126 @@
+"""The field is found under any framing, and the working frame maps both ways."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retivas.benchmark.datasets import open_dataset
+from retivas.field import find_field
+from retivas.frame import Frame
+from retivas.fundus import prepare
+from retivas.images import fingerprint, read_mask, read_photograph, same_photograph
+
+RADIUS = 290
+
+
+@pytest.fixture(scope="module")
+def eye(retina):
+    """A real retina under a field whose edge is known."""
+    field = np.hypot(*(np.indices((640, 640)) - 319.5)) < RADIUS
+    return cv2.resize(retina, (640, 640), interpolation=cv2.INTER_AREA) * field[..., None], field
+
+
+def on(colour, pixels, field):
+    return np.where(field[..., None], pixels, np.uint8(colour))
+
+
+def padded(pixels, field):
+    return np.pad(pixels, ((30, 500), (700, 10), (0, 0))), np.pad(field, ((30, 500), (700, 10)))
+
+
+def slide(pixels, field):
+    pixels, field = pixels.copy(), field & (np.abs(np.arange(640) - 320) < 250)[:, None]
+    pixels = on((24, 34, 28), pixels, field)
+    pixels[:, 622:] = 255
+    return pixels, field
+
+
+def named(pixels, field):
+    return cv2.putText(pixels.copy(), "DOE 1970", (4, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255), 3), field
+
+
+def turned(pixels, field):
+    turn = cv2.getRotationMatrix2D((320, 230), 25, 1) + np.array([[0, 0, 0], [0, 0, 90]])
+    return cv2.warpAffine(pixels[90:550], turn, (640, 640)), cv2.warpAffine(
+        field[90:550].view(np.uint8), turn, (640, 640)
+    ) > 0
+
+
+FRAMINGS = {
+    "plain": lambda p, f: (p, f),
+    "padded": padded,
+    "cut": lambda p, f: (p[110:530], f[110:530]),
+    "cut and padded": lambda p, f: padded(p[110:530], f[110:530]),
+    "cut and turned": turned,
+    "corners only": lambda p, f: (p[85:555, 85:555], f[85:555, 85:555]),
+    "white": lambda p, f: (on(255, p, f), f),
+    "grey": lambda p, f: (on(128, p, f), f),
+    "white and padded": lambda p, f: padded(on(255, p, f), f),
+    "slide": slide,
+    "slide and padded": lambda p, f: padded(*slide(p, f)),
+    "named": named,
+    "dark": lambda p, f: (p // 8, f),
+}
+
+
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_field_is_tight(eye, framing):
+    pixels, truth = FRAMINGS[framing](*eye)
+    field, circle = find_field(np.ascontiguousarray(pixels))
+    assert circle.radius == pytest.approx(RADIUS, abs=2)
+    assert (field & ~truth).sum() < 0.004 * truth.sum()
+    assert (truth & ~field).sum() < 0.012 * truth.sum()
+
+
+@pytest.mark.parametrize("pad", [0, 120])
+def test_no_border_is_all_field(eye, pad):
+    pixels = np.pad(eye[0][130:510, 130:510], ((pad, pad), (pad, pad), (0, 0)))
+    field, circle = find_field(pixels)
+    assert field.sum() == pytest.approx(380**2, rel=0.002)
+    assert circle.radius == pytest.approx(190 * 2**0.5, abs=2)
+
+
+def test_mirror_images_share_a_working_frame(eye):
+    pixels = np.ascontiguousarray(padded(*eye)[0])
+    assert np.array_equal(prepare(pixels).working_pixels, prepare(pixels[:, ::-1]).working_pixels)
+
+
+def test_kinds_of_colour(eye):
+    pixels = eye[0]
+    assert not prepare(pixels).grey
+    assert prepare(pixels[..., [1, 1, 1]]).grey
+    red_free = prepare(pixels * np.uint8([0, 1, 0]))
+    assert red_free.grey and np.array_equal(red_free.pixels[..., 0], pixels[..., 1])
+    swapped = prepare(pixels[..., ::-1])
+    assert np.array_equal(swapped.pixels, pixels) and "swapped" in swapped.notes[0]
+
+
+def test_fingerprint_survives_resizing_and_tells_photographs_apart(eye):
+    mark = fingerprint(prepare(eye[0]))
+    assert same_photograph(mark, fingerprint(prepare(cv2.resize(eye[0], (400, 400), interpolation=cv2.INTER_AREA))))
+    assert not same_photograph(mark, fingerprint(prepare(eye[0][::-1])))
+
+
+@given(st.integers(-30, 30), st.integers(-30, 30), st.integers(120, 260), st.booleans())
+def test_frame_moves_points_with_pixels(top, left, side, mirrored):
+    frame = Frame((150, 170), top, left, side, 192, mirrored)
+    spot = np.array([60.0, 105 if mirrored else 64])
+    image = np.exp(-((np.indices((150, 170)) - spot[:, None, None]) ** 2).sum(axis=0) / 40).astype(np.float32)
+
+    def centre(picture):
+        return (np.indices(picture.shape) * picture).sum(axis=(1, 2)) / picture.sum()
+
+    working = frame.to_working(image)
+    assert centre(working) == pytest.approx(frame.points_to_working(spot), abs=0.05)
+    assert centre(frame.to_source(working)) == pytest.approx(spot, abs=0.05)
+    assert frame.points_to_source(frame.points_to_working(spot)) == pytest.approx(spot)
+
+
+@pytest.mark.parametrize("name", ["DRIVE", "STARE", "CHASE_DB1", "HRF"])
+def test_published_fields(data, name):
+    for example in open_dataset(data / name).examples[::7]:
+        field, truth = prepare(read_photograph(example.image).pixels).field, read_mask(example.field)
+        assert (field & ~truth).sum() < 0.008 * truth.sum()
+        assert (truth & ~field).sum() < 0.02 * truth.sum()

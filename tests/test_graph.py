@@ -1,0 +1,129 @@
+"""Centrelines, junctions and widths on drawn vessels."""
+
+import numpy as np
+import pytest
+from drawing import Stroke, draw, line, ray
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retivas import curves
+from retivas.fundus import prepare
+from retivas.graph import build_graph, sample_profiles, vessel_numbers, with_widths
+from retivas.types import Junction
+
+CENTRE = np.array([150.3, 149.6])
+angles = st.floats(0, 360)
+
+
+def graph_of(*strokes, size=300):
+    return build_graph(draw(strokes, size).vessels)
+
+
+def measured(drawing):
+    fundus = prepare(drawing.pixels)
+    graph = build_graph(fundus.frame.to_working(drawing.vessels) > 0.4, fundus.frame)
+    return with_widths(graph, sample_profiles(graph, drawing.pixels, drawing.vessels, fundus.field))[0]
+
+
+def test_empty_mask():
+    graph = measured(draw([], 100))
+    assert len(graph) == 0 and graph.length_px.shape == (0,)
+
+
+def test_loop():
+    turn = np.linspace(0, 2 * np.pi, 2000)
+    graph = graph_of(Stroke(CENTRE + 90 * np.column_stack([np.sin(turn), np.cos(turn)]), 7))
+    assert len(graph) == 1
+    assert graph.length_px[0] == pytest.approx(2 * np.pi * 90, rel=0.02)
+
+
+def test_vessel_along_the_edge():
+    mask = np.zeros((100, 200), bool)
+    mask[:5] = True
+    assert build_graph(mask).length_px == pytest.approx([195], abs=8)
+
+
+@given(angles)
+def test_centreline_is_ordered_and_sub_pixel(angle):
+    graph = graph_of(Stroke(ray(CENTRE, angle, -120, 120), 8))
+    direction = np.array([np.sin(np.radians(angle)), np.cos(np.radians(angle))])
+    along, aside = (graph.points - CENTRE) @ direction, (graph.points - CENTRE) @ (direction[::-1] * (1, -1))
+    assert len(graph) == 1
+    assert abs(np.sign(np.diff(along)).mean()) == 1
+    assert np.median(np.abs(aside)) < 1
+
+
+@given(angles, st.floats(28, 90), st.floats(4, 12), st.floats(4, 12))
+def test_crossing_is_two_whole_vessels(angle, between, one, other):
+    graph = graph_of(Stroke(ray(CENTRE, angle, -130, 130), one), Stroke(ray(CENTRE, angle + between, -130, 130), other))
+    assert graph.node_kind.tolist() == [Junction.CROSSING]
+    for vessel in (0, 1):
+        points = graph.points[vessel_numbers(graph)[graph.segment_of_point] == vessel]
+        assert points.mean(axis=0) == pytest.approx(CENTRE, abs=8)
+
+
+@given(angles, st.floats(20, 50))
+def test_fork_is_a_branching(angle, spread):
+    arms = (angle + 180, 10), (angle - spread, 8), (angle + spread, 7)
+    graph = graph_of(*(Stroke(ray(CENTRE, heading, 0, 120), width) for heading, width in arms))
+    assert graph.node_kind.tolist() == [Junction.BRANCHING]
+    assert len(set(vessel_numbers(graph))) == 3
+
+
+def test_two_nearby_forks_are_no_crossing():
+    branches = Stroke(ray(CENTRE - (0, 8), 55, 0, 100), 6), Stroke(ray(CENTRE + np.array([0, 8]), -55, 0, 100), 6)
+    assert Junction.CROSSING not in graph_of(Stroke(ray(CENTRE, 0, -130, 130), 9), *branches).node_kind
+
+
+def test_spurs_and_pinholes_leave_one_segment():
+    mask = draw([Stroke(ray(CENTRE, 0, -120, 120), 11)], 300).vessels
+    mask[141:146, 100:103] = True
+    mask[150:152, 180:184] = False
+    assert len(build_graph(mask)) == 1
+
+
+@pytest.mark.parametrize(("gap", "vessels"), [(14, 1), (70, 2)])
+def test_short_gaps_are_joined(gap, vessels):
+    graph = graph_of(Stroke(ray(CENTRE, 30, -130, -gap / 2), 5), Stroke(ray(CENTRE, 30, gap / 2, 130), 5))
+    assert len(set(vessel_numbers(graph))) == vessels
+
+
+@given(st.integers(0, 1000), st.floats(0.2, 0.7))
+def test_any_mask_gives_a_consistent_graph(seed, share):
+    graph = build_graph(np.random.default_rng(seed).random((16, 16)).repeat(4, 0).repeat(4, 1) < share)
+    linked = np.flatnonzero(graph.end_link >= 0)
+    assert np.array_equal(graph.end_link[graph.end_link[linked]], linked)
+    assert all(len(arms) >= 3 for arms in graph.arms)
+    assert np.isfinite(graph.points).all() and (np.diff(graph.starts) >= 2).all()
+
+
+@given(st.floats(4, 30), angles, st.floats(0.6, 1.0), st.floats(0, 4), st.floats(0, 0.25))
+def test_width_is_true_whatever_the_mask_says(width, angle, blur, noise, reflex):
+    stroke = Stroke(ray(CENTRE, angle, -120, 120), width)
+    graph = measured(draw([stroke], 300, blur=blur, noise=noise, reflex=reflex, margin=1.5, tilt=0.3))
+    assert graph.segment_width_px == pytest.approx([width], abs=max(0.3, 0.03 * width))
+
+
+def test_deep_reflex_does_not_split_a_vessel():
+    graph = measured(draw([Stroke(ray(CENTRE, 20, -120, 120), 18)], 300, reflex=0.8, margin=1.5))
+    assert graph.segment_width_px == pytest.approx([18], abs=0.3)
+
+
+def test_close_neighbour():
+    graph = measured(
+        draw([Stroke(line((140, 30), (150, 270)), 8), Stroke(line((156, 30), (166, 270)), 14)], 300, margin=1)
+    )
+    assert sorted(graph.segment_width_px) == pytest.approx([8, 14], abs=0.3)
+
+
+def test_mask_with_no_vessel_under_it_gets_no_width():
+    drawing = draw([], 300, noise=3)
+    drawing.vessels = draw([Stroke(ray(CENTRE, 20, -120, 120), 8)], 300).vessels
+    assert np.isfinite(measured(drawing).width_px).mean() < 0.05
+
+
+@given(st.lists(st.integers(2, 40), min_size=1, max_size=5), st.floats(-0.1, 0.1))
+def test_smoothing_keeps_parabolas_and_curves_apart(lengths, bend):
+    parabolas = [np.column_stack([np.arange(n), 50 * i + bend * np.arange(n) ** 2]) for i, n in enumerate(lengths)]
+    points, starts = curves.flatten(parabolas)
+    assert curves.smooth(points, starts, 24) == pytest.approx(points, abs=1e-5)
