@@ -1,0 +1,105 @@
+"""Vessel, artery/vein, disc and fovea scores, through the same code as `retivas evaluate`."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import landmark_manifests
+import numpy as np
+from common import arguments, examples, table
+
+import retivas
+from retivas import artery_vein
+from retivas.benchmark.av_scores import av_scores
+from retivas.benchmark.datasets import open_dataset, vessel_mask
+from retivas.benchmark.landmark_scores import landmark_scores
+from retivas.benchmark.scores import confusion_scores, summarise
+from retivas.fundus import prepare
+from retivas.graph import sample_profiles, with_widths
+from retivas.images import read_av, read_mask, read_photograph
+from retivas.landmarks import find_landmarks
+from retivas.model import load_model
+
+IDRID_DISC_RADIUS_PX = 54
+
+
+def interval(values, chosen):
+    found = summarise(values, [example.subject for example in chosen])
+    return f"{found.mean:.3f} ({found.low:.3f} to {found.high:.3f})"
+
+
+def vessels(options):
+    rows = []
+    for name in ("DRIVE", "CHASE_DB1", "HRF", "STARE"):
+        if chosen := examples(options, name):
+            scores = []
+            for example in chosen:
+                field, found = read_mask(example.field), retivas.analyze(example.image, model=options.model).vessels
+                scores.append(confusion_scores(found[field], vessel_mask(example)[field]))
+            means = (float(np.mean([score[key] for score in scores])) for key in ("se", "sp"))
+            rows.append([name, len(chosen), interval([score["dice"] for score in scores], chosen), *means])
+    table(["Set", "Photographs", "Dice", "SE", "SP"], rows)
+
+
+def plain_colour(analysis):
+    """The artery/vein map by the colour paper's method as published."""
+    fundus = analysis.fundus
+    profiles = sample_profiles(analysis.graph, fundus.pixels, analysis.vessels, fundus.field)
+    graph, edges = with_widths(analysis.graph, profiles)
+    votes = artery_vein.plain_votes(graph, artery_vein.colour_features(profiles, edges.offsets_px))
+    graph = artery_vein.classify_by_votes(replace(graph, colour_votes=votes))
+    return artery_vein.paint_from_graph(graph, analysis.vessels, fundus.frame)
+
+
+def arteries_and_veins(options):
+    rows = []
+    for name in ("RITE", "HRF-AV"):
+        chosen, scores = examples(options, name), {"network": [], "colour": [], "colour, plain": []}
+        for example in chosen:
+            network, colour = (
+                retivas.analyze(example.image, model=options.model, av=av) for av in ("network", "colour")
+            )
+            label, field = read_av(example.av), read_mask(example.field)
+            for method, av in zip(scores, (network.av, colour.av, plain_colour(colour)), strict=True):
+                scores[method].append(av_scores(av, label, field))
+        for method, found in scores.items():
+            keys = [("av", key) for key in ("detected", "dice_artery", "dice_vein")]
+            keys += [("centreline_widest", key) for key in ("accuracy", "classified")]
+            means = (float(np.mean([score[group][key] for score in found])) for group, key in keys)
+            rows.append([name, method, interval([score["av"]["accuracy"] for score in found], chosen), *means])
+    table(
+        ["Set", "Method", "Accuracy", "Detected", "Artery Dice", "Vein Dice", "Widest quarter", "of it classified"],
+        rows,
+    )
+
+
+def landmarks(options):
+    def found(example):
+        return find_landmarks(prepare(read_photograph(example.image).pixels), load_model(options.model))
+
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        landmark_manifests.main(options.data.resolve(), Path(folder))
+        ords, drive, idrid = (examples(options, f"{folder}/{name}.csv") for name in ("ords", "drive-disc", "idrid"))
+    marks = list(map(found, ords))
+    for expert in ("expert1", "expert2"):
+        labelled = (replace(e, disc_mask=e.disc_mask.parents[1] / expert / e.disc_mask.name) for e in ords)
+        dice = [landmark_scores(mark, example, 0)["disc_dice"] for mark, example in zip(marks, labelled, strict=True)]
+        rows.append([f"ORDS, {expert}: disc Dice", interval(dice, ords)])
+    rows.append(["DRIVE: disc Dice", interval([landmark_scores(found(e), e, 0)["disc_dice"] for e in drive], drive)])
+    hits = [landmark_scores(found(example), example, IDRID_DISC_RADIUS_PX) for example in idrid]
+    for key, text in (("disc_hit", "disc within half a radius"), ("fovea_hit", "fovea within one radius")):
+        rows.append([f"IDRiD: {text}", f"{sum(hit[key] for hit in hits):.0f} of {len(hits)}"])
+    eyes = [(found(example).eye, example.eye) for example in open_dataset(options.data / "CHASE_DB1").examples]
+    right, blank = sum(ours == true for ours, true in eyes), sum(ours is None for ours, _ in eyes)
+    rows.append(["CHASE_DB1: which eye", f"{right} right, {len(eyes) - right - blank} wrong, {blank} blank"])
+    table(["Landmark", "Score"], rows)
+
+
+if __name__ == "__main__":
+    parts = {"vessels": vessels, "av": arteries_and_veins, "landmarks": landmarks}
+    parser = arguments(__doc__)
+    parser.add_argument("--only", choices=parts)
+    options = parser.parse_args()
+    for name in [options.only] if options.only else parts:
+        parts[name](options)
