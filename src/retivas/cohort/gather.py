@@ -11,7 +11,6 @@ from retivas.cohort.jobs import Entry, Outcome
 from retivas.cohort.locks import lock
 from retivas.corrections import corrected_values
 from retivas.errors import InputError, RetivasError
-from retivas.files import write_atomically
 from retivas.store import COLUMNS, data_dictionary, read_result
 
 Tally = Counter[tuple[str, str]]
@@ -43,8 +42,8 @@ def gather(
         dictionary = data_dictionary()
         blank = dict.fromkeys(dictionary[0], "")
         dictionary += [blank | {"name": name, "unit": "text", "definition": "From the manifest"} for name in carried]
-        write_atomically(out / table.DICTIONARY, table.csv_bytes([blank, *(row.values() for row in dictionary)]))
-        table.write_rows(out, rows())
+        table.write_rows(out, table.DICTIONARY, [blank, *(row.values() for row in dictionary)])
+        table.write_rows(out, table.CSV, rows())
         if parquet:
             table.write_parquet(out)
     return tally, notes
@@ -65,10 +64,11 @@ def row_of(out: Path, entry: Entry, outcome: Outcome) -> dict[str, Any]:
 
 def _loss(out: Path, outcomes: Mapping[str, Outcome]) -> str:
     """What a new table would lose of the one that is there, in words."""
+    for name in (table.CSV, table.DICTIONARY):
+        if (out / name).is_file() and not table.is_ours(out, name):
+            return f"another program had changed {name}"
     if not (out / table.CSV).is_file():
         return ""
-    if table.edited(out):
-        return f"another program had changed {table.CSV}"
     left_out = changed = 0
     for row in table.read_rows(out):
         if row["folder"]:

@@ -78,7 +78,7 @@ def _start(out: Path, run: dict[str, Any]) -> Path | None:
         for name in _FILES:
             for leftover in out.glob(f".{name}.*.part"):
                 leftover.unlink()
-        if before and before["key"] != run["key"]:
+        if before and before.get("key") != run["key"]:
             earlier = table.retire(out)
         write_atomically(out / table.RUN, json.dumps(run, ensure_ascii=False, indent=1).encode())
     return earlier

@@ -7,8 +7,6 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 
-from retivas.files import replacing
-
 _TYPES = {"text": pyarrow.string(), "true/false": pyarrow.bool_()}
 _ROWS_AT_ONCE = 2048
 
@@ -18,7 +16,7 @@ def convert(rows: Iterator[dict[str, str]], units: dict[str, str], path: Path) -
     first = next(rows)
     schema = pyarrow.schema([(name, _TYPES.get(units.get(name, "text"), pyarrow.float64())) for name in first])
     rows = itertools.chain([first], rows)
-    with replacing(path) as temporary, pyarrow.parquet.ParquetWriter(temporary, schema) as writer:
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while batch := [[cell or None for cell in row.values()] for row in itertools.islice(rows, _ROWS_AT_ONCE)]:
             columns = [pyarrow.array(column, pyarrow.string()) for column in zip(*batch, strict=True)]
             writer.write_table(pyarrow.table(columns, names=schema.names).cast(schema))

@@ -70,7 +70,10 @@ def analyze_cohort(
     """
     out = Path(out).absolute()
     _check(av, microns_per_pixel, workers, shard, timeout)
-    parquet = parquet or (out / table.PARQUET).exists()
+    if table.is_ours(out, table.PARQUET):
+        parquet = True  # or it would disagree with results.csv
+    elif parquet and (out / table.PARQUET).exists():
+        raise UsageError(f"{out} holds {table.PARQUET}, which retivas did not write: move that file away")
     if parquet:
         import_extra("pyarrow", "parquet")
     model = str(model if model in BUNDLED else Path(model).absolute())
@@ -92,7 +95,7 @@ def analyze_cohort(
             else:
                 importlib.import_module("retivas.pipeline")  # once, for all the workers that are copies of this process
                 pool = working.enter_context(local_pool(min(workers or allowed_cores(), max(len(entries), 1))))
-            outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), pool, timeout, progress)
+            outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), out, pool, timeout, progress)
         if shard is None:
             tally, losses = gather(
                 out, entries, outcomes, carried, parquet, lambda done: progress("Gathering", done, len(entries))
@@ -157,21 +160,26 @@ def _description(settings: Settings) -> dict[str, Any]:
 
 
 def _work(
-    entries: Sequence[Entry], job: Callable[[Entry], Job], pool: Pool, timeout: float, progress: Progress
+    entries: Sequence[Entry], job: Callable[[Entry], Job], out: Path, pool: Pool, timeout: float, progress: Progress
 ) -> dict[str, Outcome]:
+    """Images without a folder go first, so that a short job is not spent checking what earlier jobs did."""
     outcomes: dict[str, Outcome] = {}
-    waiting = []
-    for done, entry in enumerate(entries, 1):
+
+    def analyse(stage: str, waiting: list[Entry]) -> None:
+        if waiting:
+            progress(stage, 0, len(waiting))
+        with closing(pool.outcomes(map(job, waiting), timeout)) as results:
+            for done, (name, outcome) in enumerate(results, 1):
+                outcomes[name] = outcome
+                progress(stage, done, len(waiting))
+
+    groups = out.glob(f"{IMAGES}/??/")
+    begun = {f"{IMAGES}/{group.name}/{path.name}" for group in groups for path in group.iterdir()}
+    analyse("Analysing", [entry for entry in entries if entry.folder not in begun])
+    rest = [entry for entry in entries if entry.id not in outcomes]
+    for done, entry in enumerate(rest, 1):
         if outcome := finished(job(entry)):
             outcomes[entry.id] = outcome
-        else:
-            waiting.append(entry)
-        if outcomes:
-            progress("Checking earlier results", done, len(entries))
-    if waiting:
-        progress("Analysing", 0, len(waiting))
-    with closing(pool.outcomes(map(job, waiting), timeout)) as results:
-        for done, (name, outcome) in enumerate(results, 1):
-            outcomes[name] = outcome
-            progress("Analysing", done, len(waiting))
+        progress("Checking earlier results", done, len(rest))
+    analyse("Bringing up to date", [entry for entry in rest if entry.id not in outcomes])
     return outcomes

@@ -7,7 +7,7 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -41,44 +41,38 @@ def update_row(out: Path, folder: str, values: Mapping[str, object]) -> bool:
     with lock(out, "table", wait=True):
         if not (out / CSV).is_file():
             return False
-        if edited(out):
+        if not is_ours(out, CSV):
             raise UsageError(f"another program changed {CSV}: run 'retivas analyze' again, which keeps a copy of it")
-        with _rewriting(out) as temporary, (out / CSV).open("rb") as old, temporary.open("wb") as new:
+        with _rewriting(out, CSV) as temporary, (out / CSV).open("rb") as old, temporary.open("wb") as new:
             records, wanted = _records(old), folder.encode()
             new.write(first := next(records))
             header = _cells(first)
             for record in records:
                 if wanted in record and (row := dict(zip(header, _cells(record), strict=True)))["folder"] == folder:
-                    record = csv_bytes([[values.get(name, cell) for name, cell in row.items()]])
+                    record = _record(values.get(name, cell) for name, cell in row.items())
                     found = True
                 new.write(record)
-        if (out / PARQUET).exists():
+        if is_ours(out, PARQUET):
             write_parquet(out)
     return found
 
 
-def write_rows(out: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Replace results.csv. The caller holds the table's lock."""
-    with _rewriting(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+def write_rows(out: Path, name: str, rows: Iterable[Iterable[object]]) -> None:
+    """Replace a CSV file. The caller holds the table's lock."""
+    with _rewriting(out, name) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(as_cell, row) for row in rows)
 
 
 def write_parquet(out: Path) -> None:
-    import_extra("retivas.cohort.parquet", "parquet").convert(
-        read_rows(out), {column["name"]: column["unit"] for column in read_rows(out, DICTIONARY)}, out / PARQUET
-    )
+    units = {column["name"]: column["unit"] for column in read_rows(out, DICTIONARY)}
+    with _rewriting(out, PARQUET) as temporary:
+        import_extra("retivas.cohort.parquet", "parquet").convert(read_rows(out), units, temporary)
 
 
-def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(as_cell, row) for row in rows)
-    return text.getvalue().encode()
-
-
-def edited(out: Path) -> bool:
-    """Whether results.csv is other than retivas left it."""
-    record = out / STATE / "table"
-    return not record.is_file() or _checksum(out / CSV) not in json.loads(record.read_bytes())
+def is_ours(out: Path, name: str) -> bool:
+    """Whether a table is there, and as retivas left it."""
+    record = out / STATE / f"{name}.crc32"
+    return record.is_file() and (out / name).is_file() and _checksum(out / name) in json.loads(record.read_bytes())
 
 
 def keep_copy(out: Path) -> Path:
@@ -97,20 +91,21 @@ def retire(out: Path) -> Path | None:
     if not (out / CSV).is_file():
         return None
     folder = keep_copy(out)
-    if (out / PARQUET).is_file():
+    if is_ours(out, PARQUET):
         (out / PARQUET).replace(folder / PARQUET)
     (out / CSV).unlink()
     return folder
 
 
 @contextmanager
-def _rewriting(out: Path) -> Iterator[Path]:
+def _rewriting(out: Path, name: str) -> Iterator[Path]:
     """Both checksums are recorded before the swap, so that a kill at any moment leaves a table known as ours."""
-    with replacing(out / CSV) as temporary:
+    record = out / STATE / f"{name}.crc32"
+    with replacing(out / name) as temporary:
         yield temporary
-        checksums = [_checksum(path) for path in (out / CSV, temporary) if path.is_file()]
-        write_atomically(out / STATE / "table", json.dumps(checksums).encode())
-    write_atomically(out / STATE / "table", json.dumps(checksums[-1:]).encode())
+        checksums = [_checksum(path) for path in (out / name, temporary) if path.is_file()]
+        write_atomically(record, json.dumps(checksums).encode())
+    write_atomically(record, json.dumps(checksums[-1:]).encode())
 
 
 def _checksum(path: Path) -> int:
@@ -129,6 +124,12 @@ def _records(file: BinaryIO) -> Iterator[bytes]:
         if record.count(b'"') % 2 == 0:
             yield record
             record = b""
+
+
+def _record(values: Iterable[object]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(as_cell, values))
+    return text.getvalue().encode()
 
 
 def _cells(record: bytes) -> list[str]:

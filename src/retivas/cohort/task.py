@@ -8,6 +8,7 @@ import stat
 import traceback
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from retivas.cohort import folders
 from retivas.cohort.jobs import Job, Outcome, digest
@@ -40,7 +41,8 @@ def analysis_stage(job: Job) -> dict[str, bytes]:
     settings = job.settings
     if method_of(settings.model) != settings.method:
         raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
-    analysis = analyze(model=settings.model, **job.options | job.entry.files)
+    arguments: dict[str, Any] = job.options | job.entry.files
+    analysis = analyze(model=settings.model, **arguments)
     return analysis_files(analysis, pictures=settings.pictures, probability=settings.probability)
 
 

@@ -23,6 +23,7 @@ _SET_TO_ONE = (
 )
 ONE_THREAD = dict.fromkeys(_SET_TO_ONE, "1")
 """The environment of a worker. Libraries read it as they are imported."""
+_START_SECONDS = 600
 _PROGRAM = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -47,10 +48,11 @@ class Worker:
 
     def perform(self, job: Job, timeout: float) -> Outcome | RetivasError:
         """A job that kills or stalls its process is tried twice, as the first time may not have been its fault."""
-        for _ in range(2):
+        reply = self._attempt(job, timeout)
+        if isinstance(reply, str):
             reply = self._attempt(job, timeout)
-            if not isinstance(reply, str):
-                return reply
+        if not isinstance(reply, str):
+            return reply
         if self._closed:
             return RetivasError("the run was stopped")
         with suppress(OSError):
@@ -78,34 +80,24 @@ class Worker:
         if self._closed:
             return "closed"
         if self._process is None:
-            command, pipe = [sys.executable, "-c", _PROGRAM, *sys.path], subprocess.PIPE
+            command, pipe = [sys.executable, "-P", "-c", _PROGRAM, *sys.path], subprocess.PIPE
             self._adopt(subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD))
-        process, late = self._process, threading.Event()
-        assert process and process.stdin and process.stdout
-
-        def give_up() -> None:
-            late.set()
-            process.kill()
-
-        timer = threading.Timer(timeout, give_up)
+        process = self._process
+        assert process and process.stdin
         try:
-            self._ready = self._ready or pickle.load(process.stdout)
-            timer.start()
+            self._ready = self._ready or _receive(process, _START_SECONDS)
             _send(process.stdin, job)
-            reply: Outcome | RetivasError = pickle.load(process.stdout)
+            reply: Outcome | RetivasError = _receive(process, timeout)
             return reply
-        except (OSError, EOFError, pickle.UnpicklingError):
-            timer.cancel()
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.release()
             status = process.wait()
             if not self._ready and status > 0:
                 return UsageError(f"a worker cannot start: {sys.executable} ended with status {status}")
-            if late.is_set():
-                return f"the analysis timed out after {timeout:g} seconds"
+            if isinstance(error, TimeoutError):
+                return str(error)
             how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"status {status}"
             return f"the worker died on this image ({how})"
-        finally:
-            timer.cancel()
 
 
 class _Forked:
@@ -152,6 +144,26 @@ def _end(process: Any, parent: int) -> None:
 def _send(pipe: IO[bytes], message: object) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
+
+
+def _receive(process: Any, seconds: float) -> Any:
+    late = threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        process.kill()
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        return pickle.load(process.stdout)
+    except EOFError:
+        if late.is_set():
+            raise TimeoutError(f"the analysis timed out after {seconds:g} seconds") from None
+        raise
+    finally:
+        timer.cancel()
 
 
 def serve() -> NoReturn:

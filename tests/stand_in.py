@@ -1,0 +1,132 @@
+"""A cheap stage for tests of cohorts, and a `retivas` command that uses it. Its "photograph" is one word."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from retivas.errors import InputError
+
+PATIENCE = 180
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+
+
+def stage(job):
+    """Signs of life go to the photograph's hidden neighbour `.calls`. The files `.hold` and `.full` there steer it."""
+    path = Path(job.entry.files["photograph"])
+    word = path.read_text()
+    with (path.parent / ".calls").open("a") as calls:
+        calls.write(f"{json.dumps([job.entry.id, os.getpid(), os.getppid()])}\n")
+    if word == "bad":
+        raise InputError("the image is truncated or damaged")
+    if word == "bug":
+        os.write(2, bytes(path))
+        raise KeyError(path)
+    if word == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if word == "grow":
+        path.write_text("grown")
+    while word == "hang" or (word == "held" and (path.parent / ".hold").exists()):
+        time.sleep(0.02)
+    if word == "large" and (path.parent / ".full").exists():
+        _fill_the_disk_at("vessels.png")
+    values = {"status": "ok", "reason": "", "corrected": False, "crae_px": len(word), "disc_x": -1.5}
+    values |= {"microns_per_pixel": job.options["microns_per_pixel"], "eye": job.options.get("eye")}
+    values["notes"] = f"av {job.options['av']}"
+    if word == "threads":
+        import cv2
+
+        values["notes"] = f"{cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']} {os.environ['ORT_DISABLE_TELEMETRY']}"
+    if word == "blurred":
+        values |= {"status": "ungradable", "reason": "it is blurred", "crae_px": None}
+    names = ["segments.csv"] + ["vessels.png", "av.png"] * job.settings.pictures
+    names += ["probability.png"] * job.settings.probability
+    files = {name: f"{name} of {word}".encode() for name in names}
+    return files | {"result.json": json.dumps({"format": 1, "values": values}).encode()}
+
+
+def _fill_the_disk_at(name):
+    write = Path.write_bytes
+
+    def write_bytes(path, content):
+        if name in path.name:
+            write(path, content[:3])
+            return write(Path("/dev/full"), content)
+        return write(path, content)
+
+    Path.write_bytes = write_bytes
+
+
+def photographs(folder, words):
+    for name, word in words.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(word)
+    return folder
+
+
+def calls(folder):
+    """Each analysis so far: its id, its process and that process's parent."""
+    log = folder / ".calls"
+    return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+
+
+def called(folder):
+    """The ids analysed since this was last asked."""
+    names = sorted(name for name, *_ in calls(folder))
+    (folder / ".calls").unlink(missing_ok=True)
+    return names
+
+
+def contents(out):
+    """Every file of a run but its locks and checksums."""
+    files = (path.relative_to(out) for path in out.rglob("*") if path.is_file())
+    return {path.as_posix(): (out / path).read_bytes() for path in files if path.parts[0] != ".retivas"}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return found
+
+
+@contextmanager
+def started(*command, **options):
+    """A process in a group of its own, all of which is ended with the block."""
+    options = {"stderr": subprocess.PIPE, "env": ENVIRONMENT, "text": True, "start_new_session": True} | options
+    with subprocess.Popen([sys.executable, *map(str, command)], **options) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def analyzing(*arguments, **options):
+    return started("-c", "import stand_in; stand_in.main()", "analyze", *arguments, **options)
+
+
+def ended(process):
+    """The exit status and the messages."""
+    messages = process.communicate(timeout=PATIENCE)[1]
+    assert "Traceback" not in messages, messages
+    return process.returncode, messages
+
+
+def main():
+    from retivas.cohort.worker import ONE_THREAD
+
+    os.environ.update(ONE_THREAD)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it ignored
+    from retivas import cli, review
+    from retivas.cohort import run
+
+    run.analyze_cohort = partial(run.analyze_cohort, stage=stage)
+    review.write_report = lambda out: out / "report" / "index.html"
+    cli.main()

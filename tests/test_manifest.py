@@ -1,0 +1,90 @@
+from dataclasses import astuple
+
+import openpyxl
+import pytest
+
+from retivas.cohort.manifest import read_manifest
+from retivas.errors import UsageError
+from retivas.store import COLUMNS
+
+CLEAN = (
+    "image,id,eye,microns_per_pixel,av_mask,disc_x,disc_y,disc_diameter_px,Age\n"
+    "photos/a.jpg,007,left,6.5,labels/a.png,100.5,200,80,054\n"
+    "photos/b.jpg,,right,,,,,,\n"
+)
+
+
+def read(folder, text):
+    (folder / "m.csv").write_bytes(text.encode())
+    return read_manifest(folder / "m.csv", COLUMNS)
+
+
+def test_each_row_keeps_its_own_files_and_options(tmp_path):
+    entries, carried = read(tmp_path, CLEAN)
+    assert carried == ["Age"]
+    assert [astuple(entry) for entry in entries] == [
+        (
+            "007",
+            {"photograph": str(tmp_path / "photos/a.jpg"), "av_mask": str(tmp_path / "labels/a.png")},
+            {"eye": "left", "microns_per_pixel": 6.5, "disc": (100.5, 200, 80)},
+            '["054"]',
+        ),
+        ("photos/b.jpg", {"photograph": str(tmp_path / "photos/b.jpg")}, {"eye": "right"}, '[""]'),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";").replace(".5", ",5"),
+        CLEAN.replace(",", "\t"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
+        "The eye study\n\n" + CLEAN,
+        CLEAN.replace("image,id,eye,microns_per_pixel", "Image,ID,EYE,Microns per pixel"),
+        CLEAN.replace("/", "\\"),
+        CLEAN.replace("left", "OS").replace("right", "R"),
+    ],
+)
+def test_other_spellings_read_as_the_clean_file(tmp_path, text):
+    assert read(tmp_path, text) == read(tmp_path, CLEAN)
+
+
+def test_a_workbook_reads_as_the_clean_file(tmp_path):
+    book = openpyxl.Workbook()
+    for line in CLEAN.splitlines():
+        book.active.append([cell or None for cell in line.split(",")])
+    book.active["D2"] = 6.5
+    book.save(tmp_path / "m.xlsx")
+    assert read_manifest(tmp_path / "m.xlsx", COLUMNS) == read(tmp_path, CLEAN)
+
+
+def test_a_column_named_like_one_of_ours_is_renamed(tmp_path):
+    entries, carried = read(tmp_path, "image,Status,avr,manifest_avr,site\na.jpg,1,2,3,4\n")
+    assert carried == ["manifest_Status", "manifest_manifest_avr", "manifest_avr", "site"]
+    assert entries[0].carried == '["1","2","3","4"]'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,id\na.jpg,1\n", "no column named image"),
+        ("image\n", "no rows"),
+        ("image,id\na.jpg,1\n,2\n", "row 3, column image: it is blank"),
+        ("image,id\na.jpg,1\n\nb.jpg,1\n", "row 4, column id: '1' is a duplicate of row 2"),
+        ("image\na.jpg\n./a.jpg\n", "row 3, column image: a duplicate of row 2"),
+        ("image,id\na.jpg,../up\n", "row 2, column id: .* climbs"),
+        ("image,id\na.jpg,a\\..\\..\\up\n", "row 2, column id: .* climbs"),
+        ("image,id\na.jpg,/root\n", "row 2, column id: .* climbs"),
+        ("image,id\na.jpg,C:\\up\n", "row 2, column id: .* climbs"),
+        ('image,id\na.jpg,"a\nb"\n', "row 2, column id: .* line break"),
+        ("image,eye\na.jpg,both\n", "row 2, column eye"),
+        ("image,microns_per_pixel\na.jpg,6\nb.jpg,0.006\n", "row 3, column microns_per_pixel: .*implausible.*write 6"),
+        ("image,microns_per_pixel\na.jpg,0\n", "row 2, column microns_per_pixel: .*implausible"),
+        ("image,microns_per_pixel\na.jpg,six\n", "row 2, column microns_per_pixel: 'six'"),
+        ("image,disc_x,disc_y\na.jpg,1,2\n", "row 2, column disc_diameter_px: it is missing"),
+        ("image,disc_x,disc_y,disc_diameter_px\na.jpg,1,2,-1\n", "row 2, column disc_diameter_px: .*above 0"),
+    ],
+)
+def test_a_wrong_manifest_is_refused_by_row_and_column(tmp_path, text, message):
+    with pytest.raises(UsageError, match=message):
+        read(tmp_path, text)
