@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retivas.corrections.log import log_path
+from retivas.corrections.remembered import recall, remember, sources
 
 if TYPE_CHECKING:
     from retivas.store.columns import Value
@@ -18,6 +19,11 @@ def corrected_values(out: Path, folder: str) -> "dict[str, Value] | None":
     """
     if not (folder and log_path(out, folder).is_file() and (out / folder / "result.json").is_file()):
         return None
-    from retivas.corrections.row import row_values
+    made_from = sources(out, folder)
+    if (row := recall(out, folder, made_from)) is None:
+        from retivas.corrections.row import row_values
 
-    return row_values(out, folder)
+        row = row_values(out, folder)
+        if sources(out, folder) == made_from:  # no edit came meanwhile
+            remember(out, folder, made_from, row)
+    return row

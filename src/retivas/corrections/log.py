@@ -45,13 +45,13 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
     try:
         content = json.loads(path.read_bytes())
         if content["format"] > CORRECTION_FORMAT:
-            raise InputError(f"its correction file has format {content['format']}, which needs a newer retivas")
+            raise InputError(f"corrections/{folder} has format {content['format']}, which needs a newer retivas")
         edits: list[Edit] = content["edits"]
         for edit in edits:
             if missing := {"time", "result", "fingerprint", "frame", *_KEYS[edit["kind"]]} - edit.keys():
                 raise KeyError(missing)
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError("its correction file is damaged") from error
+        raise InputError(f"the file in corrections/{folder} is damaged") from error
     return edits
 
 

@@ -22,10 +22,11 @@ class Painter:
         adjoining = np.isin(graph.end_node, nodes).reshape(-1, 2).any(axis=1)
         crossing = self._av.ravel()[self._pixels] == Label.CROSSING
         own, near = (np.append(segments, False)[self._owner] for segments in (changed, adjoining))
-        pixels = self._pixels[own | (near & crossing)]
+        touched = own | (near & crossing)
+        pixels, excluded = self._pixels[touched], graph.label[self._owner[touched]] == Label.BACKGROUND
         labels = paint_from_graph(graph, self._vessels, self._frame).ravel()[pixels]
-        if not labels.all():
-            labels = np.where(labels, labels, self._kept_at(graph, nodes).ravel()[pixels])
+        if excluded.any():
+            labels[excluded] = self._kept_at(graph, nodes).ravel()[pixels[excluded]]
         av = self._av.copy()
         av.ravel()[pixels] = labels
         return av

@@ -1,17 +1,15 @@
 """Pictures of corrected eyes for the report. Those in an image's own folder always show the automatic result."""
 
 import base64
-import hashlib
 from pathlib import Path
 
-from retivas.corrections.log import log_path
+from retivas.corrections.remembered import sources
 from retivas.review import signed
 
 
 def corrected_pictures(out: Path, folder: str) -> Path:
     """The data file with an eye's corrected `av` and `overlay`. It is named by what it was drawn from."""
-    sources = folder.encode() + log_path(out, folder).read_bytes() + (out / folder / "result.json").read_bytes()
-    path = out / "report" / "data" / f"eye-{hashlib.sha256(sources).hexdigest()[:24]}.js"
+    path = out / "report" / "data" / f"eye-{sources(out, folder)}.js"
     if signed.is_ours(path):
         return path
 

@@ -1,16 +1,19 @@
 """What the editor's page is told about one eye."""
 
+import io
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retivas.corrections.eye import ReviewedEye
 from retivas.corrections.vessels import vessel_trees
+from retivas.images import AV_COLOURS
 from retivas.review.corrected_pictures import data_url
 from retivas.review.index import index_entry
 from retivas.store import values
-from retivas.store.pictures import av_png
+from retivas.store.pictures import PREVIEW_SIDE
 
 
 def eye_state(eye: ReviewedEye) -> dict[str, Any]:
@@ -25,7 +28,8 @@ def eye_state(eye: ReviewedEye) -> dict[str, Any]:
         "cells": cells,
         "index": index_entry(cells),
         "automatic": values(eye.automatic),
-        "av": data_url(av_png(analysis.av), "png"),
+        "av": data_url(_small_av_png(analysis.av), "png"),
+        "size": analysis.av.shape[::-1],
         "labels": graph.label.tolist(),
         "vessel": vessel.tolist(),
         "parent": parent.tolist(),
@@ -40,6 +44,15 @@ def segment_shapes(eye: ReviewedEye) -> list[dict[str, Any]]:
     graph = eye.automatic.graph
     spans = map(graph.span, range(len(graph)))
     return [{"line": _line(graph.points[span]), "radius": float(np.median(graph.radius_px[span]))} for span in spans]
+
+
+def _small_av_png(labels: np.ndarray) -> bytes:
+    """At the size of photo.jpg and with a palette, which is far quicker to make and to show than av.png."""
+    picture, encoded = Image.fromarray(labels), io.BytesIO()
+    picture.putpalette(AV_COLOURS.tobytes())
+    picture.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), Image.Resampling.NEAREST, reducing_gap=None)
+    picture.save(encoded, "PNG", compress_level=1)
+    return encoded.getvalue()
 
 
 def _line(points: np.ndarray) -> list[list[float]]:

@@ -11,7 +11,6 @@ from retivas.corrections import corrected_values
 from retivas.corrections.log import log_path, logged_folders
 from retivas.errors import RetivasError
 from retivas.review.report import write_report
-from retivas.store.columns import Value
 
 _UNPUBLISHED = "unpublished"
 """An empty file beside a log that is ahead of the table. After a kill, the next start finds it."""
@@ -19,23 +18,15 @@ _REPORT = "import sys, pathlib, retivas.review; retivas.review.write_report(path
 _QUIET_SECONDS = 1.5
 
 
-def result_stamp(out: Path, folder: str) -> tuple[int, int] | None:
-    """What changes when an image is analysed again."""
-    path = out / folder / "result.json"
-    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
-
-
 class Publisher:
     def __init__(self, out: Path, folders: set[str], editing: threading.Lock) -> None:
         """Catch up with the edits that a killed editor left. `editing` is held while a log changes."""
         self._out, self._editing = out, editing
-        self._waiting: dict[str, tuple[object, dict[str, Value]]] = {}
+        self._waiting = logged_folders(out, _UNPUBLISHED) & folders
         self._table_lock = threading.Lock()
         self._report_is_stale = False
         self.trouble = ""
         """Why the table is behind, if it is."""
-        for folder in logged_folders(out, _UNPUBLISHED) & folders:
-            self._waiting[folder] = None, {}
         self.update_table()
         write_report(out)
         self._table, self._report = _Repeater(self.update_table, 0), _Repeater(self._update_report, _QUIET_SECONDS)
@@ -46,26 +37,27 @@ class Publisher:
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
 
-    def publish(self, folder: str, stamp: object, row: dict[str, Value]) -> None:
-        """Call after changing a log, with the row that it makes of the result that has this `result_stamp`."""
-        self._waiting[folder] = stamp, row
+    def publish(self, folder: str) -> None:
+        """Call after changing a log."""
+        self._waiting.add(folder)
         self._report_is_stale = True
         self._table.wake()
         self._report.wake()
 
     def update_table(self) -> None:
         with self._table_lock:
-            for folder, waiting in self._waiting.copy().items():
-                stamp, row = waiting
+            for folder in self._waiting.copy():
                 try:
-                    current = stamp is not None and stamp == result_stamp(self._out, folder)
-                    update_row(self._out, folder, row if current else corrected_values(self._out, folder) or {})
+                    with self._editing:
+                        self._waiting.remove(folder)
+                        row = corrected_values(self._out, folder)
+                    update_row(self._out, folder, row or {})
                 except (RetivasError, OSError) as error:
+                    self._waiting.add(folder)
                     self.trouble = f"The correction is saved, but results.csv is not up to date: {error}"
                     return
                 with self._editing:
-                    if self._waiting[folder] is waiting:
-                        del self._waiting[folder]
+                    if folder not in self._waiting:
                         log_path(self._out, folder).with_name(_UNPUBLISHED).unlink(missing_ok=True)
             self.trouble = ""
 

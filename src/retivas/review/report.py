@@ -22,6 +22,7 @@ from retivas.review.methods import facts_of, methods_paragraph
 _HERE = Path(__file__).parent
 _SCRIPTS = ("rows.js", "summary.js", "gallery.js", "viewer.js", "eye.js", "page.js")
 _ROWS_PER_FILE, _ROWS_PER_INDEX = 200, 20_000
+_JSON = json.JSONDecoder()
 _COUNTS = {
     "all": "images",
     "ok": "measured",
@@ -118,9 +119,11 @@ class _Data:
 def _given(out: Path, folder: str) -> list[str]:
     """The stages whose results a manifest supplied."""
     try:
-        return list(json.loads((out / folder / "result.json").read_bytes())["provenance"]["given"])
+        text = (out / f"{folder}/result.json").read_text(encoding="utf-8")
     except OSError:  # a failed image, or a table that was copied without its folders
         return []
+    # Parsing the whole file would cost as much as the rest of the report.
+    return list(_JSON.raw_decode(text.partition('"given":')[2].lstrip())[0])
 
 
 def _settings(run: dict[str, Any]) -> dict[str, object]:

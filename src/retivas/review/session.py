@@ -9,9 +9,11 @@ from typing import Any
 from retivas.cohort.locks import Busy, lock
 from retivas.cohort.table import read_rows
 from retivas.corrections.eye import ReviewedEye
+from retivas.corrections.log import log_path
+from retivas.corrections.remembered import remember, sources
 from retivas.errors import InputError, UsageError
 from retivas.review.eye_state import eye_state, segment_shapes
-from retivas.review.publisher import Publisher, result_stamp
+from retivas.review.publisher import Publisher
 
 _SMALL_TABLE = 1000
 """Up to this many rows, results.csv is rewritten before an edit is answered."""
@@ -57,11 +59,13 @@ class Session:
         with self._lock:
             eye, stamp = self._eye(folder)
             if result != eye.result:
-                raise InputError("This image was analysed again after the page showed it. Reload the page.")
+                raise InputError("This image was analysed again after the page showed it, so the edit was not made.")
             self._publisher.announce(folder)
             change(eye)
             state = eye_state(eye)
-            self._publisher.publish(folder, stamp, state["cells"])
+            if log_path(self.out, folder).is_file() and stamp == self._stamp(folder):
+                remember(self.out, folder, sources(self.out, folder), state["cells"])
+            self._publisher.publish(folder)
         if len(self.folders) <= _SMALL_TABLE:
             self._publisher.update_table()
         return state | {"trouble": self._publisher.trouble}
@@ -69,7 +73,12 @@ class Session:
     def _eye(self, folder: str) -> tuple[ReviewedEye, object]:
         if folder not in self.folders:
             raise InputError("This run has no such image.")
-        stamp = result_stamp(self.out, folder)
+        stamp = self._stamp(folder)
         if self._open is None or (self._open[0].folder, self._open[1]) != (folder, stamp):
             self._open = ReviewedEye(self.out, folder), stamp
         return self._open
+
+    def _stamp(self, folder: str) -> tuple[int, int]:
+        """What changes when an image is analysed again."""
+        status = (self.out / folder / "result.json").stat()
+        return status.st_ino, status.st_mtime_ns

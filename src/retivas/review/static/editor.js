@@ -7,7 +7,7 @@ const REACH = 10;  // how near a click must come, in screen pixels
 async function ask(action, body) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`../api/${action}`, request).catch(() => {
-    throw new Error("The editor's server has stopped, so nothing was saved. Run retivas review again and open its new address.");
+    throw new Error("The editor's server has stopped. Earlier edits are kept. Run retivas review again and open its new address.");
   });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
@@ -50,7 +50,7 @@ const editor = {
       } catch (error) {
         $("#saved").textContent = "Not saved";
         say(error.message, true);
-        if (eye.state) await eye.show(eye.row, eye.state, true);
+        if (row === eye.row) route();
       }
       document.body.classList.toggle("busy", --this.waiting > 0);
     });
@@ -78,7 +78,7 @@ const editor = {
     return {
       segments: single ? [segment] : [...labels.keys()].filter(included),
       to: this.tool !== "swap" ? this.tool : from === "artery" ? "vein" : "artery",
-      what: `this ${from} ${single ? "segment" : from === "artery" || from === "vein" ? "" : "vessel"}${shiftKey && !single ? " and its branches" : ""}`,
+      what: single ? "this segment" : shiftKey ? "this vessel and its branches" : "this vessel",
     };
   },
 
@@ -95,7 +95,7 @@ const editor = {
     const live = position && this.editable, part = live && this.discPart(position), before = this.aim;
     this.aim = live && this.tool !== "disc" ? this.aimAt(position, modifiers) : null;
     const { what, to } = this.aim ?? {};
-    $("#hint").textContent = !this.aim ? "" : to === "excluded" ? `Click to exclude ${what}` : `Click to make ${what} ${to === "artery" ? "an" : "a"} ${to}`;
+    $("#hint").textContent = !this.aim ? "" : to === "excluded" ? `Click to exclude ${what}` : `Click to class ${what} as ${to}`;
     viewer.stage.style.cursor = this.aim ? "pointer" : { rim: "nwse-resize", centre: "move" }[part] ?? (this.tool === "disc" ? "crosshair" : "");
     if (!position || String(before?.segments) !== String(this.aim?.segments) || this.tool === "disc") viewer.redraw();
   },

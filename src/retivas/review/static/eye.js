@@ -35,7 +35,8 @@ const eye = {
     this.state = state;
     const point = (name) => (isBlank(cells[`${name}_x`]) ? null : { x: +cells[`${name}_x`], y: +cells[`${name}_y`] });
     const disc = point("disc") && { ...point("disc"), diameter: +cells.disc_diameter_px };
-    const scene = { photograph, av, overlay, disc, fovea: point("fovea"), measured: state.measured, field: +cells.field_diameter_px };
+    const size = state.size ?? [av?.width, av?.height];
+    const scene = { photograph, av, overlay, size, disc, fovea: point("fovea"), measured: state.measured, field: +cells.field_diameter_px };
     viewer.show(photograph && av ? scene : null, keepView);
     $("#no-picture").hidden = Boolean(viewer.scene);
     $("#no-picture").textContent = row.status === "failed" ? "This image could not be analysed."
@@ -76,7 +77,7 @@ function showValues(row, cells, automatic = cells) {
     measure(`crae_${unit}`, of(cells.n_arteries, "artery", "arteries")),
     measure(`crve_${unit}`, of(cells.n_veins, "vein", "veins")),
     ...["tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density", "quality"].map((name) => measure(name)),
-    line("av_disagreement", "Classes disputed by colour", make("b", {}, disputed)),
+    line("av_disagreement", "Disputed by colour", make("b", {}, disputed)),
   );
   $("#notes").replaceChildren(...(cells.notes ? cells.notes.split("; ") : []).map((note) => make("li", {}, note)));
   $("#all-values").replaceChildren(...Object.keys(cells).filter((name) => name !== "notes").map((name) => {

@@ -30,7 +30,7 @@ async function route() {
   document.activeElement.blur();
   if (row) {
     history.replaceState(null, "", linkTo(row));
-    await eye.open(row);
+    await eye.open(row).catch((error) => say(error.message, true));
   } else if (currentView === "gallery") showGallery();
   else showSummary();
 }

@@ -35,10 +35,12 @@ const zip = (names, values) => {
 };
 
 async function loadRows() {
+  // Copies of one object share a layout, which makes every later pass over them several times faster.
+  const names = run.indexColumns, blank = JSON.parse(JSON.stringify({ number: 0, ...zip(names, names) }));
   for (const part of await Promise.all(run.indexes.map(loadData))) {
     for (const values of part) {
-      const row = { number: rows.length };
-      for (let at = 0; at < values.length; at++) row[run.indexColumns[at]] = values[at];
+      const row = { ...blank, number: rows.length };
+      for (let at = 0; at < values.length; at++) row[names[at]] = values[at];
       rows.push(row);
     }
   }
@@ -86,7 +88,10 @@ const MICRONS = { crae_px: "crae_um", crve_px: "crve_um" };
 
 function findFences() {
   for (const name in MEASURES) {
-    const values = Float64Array.from(rows.map((row) => valueOf(row, name)).filter((value) => value !== null)).sort();
+    const all = new Float64Array(rows.length);
+    let count = 0;
+    for (const row of rows) if (valueOf(row, name) !== null) all[count++] = row[name];
+    const values = all.subarray(0, count).sort();
     const [first, median, third] = [0.25, 0.5, 0.75].map((share) => {
       const at = share * (values.length - 1);
       return values[Math.floor(at)] + (values[Math.ceil(at)] - values[Math.floor(at)]) * (at % 1);

@@ -4,7 +4,7 @@
 const MOST_CAUSES = 10, MOST_DOTS = 60;
 
 function showSummary() {
-  findFences();
+  if (rows.some((row) => row.edited)) findFences();
   for (const button of $("#counts").children) {
     button.firstChild.textContent = counted(rows.filter(SHOW[button.dataset.show]).length);
     button.onclick = () => openGallery(button.dataset.show, "");
@@ -23,12 +23,15 @@ function showSummary() {
 
 function histogram(name) {
   const { values, first, median, third } = spreads[name];
-  const [left, width, base] = [22, 256, 84];
+  const [left, width, base] = [26, 248, 84];
+  // Far outliers sit at the ends of the axis, so that they do not squeeze the rest into one bar.
+  const reach = values.length >= 8 && third > first ? 4 * (third - first) : Infinity;
   const margin = values.at(-1) > values[0] ? 0 : Math.abs(values[0]) / 20 || 1;
-  const [least, most] = [values[0] - margin, values.at(-1) + margin];
-  const place = (value) => left + ((value - least) / (most - least)) * width;
+  const [least, most] = [Math.max(values[0] - margin, first - reach), Math.min(values.at(-1) + margin, third + reach)];
+  const share = (value) => Math.min(Math.max((value - least) / (most - least), 0), 1);
+  const place = (value) => left + share(value) * width;
   const bins = new Array(Math.min(Math.max(Math.ceil(2 * Math.sqrt(values.length)), 9), 48)).fill(0);
-  for (const value of values) bins[Math.min(Math.floor(((value - least) / (most - least)) * bins.length), bins.length - 1)]++;
+  for (const value of values) bins[Math.min(Math.floor(share(value) * bins.length), bins.length - 1)]++;
   const plot = make("svg", { viewBox: "0 0 300 116", role: "img", "aria-label": `Histogram of ${titleOf(name)}` });
   const step = width / bins.length, tallest = Math.max(...bins);
   bins.forEach((count, at) => {
@@ -37,7 +40,8 @@ function histogram(name) {
     plot.append(make("rect", box, make("title", {}, `${counted(count)} images`)));
   });
   plot.append(make("path", { d: `M${left} ${base}h${width}` }));
-  for (const value of [least, (least + most) / 2, most]) plot.append(make("text", { x: place(value), y: 112 }, fixed(name, value)));
+  const ticks = [[least, least > values[0] ? "≤" : ""], [(least + most) / 2, ""], [most, most < values.at(-1) ? "≥" : ""]];
+  for (const [value, sign] of ticks) plot.append(make("text", { x: place(value), y: 112 }, sign + fixed(name, value)));
 
   const outliers = rows.filter((row) => isOutlier(row, name));
   outliers.sort((one, other) => Math.abs(other[name] - median) - Math.abs(one[name] - median));
@@ -46,9 +50,9 @@ function histogram(name) {
     dot.onclick = () => (location.hash = linkTo(row));
     plot.append(dot);
   }
-  const spread = `median ${fixed(name, median)} (${fixed(name, first)} to ${fixed(name, third)}), n = ${counted(values.length)}`;
+  const spread = `median ${fixed(name, median)}, quartiles ${fixed(name, first)} and ${fixed(name, third)}`;
   const beyond = outliers.length ? `, ${counted(outliers.length)} outlying` : "";
-  return make("figure", {}, make("figcaption", {}, make("b", {}, titleOf(name)), make("span", { class: "soft" }, spread + beyond)), plot);
+  return make("figure", {}, make("figcaption", {}, make("b", {}, titleOf(name)), ` n = ${counted(values.length)}${beyond}`, make("span", {}, spread)), plot);
 }
 
 $("#copy").onclick = async () => {

@@ -6,7 +6,7 @@ const ZONE_B = [2, 3], ZONE_C_EDGE = 5;
 
 const viewer = {
   stage: $("#stage"),
-  /** `photograph` and `av` pictures, `disc`, `fovea`, and either the `measured` lines or an `overlay` that shows them. */
+  /** `photograph` and `av` pictures, `size`, `disc`, `fovea`, and either the `measured` lines or an `overlay` that shows them. */
   scene: null,
   view: { x: 0, y: 0, zoom: 1 },
   bare: false,
@@ -25,7 +25,7 @@ const viewer = {
   },
 
   fit() {
-    const { av: { width, height }, field } = this.scene;
+    const { size: [width, height], field } = this.scene;
     // A wide photograph is mostly black beside its field, which is then nearly always central.
     this.lookAt((width - 1) / 2, (height - 1) / 2, Math.min(width, Math.max(1.04 * field, height)), height);
     this.fitted = this.view.zoom;
@@ -70,9 +70,9 @@ const viewer = {
   draw() {
     const [below, vessels, marks] = ["photograph", "vessels", "marks"].map((name) => this.context(name));
     if (!this.scene) return;
-    const { photograph, av, disc, fovea, measured, overlay } = this.scene, pixel = 1 / this.view.zoom;
+    const { photograph, av, size, disc, fovea, measured, overlay } = this.scene, pixel = 1 / this.view.zoom;
     const on = (layer) => (this.bare ? layer === "photograph" : $(`#layers [name=${layer}]`).checked);
-    const cover = (context, picture) => context.drawImage(picture, -0.5, -0.5, av.width, av.height);
+    const cover = (context, picture) => context.drawImage(picture, -0.5, -0.5, ...size);
     const ring = (radii) => { const path = new Path2D(); path.arc(disc.x, disc.y, (radii * disc.diameter) / 2, 0, 2 * Math.PI); return path; };
 
     if (on("photograph")) cover(below, photograph);
@@ -140,7 +140,12 @@ function stroke(context, path, strokeStyle, lineWidth) {
     if (viewer.scene) viewer.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), viewer.positionOf(event));
   }, { passive: false });
   new ResizeObserver(() => viewer.redraw()).observe(stage);
-  $("#layers").onchange = () => viewer.redraw();
+  $("#layers").onchange = ({ target }) => {
+    // These two colour the same pixels.
+    const other = { vessels: "classes", classes: "vessels" }[target.name];
+    if (other && target.checked) $(`#layers [name=${other}]`).checked = false;
+    viewer.redraw();
+  };
   $("#zoom-in").onclick = () => viewer.scene && viewer.zoomBy(1.4);
   $("#zoom-out").onclick = () => viewer.scene && viewer.zoomBy(1 / 1.4);
   $("#zoom-disc").onclick = () => viewer.scene && viewer.toDisc();

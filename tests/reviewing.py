@@ -1,0 +1,118 @@
+"""A run of drawn eyes to review, and a browser to review it in."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from drawing import Stroke, draw, eye_strokes, line, ray
+from PIL import Image
+
+from retivas.cohort.run import analyze_cohort
+from retivas.cohort.table import read_rows
+from retivas.corrections.eye import ReviewedEye
+
+MICRONS_PER_PIXEL = 14
+STROKES, SIZE, DISC = eye_strokes(MICRONS_PER_PIXEL)
+CENTRE, RADIUS = np.array(DISC[1::-1]), DISC[2] / 2
+ODD_ID = "=<img src=x onerror=alert(1)> 眼 #1.png"
+ODD_TEXT = "</script><b>Leeds</b>"
+PATIENCE_MS = 120_000
+
+
+def at(degrees, radii):
+    """(row, column) of a place. The widest artery leaves at 0 degrees, the widest vein at 30, and so on by 60."""
+    return ray(CENTRE, degrees, radii * RADIUS, radii * RADIUS)[0]
+
+
+def write_eye(folder, name, strokes=STROKES, *, labelled=None, margin=0.0):
+    """A photograph of `strokes`, and a mask of those that are `labelled`, as if a model had drawn it."""
+    Image.fromarray(draw(strokes, SIZE, round_field=True).pixels).save(folder / f"{name}.png")
+    Image.fromarray(draw(labelled or strokes, SIZE, round_field=True, margin=margin).av).save(folder / f"{name}-av.png")
+
+
+def analyse(folder, images, **options):
+    """Analyse the eyes of `write_eye`, given as {id: name}, into folder/out."""
+    with (folder / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "image", "av_mask", "disc_x", "disc_y", "disc_diameter_px", "site"])
+        writer.writerows([id, f"{name}.png", f"{name}-av.png", *DISC, ODD_TEXT] for id, name in images.items())
+    analyze_cohort(out=folder / "out", manifest=folder / "manifest.csv", workers=1, **options)
+    return folder / "out"
+
+
+IMAGES = {"plain": "plain", ODD_ID: "tangled", "broken": "broken"}
+# On the widest artery: a twig, then a vein that crosses it, then a fork into two equal daughters.
+TANGLED = [
+    Stroke(line(at(0, 0.8), at(0, 3.3)), 8, "artery"),
+    Stroke(line(at(0, 1.4), at(-20, 2.2)), 3.5, "artery"),
+    Stroke(line(at(-12, 2.7), at(14, 2.7)), 6, "vein"),
+    Stroke(line(at(0, 3.3), at(8, 4.1)), 6.5, "artery"),
+    Stroke(line(at(0, 3.3), at(-8, 4.1)), 6.5, "artery"),
+    *STROKES[1:],
+]
+_template = []
+
+
+def fresh_run(tmp_path, tmp_path_factory):
+    """A copy of a run with two eyes and one file that is no image."""
+    if not _template:
+        folder = tmp_path_factory.mktemp("review")
+        write_eye(folder, "plain")
+        write_eye(folder, "tangled", TANGLED)
+        for name in ("broken.png", "broken-av.png"):
+            (folder / name).write_text("no image")
+        analyse(folder, IMAGES)
+        _template.append(folder)
+    return shutil.copytree(_template[0], tmp_path / "run") / "out"
+
+
+def row_of(out, id="plain"):
+    return next(row for row in read_rows(out) if row["id"] == id)
+
+
+def open_eye(out, id="plain"):
+    return ReviewedEye(out, row_of(out, id)["folder"])
+
+
+def segment_at(graph, place):
+    return int(graph.segment_of_point[np.hypot(*(graph.points - place).T).argmin()])
+
+
+@contextmanager
+def editor(out):
+    """`retivas review` as a process, and the address that it prints."""
+    command = [sys.executable, "-c", "from retivas.cli import main; main()", "review", str(out)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            said = process.stderr.readline()
+            address = re.search(r"http://127\.0\.0\.1:\d+/\S+", said)
+            assert address, said + process.stderr.read()
+            yield process, address[0]
+        finally:
+            process.kill()
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    if not shutil.which("chromium") and "CI" not in os.environ:
+        pytest.skip("chromium is not installed")
+    quiet = (
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "no-first-run",
+        "disable-quic",
+    )
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or pytest.fail("chromium is not installed")
+        browser = playwright.chromium.launch(executable_path=path, args=[f"--{flag}" for flag in quiet])
+        yield browser
+        browser.close()

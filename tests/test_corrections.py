@@ -1,0 +1,269 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import pytest
+from drawing import Stroke, draw, eye_strokes, line
+from PIL import Image
+from reviewing import (
+    DISC,
+    ODD_ID,
+    SIZE,
+    STROKES,
+    TANGLED,
+    analyse,
+    at,
+    fresh_run,
+    open_eye,
+    row_of,
+    segment_at,
+    write_eye,
+)
+
+import retivas
+from retivas.benchmark.datasets import open_dataset
+from retivas.corrections import corrected_values, matching
+from retivas.corrections.log import log_path
+from retivas.corrections.vessels import vessel_trees
+from retivas.errors import InputError, UsageError
+from retivas.images import read_av, read_mask, read_photograph
+from retivas.review.export import export_labels
+from retivas.review.session import run_folders
+from retivas.store import COLUMNS, read_result, values
+from retivas.types import Disc, Fovea, Label, Landmarks, Quality
+
+MEASURED = [name for name, column in COLUMNS.items() if column.region]
+
+
+@pytest.fixture
+def out(tmp_path, tmp_path_factory):
+    return fresh_run(tmp_path, tmp_path_factory)
+
+
+def flip_widest_artery(out):
+    eye = open_eye(out)
+    eye.classify([segment_at(eye.automatic.graph, at(0, 2.5))], "vein")
+    return eye
+
+
+def pixel(analysis, place):
+    return analysis.av[tuple(place.round().astype(int))]
+
+
+def test_an_image_without_corrections_costs_no_heavy_import(tmp_path):
+    program = (
+        "import sys, pathlib, retivas.corrections, retivas.review;"
+        "assert retivas.corrections.corrected_values(pathlib.Path(sys.argv[1]), 'images/a') is None;"
+        "assert not {'numpy', 'flask'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program, tmp_path]).returncode == 0
+
+
+def test_a_flipped_vessel_measures_as_if_it_had_been_labelled_so(out):
+    eye = flip_widest_artery(out)
+    relabelled = draw([replace(STROKES[0], kind="vein"), *STROKES[1:]], SIZE, round_field=True).av
+    expected = retivas.analyze(out.parent / "plain.png", av_mask=relabelled, disc=DISC)
+    row = corrected_values(out, eye.folder)
+
+    assert row["corrected"] and row["n_arteries"] == 5 and row["avr"] < float(row_of(out)["avr"]) - 0.05
+    assert {name: row[name] for name in MEASURED} == pytest.approx({name: values(expected)[name] for name in MEASURED})
+    assert np.array_equal(eye.reviewed().analysis.av, expected.av)
+
+
+def test_undo_restores_the_automatic_row_and_the_log_keeps_both_times(out):
+    folder = out / row_of(out)["folder"]
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    eye = flip_widest_artery(out)
+    eye.undo()
+
+    assert corrected_values(out, eye.folder) == read_result(folder)["values"]
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    log = json.loads(log_path(out, eye.folder).read_bytes())
+    assert log["format"] == 1
+    assert datetime.fromisoformat(log["edits"][0]["time"]) <= datetime.fromisoformat(log["edits"][0]["undone"])
+
+
+def test_a_reviewed_eye_is_measured_again_only_when_its_log_or_result_changes(out, monkeypatch):
+    eye = flip_widest_artery(out)
+    row = corrected_values(out, eye.folder)
+    with monkeypatch.context() as patch:
+        patch.delattr("retivas.corrections.row.row_values")
+        assert corrected_values(out, eye.folder) == row
+    eye.reject()
+    assert corrected_values(out, eye.folder)["avr"] is None
+
+
+def test_a_vessel_runs_past_a_twig_and_a_crossing_and_its_branches_are_downstream(out):
+    analysis = open_eye(out, ODD_ID).automatic
+    vessel, parent = vessel_trees(analysis.graph, analysis.landmarks.disc)
+    places = at(0, 1), at(0, 2), at(0, 3), at(-18, 2.1), at(7, 4), at(10, 2.7)
+    root, middle, far, twig, daughter, crosser = (segment_at(analysis.graph, place) for place in places)
+
+    assert len({root, middle, far}) == 3
+    assert set(np.flatnonzero(vessel == vessel[root])) == {root, middle, far}
+    assert [parent[s] for s in (root, middle, far, twig, daughter)] == [-1, root, middle, root, far]
+    assert parent[crosser] not in (root, middle, far)
+
+
+def test_excluding_a_vessel_leaves_the_one_that_it_crossed_whole(out):
+    eye = open_eye(out, ODD_ID)
+    assert pixel(eye.automatic, at(0, 2.63)) == Label.CROSSING
+    eye.classify([segment_at(eye.automatic.graph, at(degrees, 2.7)) for degrees in (-10, 10)], "excluded")
+    av = eye.reviewed().analysis.av
+
+    without = read_av(draw([*TANGLED[:2], *TANGLED[3:]], SIZE, round_field=True).av)
+    assert np.count_nonzero(av != without) < 0.05 * np.count_nonzero(eye.automatic.av != without)
+    assert not (av == Label.CROSSING).any()
+
+
+def test_a_moved_disc_measures_as_if_it_had_been_given(out):
+    eye, disc = open_eye(out), (DISC[0] + 9, DISC[1] - 6, DISC[2] * 0.9)
+    eye.place_disc(*disc)
+    expected = values(retivas.analyze(out.parent / "plain.png", av_mask=out.parent / "plain-av.png", disc=disc))
+    row = corrected_values(out, eye.folder)
+    for name in ("disc_x", "disc_y", "disc_diameter_px", "disc_confidence", *MEASURED):
+        assert row[name] == expected[name], name
+    for wrong in ((DISC[0], DISC[1], 2), (DISC[0], 9000, DISC[2]), (float("nan"), DISC[1], DISC[2])):
+        with pytest.raises(InputError):
+            eye.place_disc(*wrong)
+
+
+def test_what_followed_from_a_misplaced_disc_is_withdrawn(out):
+    eye = open_eye(out)
+    misplaced = Landmarks(Disc(80, 80, DISC[2], 0.9), Fovea(90, 380, 0.9), "left", 0.95)
+    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, landmarks=misplaced))
+    eye.place_disc(85, 82, DISC[2])
+    assert values(eye.reviewed().analysis)["eye"] == "left"
+    eye.place_disc(*DISC)
+    row = values(eye.reviewed().analysis)
+    assert (row["eye"], row["fovea_x"]) == (None, None) and "misplaced disc" in row["notes"]
+
+
+def test_accepting_changes_no_number_unless_it_overrules_the_quality_check(out):
+    eye = open_eye(out)
+    eye.accept()
+    row = corrected_values(out, eye.folder)
+    assert "accepted in review" in row["notes"] and not row["corrected"] and row["avr"] == float(row_of(out)["avr"])
+
+    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, quality=Quality(0.4, "blurred")))
+    assert eye.reviewed().analysis.status == "ungradable"
+    eye.accept()
+    overruled = values(eye.reviewed().analysis)
+    assert (overruled["status"], overruled["corrected"], overruled["avr"]) == ("ok", True, row["avr"])
+    assert "although blurred" in overruled["notes"]
+
+
+def test_a_rejected_image_has_no_measurements_even_after_a_run_with_tables_only(out):
+    open_eye(out).reject()
+    flip_widest_artery(out)
+    tangled = open_eye(out, ODD_ID)
+    tangled.classify([0], "excluded")
+    for tables_only in (False, True):
+        analyse(
+            out.parent,
+            {"plain": "plain", ODD_ID: "tangled"},
+            tables_only=tables_only,
+            microns_per_pixel=14 + tables_only,
+        )
+        row = row_of(out)
+        assert (row["status"], row["reason"], row["corrected"]) == ("ungradable", "rejected in review", "true")
+        assert not any(row[name] for name in MEASURED)
+    assert row_of(out, ODD_ID)["corrected"] == "false"
+    assert (
+        "1 correction kept but not applied, because the image was analysed with --tables-only"
+        in row_of(out, ODD_ID)["notes"]
+    )
+
+
+def test_a_correction_finds_its_vessel_in_a_result_that_numbers_segments_differently(out):
+    before = flip_widest_artery(out)
+    before.accept()
+    cut = [
+        Stroke(line(at(0, 0.8), at(0, 4.1)), STROKES[0].width, "artery"),
+        Stroke(line(at(0, 3.4), at(12, 4)), 4, "artery"),
+    ]
+    write_eye(out.parent, "plain", labelled=[*cut, *STROKES[1:5], *STROKES[6:]], margin=1)
+    analyse(out.parent, {"plain": "plain"})
+    reviewed = (after := open_eye(out)).reviewed()
+
+    changed = set(np.flatnonzero(reviewed.analysis.graph.label != after.automatic.graph.label))
+    assert changed == {segment_at(after.automatic.graph, at(0, radii)) for radii in (2, 3.9)} and len(changed) == 2
+    assert pixel(reviewed.analysis, at(0, 2.5)) == Label.VEIN
+    assert row_of(out)["corrected"] == "true" and "not applied" not in row_of(out)["notes"]
+    assert reviewed.verdict == "" and "changed since it was accepted" in row_of(out)["notes"]
+
+
+def test_a_correction_never_moves_to_the_vessel_alongside_or_across(out):
+    graph = open_eye(out).automatic.graph
+    segment = segment_at(graph, at(0, 2.5))
+    (points,) = np.array(matching.lines_of(graph, [segment]))
+    middle = points[len(points) // 2]
+    beside = points + np.array([0, 2 * middle[2], 0])
+    across = np.column_stack([np.full(len(points), middle[0]), middle[1] + points[:, 0] - middle[0], points[:, 2]])[
+        40:-40
+    ]
+
+    assert matching.find(graph, [(points + np.array([0.6, -0.7, 0])).tolist()], Label.VEIN, 0.6)[0].tolist() == [
+        segment
+    ]
+    for other in (beside, across, points * (1, 1, 0.3) + 0.1, points[:30]):
+        segments, share = matching.find(graph, [other.tolist()], Label.VEIN, 0.6)
+        assert (segments.tolist(), share) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("eye", "cause"),
+    [
+        ({"labelled": STROKES[1:]}, "the vessel is not found"),
+        ({"strokes": [STROKES[0], *eye_strokes(14, rotation=17)[0][1:]]}, "the photograph has changed"),
+    ],
+)
+def test_a_correction_that_no_longer_fits_is_named_and_waits(out, eye, cause):
+    folder = flip_widest_artery(out).folder
+    corrected = corrected_values(out, folder)
+    write_eye(out.parent, "other", **eye)
+    row = row_of(analyse(out.parent, {"plain": "other"}))
+    assert row["corrected"] == "false" and f"1 correction kept but not applied, because {cause}" in row["notes"]
+    assert float(row["avr"]) == read_result(out / folder)["values"]["avr"]
+
+    assert float(row_of(analyse(out.parent, {"plain": "plain"}))["avr"]) == corrected["avr"]
+
+
+@pytest.mark.parametrize("content", ['{"format": 1, "edits": [{"kind": "rej', '{"format": 2, "edits": []}'])
+def test_a_log_that_cannot_be_read_blanks_the_row_and_is_never_overwritten(out, content):
+    eye = flip_widest_artery(out)
+    log_path(out, eye.folder).write_text(content)
+    row = corrected_values(out, eye.folder)
+    assert (row["status"], row["avr"]) == ("failed", None) and f"corrections/{eye.folder}" in row["reason"]
+    with pytest.raises(InputError):
+        eye.accept()
+    assert log_path(out, eye.folder).read_text() == content
+
+
+def test_export_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictures(out):
+    with pytest.raises(UsageError, match="nothing to export"):
+        export_labels(out, run_folders(out))
+    eye = flip_widest_artery(out)
+    open_eye(out, ODD_ID).reject()
+    with Image.open(out / eye.folder / "photo.jpg") as photograph:
+        photograph.resize((SIZE // 2, SIZE // 2)).save(out / eye.folder / "photo.jpg")
+    manifest, count = export_labels(out, run_folders(out))
+    dataset = open_dataset(manifest)
+    (example,) = dataset.examples
+
+    labels = read_av(example.av)
+    assert count == 1 and "Model labels" in dataset.credit
+    assert labels.shape == read_photograph(example.image).pixels.shape[:2] == read_mask(example.field).shape
+    assert [labels[tuple((at(turn, 2.5) / 2).astype(int))] for turn in (0, 30, 60)] == [
+        Label.VEIN,
+        Label.VEIN,
+        Label.ARTERY,
+    ]
+    assert (example.disc_x, example.disc_diameter_px) == pytest.approx(((SIZE // 2 - 1) / 2, DISC[2] / 2), abs=0.2)
+
+    open_eye(out, ODD_ID).accept()
+    second, count = export_labels(out, run_folders(out))
+    assert count == len(open_dataset(second).examples) == 2 and len(open_dataset(manifest).examples) == 1
