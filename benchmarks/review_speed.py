@@ -64,16 +64,28 @@ def time_report(out: Path, row: dict[str, str], count: int) -> None:
 
 
 def time_page(page: Page, out: Path) -> None:
-    start = time.perf_counter()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+
+    def clocks() -> tuple[float, float]:
+        metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
+        return time.perf_counter(), metrics["ProcessTime"]
+
+    def show(name: str, start: tuple[float, float]) -> None:
+        wall, cpu = clocks()
+        print(f"{name}: {wall - start[0]:.2f} s, {cpu - start[1]:.2f} CPU s")
+
+    start = time.perf_counter(), 0.0
     page.goto((out / "report" / "index.html").as_uri(), timeout=0)
     page.wait_for_selector("body[data-ready]", timeout=0)
-    print(f"Opening it from disk: {time.perf_counter() - start:.1f} s")
+    show("Opening it from disk", start)
     for name, script in (
         ("Sorting by AVR", "$('#sort').value = 'avr'; $('#sort').oninput()"),
         ("Searching", "$('#search').value = '123'; $('#search').oninput()"),
     ):
-        took = page.evaluate(f"() => {{ const start = performance.now(); {script}; return performance.now() - start }}")
-        print(f"{name}: {took / 1000:.2f} s")
+        start = clocks()
+        page.evaluate(script)
+        show(name, start)
 
 
 def main() -> None:

@@ -103,7 +103,7 @@ def test_a_flipped_vessel_changes_avr_and_survives_a_kill(out, page):
         expect(page.locator(AVR)).to_have_text(corrected)
         page.click("#export")
         expect(page.locator("#message")).to_contain_text("Exported 1 eye")
-    assert len(open_dataset(out / "labels-1" / "labels.csv").examples) == 1
+    assert len(open_dataset(out / "corrections" / "labels-1" / "labels.csv").examples) == 1
 
     visit(page, (out / "report" / "index.html").as_uri(), "plain")
     expect(page.locator(AVR)).to_have_text(corrected)

@@ -22,8 +22,10 @@ _CREDIT = "Model labels from retivas, corrected or accepted by the user"
 
 
 def export_labels(out: Path, folders: set[str]) -> tuple[Path, int]:
-    """Write each accepted or corrected eye among `folders` to a new folder under OUT. Returns its manifest and size."""
-    target = next(path for count in itertools.count(1) if not (path := out / f"labels-{count}").exists())
+    """Write each accepted or corrected eye among `folders` to a new folder. Returns its manifest and size."""
+    # Under corrections/, where a search for photographs does not look.
+    places = (out / "corrections" / f"labels-{count}" for count in itertools.count(1))
+    target = next(place for place in places if not place.exists())
     rows = []
     for folder in sorted(logged_folders(out) & folders):
         if (out / folder / "graph.npz").is_file():
