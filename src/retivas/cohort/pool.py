@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,7 +71,8 @@ def _outcome(future: Future[_Reply]) -> Outcome:
 
 
 def _lost(error: Exception) -> RetivasError:
-    return RetivasError(f"the workers cannot go on ({type(error).__name__}: {error}). Run the same command to resume")
+    cause = "their scheduler is gone, or cancelled the work" if isinstance(error, CancelledError) else repr(error)
+    return RetivasError(f"the workers cannot go on: {cause}. Run the same command to resume")
 
 
 @contextmanager
