@@ -106,7 +106,7 @@ def analyze(
         graph = artery_vein.classify_by_network(graph, maps.artery, frame)
         labels = artery_vein.paint_from_network(graph, maps.artery, maps.crossing, vessels, frame)
 
-    quality = assess(fundus, graph, edges)
+    quality = assess(fundus, graph, edges, landmarks.disc)
     notes = (*source.notes, *fundus.notes, *scale_notes)
     if given_av is not None and quality.fault:
         quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")

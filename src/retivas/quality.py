@@ -1,61 +1,103 @@
 """Whether a photograph can be graded, and how well.
 
-There are no human quality labels behind this. Each limit is where graded degradations of real photographs
-put CRAE, CRVE or AVR about a tenth out; `benchmarks/degradations.py` shows it.
+There are no human quality labels behind this. The limits are set where graded degradations of real
+photographs put the calibres about a tenth out; `benchmarks/degradations.py` shows it.
 """
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from retivas import curves
 from retivas.graph import Edges
-from retivas.types import Fundus, Quality, VesselGraph
+from retivas.types import Disc, Fundus, Quality, VesselGraph
+
+_MIN_BRIGHTNESS = 4
+_MAX_BLUR = 0.046
+_MIN_CONTRAST = 0.08
+_MIN_VESSELS, _MIN_VESSELS_WITHOUT_DISC = 1.2, 2.0
+_MAX_CLUTTER, _MAX_CLUTTER_WITHOUT_DISC = 0.12, 0.055
+_DISCS_ACROSS_FIELD = 5.5
+"""Stands in for a disc that was not found."""
+_MIN_TREE = 0.25
+"""How far a vessel tree must reach to count, in field diameters."""
 
 
 @dataclass(frozen=True)
 class Signs:
-    """What the score rests on. None of it changes with resolution or exposure."""
+    """What the score rests on. Blur and contrast are NaN when no vessel can be measured."""
 
     brightness: float
     """The green level, 0 to 255, that a tenth of the field exceeds."""
+    clutter: float
+    """Coarse detail other than vessels, as a share of the brightness. A retina has little."""
     vessels: float
-    """Length of measurable vessel, in diameters of a whole round field."""
+    """Measurable length of long vessels, in diameters of a whole round field."""
     blur: float
-    """The rise of the strongest vessels' edges, in field diameters."""
+    """The rise of the strongest vessels' edges, in disc diameters."""
     contrast: float
     """Of the strongest vessels against their background."""
-    clutter: float
-    """Coarse detail that is not vessel, over the vessels' contrast."""
 
 
-def signs(fundus: Fundus, graph: VesselGraph, edges: Edges) -> Signs:
+def assess(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Quality:
+    """A score from the sign that is nearest its limit: one half at the limit, and ungradable below."""
+    found = signs(fundus, graph, edges, disc)
+    few = (_MIN_VESSELS if disc else _MIN_VESSELS_WITHOUT_DISC) / max(found.vessels, 1e-3)
+    # In the order in which one fault explains those after it.
+    excess = {
+        "the picture is black, or nearly so": _MIN_BRIGHTNESS / max(found.brightness, 1e-3),
+        "it does not look like a fundus photograph": found.clutter
+        / (_MAX_CLUTTER if disc else _MAX_CLUTTER_WITHOUT_DISC),
+        "it is too blurred to measure": found.blur / _MAX_BLUR,
+        "it is too hazy to measure: the vessels have little contrast": _MIN_CONTRAST / found.contrast,
+        "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph": few,
+    }
+    fault = next((cause for cause, ratio in excess.items() if ratio > 1), "")
+    return Quality(float(1 / (1 + np.nanmax(list(excess.values())) ** 3)), fault)
+
+
+def signs(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Signs:
     size = (256, 256)
     green = cv2.resize(fundus.working_pixels[..., 1], size, interpolation=cv2.INTER_AREA).astype(np.float32)
     field = cv2.resize(fundus.working_field.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
     interior = cv2.erode(field, np.ones((13, 13), np.uint8), borderValue=0) > 0
-    trusted = np.isfinite(graph.width_px)
-    brightness = float(np.percentile(green[interior], 90)) if interior.any() else 0.0
-    if trusted.sum() < 20 or not interior.any():
-        return Signs(brightness, 0, np.nan, np.nan, np.nan)
+    brightness = clutter = 0.0
+    if interior.any():
+        plain = np.log(cv2.medianBlur(green, 5) + 4)
+        clutter = float(np.percentile(np.abs(plain - cv2.GaussianBlur(plain, (0, 0), 3))[interior], 75))
+        brightness = float(np.percentile(green[interior], 90))
 
     side = fundus.frame.side
-    step = curves.steps(graph.points, graph.starts)[trusted] / side
+    trusted = np.flatnonzero(np.isfinite(graph.width_px) & _in_trees(graph, _MIN_TREE * side))
+    if len(trusted) < 20:
+        return Signs(brightness, clutter, 0, np.nan, np.nan)
+    step = curves.steps(graph.points, graph.starts) / side
     # A fixed length of the most conspicuous vessel, so that finding more thin ones changes nothing.
-    order = np.argsort(-(edges.contrast * graph.width_px)[trusted], kind="stable")
-    strongest = np.flatnonzero(trusted)[order[: np.searchsorted(np.cumsum(step[order]), 2 * field.mean()) + 1]]
-    contrast = float(np.median(edges.contrast[strongest]))
-    plain = np.log(cv2.medianBlur(green, 5) + 4)
-    detail = np.abs(plain - cv2.GaussianBlur(plain, (0, 0), 3))[interior]
+    ranked = trusted[np.argsort(-(edges.contrast * graph.width_px)[trusted], kind="stable")]
+    strongest = ranked[: np.searchsorted(np.cumsum(step[ranked]), 2 * field.mean()) + 1]
     return Signs(
         brightness,
-        float(step.sum() / field.mean() * np.pi / 4),
-        float(np.median(edges.rise_px[strongest]) / side),
-        contrast,
-        float(np.percentile(detail, 75) / contrast),
+        clutter,
+        float(step[trusted].sum() / max(field.mean(), 0.1) * np.pi / 4),
+        float(np.median(edges.rise_px[strongest]) / (disc.diameter_px if disc else side / _DISCS_ACROSS_FIELD)),
+        float(np.median(edges.contrast[strongest])),
     )
 
 
-def assess(fundus: Fundus, graph: VesselGraph, edges: Edges) -> Quality:
-    return Quality(1.0)
+def _in_trees(graph: VesselGraph, reach_px: float) -> np.ndarray:
+    """Per point: whether the segments joined to it span `reach_px`. Fur, text and noise give only scraps."""
+    count = len(graph) + len(graph.nodes)
+    if not count:
+        return np.zeros(0, bool)
+    joined = np.where(graph.end_node >= 0, len(graph) + graph.end_node, graph.end_link // 2)
+    ends = np.flatnonzero(joined >= 0)
+    ties = coo_array((np.ones(len(ends)), (ends // 2, joined[ends])), (count, count))
+    tree = connected_components(ties, directed=False)[1][graph.segment_of_point]
+    low, high = np.full((2, count), np.inf), np.full((2, count), -np.inf)
+    for axis in (0, 1):
+        np.minimum.at(low[axis], tree, graph.points[:, axis])
+        np.maximum.at(high[axis], tree, graph.points[:, axis])
+    return np.hypot(*(high - low))[tree] > reach_px

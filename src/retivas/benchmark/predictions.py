@@ -40,7 +40,7 @@ def from_model(model: Model, av: Literal["network", "colour"] = "network") -> Pr
 
     def predict(example: Example) -> Prediction:
         analysis = analyze(example.image, model=model, av=av)
-        assert analysis.segmentation is not None
+        assert analysis.segmentation is not None and analysis.fundus is not None
         seen = was_trained_on(model, analysis.fundus)
         return Prediction(analysis.vessels, analysis.segmentation.probability, analysis.av, analysis.fundus, seen)
 

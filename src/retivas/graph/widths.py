@@ -10,6 +10,8 @@ from retivas.types import VesselGraph
 
 _MIDDLE = SAMPLES // 2
 _MIN_CONTRAST = 0.008
+_PIXEL_BLUR = 0.2
+"""The variance, in square pixels, of the blur that comes from the pixels themselves. It is undone."""
 _OUTLIER = 0.3
 """How far a width may be from the mean of those around it."""
 
@@ -72,14 +74,17 @@ def _darkness(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.nd
         [green, weight, (green * profiles.flank) @ sides, flank @ (sides * ACROSS[:, None]), flank @ sides]
     )
     sums = curves.window_sums(table, graph.starts, reach).astype(np.float32)
-    green, weight, level, place, count = np.split(sums, np.cumsum([SAMPLES, 1, 2, 2]), axis=1)
+    total, weights, level, place, count = np.split(sums, np.cumsum([SAMPLES, 1, 2, 2]), axis=1)
 
-    seen = count > weight
+    seen = count > weights
     level, place = level / np.maximum(count, 1e-6), place / np.maximum(count, 1e-6)
     level = np.where(seen, level, level[:, ::-1])  # beside a close neighbour, the free flank serves for both
     slope = (level[:, 1:] - level[:, :1]) / np.maximum(place[:, 1:] - place[:, :1], 0.5)
     background = np.maximum(level[:, :1] + slope * (ACROSS - place[:, :1]), 0.5)
-    return 1 - green / (weight * background), seen.any(axis=1)
+    darkness = 1 - total / (weights * background)
+    lag_px = 2 * profiles.half_length_px[:, None] / _MIDDLE
+    darkness[:, 2:-2] -= _PIXEL_BLUR / 2 / lag_px**2 * (darkness[:, :-4] - 2 * darkness[:, 2:-2] + darkness[:, 4:])
+    return darkness, seen[:, 0] | seen[:, 1]
 
 
 def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ def decode(path: Path) -> np.ndarray:
             if not file.read(1):
                 raise InputError("the file is empty")
             file.seek(0)
-            with Image.open(file, formats=_FORMATS) as image:
+            with Image.open(file, formats=_FORMATS) as image:  # type: ignore[arg-type]
                 require_within_limit(*image.size)
                 if _is_deep_colour(image):
                     orientation = image.getexif().get(_ORIENTATION, 1)

@@ -1,4 +1,4 @@
-"""Every measurement's name, unit, region, definition and source. Columns and the data dictionary are made from these."""
+"""Every measurement's name, unit, region, definition and source. Columns and the data dictionary come from these."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -57,8 +57,8 @@ QUANTITIES = (
     Quantity("squared_curvature", "1/DD^2", f"Mean squared curvature, {_WEIGHTED}", _HART),
     Quantity("tortuosity_density", "1/DD", f"Grisan's tortuosity density, {_WEIGHTED}", "Grisan et al. 2008"),
     Quantity("fractal_dimension", "1", "Box-counting dimension of the centrelines", regions=("field", "zone_c")),
-    Quantity("vessel_density", "1", "Vessel pixels over the region's pixels inside the field; crossings count in both classes"),
+    Quantity("vessel_density", "1", "Vessel pixels over the region's pixels in the field; a crossing is both classes"),
     Quantity("branching_angle_deg", "degree", "Mean angle between the two daughters of a fork"),
-    Quantity("branching_coefficient", "1", "Median over forks of the daughters' summed squared widths over the parent's"),
+    Quantity("branching_coefficient", "1", "Median over forks of the daughters' squared widths over the parent's"),
     Quantity("branch_count", "count", "Forks; crossings are not counted"),
 )  # fmt: skip

@@ -1,6 +1,7 @@
 """Tortuosity of ordered centrelines: arc over chord, Hart's (1999) curvature measures and Grisan's (2008) density."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def tortuosity(lines: list[np.ndarray], smoothing: float) -> Tortuosity:
         np.where(chord > 0.1 * length, length / np.maximum(chord, 1e-9), np.nan),
         curves.totals(np.abs(turn), starts) / span,
         curves.totals(squared, starts) / span,
-        np.array([_grisan(points[a:b], step[a:b], turn[a:b]) for a, b in zip(starts, starts[1:], strict=False)]),
+        np.array([_grisan(points[a:b], step[a:b], turn[a:b]) for a, b in pairwise(starts)]),
     )
 
 

@@ -37,4 +37,5 @@ def _pixels_within(radius: float, disc: Disc, field: np.ndarray) -> int:
     half_chords = np.sqrt(radius**2 - (rows - disc.row) ** 2)
     firsts = np.maximum(np.floor(disc.column - half_chords) + 1, 0).astype(int).tolist()
     stops = np.maximum(np.ceil(disc.column + half_chords), 0).astype(int).tolist()
-    return sum(np.count_nonzero(field[row, a:b]) for row, a, b in zip(rows.tolist(), firsts, stops, strict=True))
+    chords = zip(rows.tolist(), firsts, stops, strict=True)
+    return sum(int(np.count_nonzero(field[row, first:stop])) for row, first, stop in chords)

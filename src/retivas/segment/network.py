@@ -23,16 +23,18 @@ def network_input(fundus: Fundus, size: int) -> np.ndarray:
 
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
     """Vessel, artery and crossing probabilities from a model of the `default` recipe."""
-    size = fundus.frame.size
+    size = model.card.settings["field_diameter"]
+    square = network_input(fundus, size)
     # Rows without field, above and below a cut circle, are not worth computing.
-    rows = np.flatnonzero(fundus.working_field.any(axis=1))
+    rows = np.flatnonzero(square[3].any(axis=1))
     first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
     height = -(-(last + 1 - first) // _STRIDE) * _STRIDE
     top = int(np.clip((first + last + 1 - height) // 2, 0, size - height))
-    photograph = network_input(fundus, size)[None, :, top : top + height]
     maps = np.zeros((3, size, size), np.float32)
-    maps[:, top : top + height] = model.run({"photograph": photograph, "overview": _UNUSED})["vessels"][0]
-    return Segmentation(fundus, fundus.frame, maps[0], model.card.settings["threshold"], maps[1], maps[2])
+    inputs = {"photograph": square[None, :, top : top + height], "overview": _UNUSED}
+    maps[:, top : top + height] = model.run(inputs)["vessels"][0]
+    vessel, artery, crossing = (cv2.resize(plane, fundus.working_field.shape) for plane in maps)
+    return Segmentation(fundus, fundus.frame, vessel, model.card.settings["threshold"], artery, crossing)
 
 
 def landmark_maps(fundus: Fundus, model: Model) -> np.ndarray:

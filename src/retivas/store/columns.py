@@ -43,7 +43,7 @@ _ABOUT_THE_IMAGE = (
     Column("fovea_confidence", "1", "The network's confidence that the fovea is within a disc radius of this place"),
     Column("eye_confidence", "1", "The network's confidence in left or right; blank if the eye was given"),
     Column("field_diameter_px", "px", "Diameter of the field of view"),
-    Column("av_disagreement", "1", "Share of the centreline with a colour verdict where that differs from the class given"),
+    Column("av_disagreement", "1", "Share of the centreline with colour votes where they name the other class"),
 )  # fmt: skip
 _LEADING = (
     *(column.name for column in _ABOUT_THE_IMAGE[:15]),

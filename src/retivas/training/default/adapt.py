@@ -96,7 +96,9 @@ def adapt(
     with replacing(output) as draft:
         stored.write(vessels, landmarks, card, draft)
         if with_vessels:
-            card = replace(card, settings={"threshold": _best_threshold(load_model(draft), with_vessels)})
+            card = replace(
+                card, settings=card.settings | {"threshold": _best_threshold(load_model(draft), with_vessels)}
+            )
             write_with_card(draft.read_bytes(), card, draft)
         after = _scores(load_model(draft), held, "scoring after", progress)
         card = replace(card, scores={f"{len(held)} held-out photographs, before": before, "after": after})

@@ -39,7 +39,7 @@ class Augmenter:
         )
 
     def __call__(self, squares: Tensor, chosen: Tensor) -> Tensor:
-        """Crops of the `chosen` squares, from 0 to 1, with the photograph degraded and the other channels moved with it."""
+        """Crops of the `chosen` squares, from 0 to 1. The photograph is degraded; the other channels move with it."""
         crops = self._crop(squares, chosen)
         # Three in ten stay nearly clean, because most real photographs are.
         self.strength = torch.where(self._chance(0.3), 0.12, self._uniform(0.3, 1)) * self.harshness
@@ -74,7 +74,8 @@ class Augmenter:
         top, left = rows.floor().clamp(0, side - 2), columns.floor().clamp(0, side - 2)
         planes = chosen[:, None] * squares.shape[1] + torch.arange(squares.shape[1], device=self.device)
         corner = planes[..., None, None] * side**2 + (top * side + left).long()
-        a, b, c, d = (squares.view(-1)[step:][corner].float() for step in (0, 1, side, side + 1))
+        corners = (squares.view(-1)[step:].index_select(0, corner.flatten()) for step in (0, 1, side, side + 1))
+        a, b, c, d = (values.view(corner.shape).float() for values in corners)
         across, down = (columns - left).clamp(0, 1), (rows - top).clamp(0, 1)
         return torch.lerp(a.lerp(b, across), c.lerp(d, across), down) * (inside / 255)
 

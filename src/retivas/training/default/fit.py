@@ -73,6 +73,8 @@ def fit(
         if done % _ROUND == 0:
             torch.manual_seed(seed * 1_000_003 + done)
         schedule.fill_(min((done + 1) / min(100, 0.1 * stage.steps), 1, (1 - done / stage.steps) / 0.8))
+        if not squares.is_cuda and done >= 0.8 * stage.steps:
+            network.eval()  # a small batch's statistics are noisy, so the last steps use those of inference
         step()
         if (done + 1) % save_every == 0 or done + 1 == stage.steps:
             checkpoint.save(done + 1, state)

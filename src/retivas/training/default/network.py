@@ -71,7 +71,7 @@ class Layer(nn.Module):
     def __init__(self, before: int, after: int, *, stride: int = 1, kernel: int = 3) -> None:
         super().__init__()
         self.conv = nn.Conv2d(before, after, kernel, stride, 1, bias=False)
-        self.norm: nn.Module = nn.BatchNorm2d(after)
+        self.norm: nn.Module = nn.BatchNorm2d(after, momentum=0.02)
         self.residual = stride == 1
 
     def forward(self, features: Tensor) -> Tensor:

@@ -51,11 +51,14 @@ def _gradient(weight: Tensor) -> Tensor:
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, which push every singular value of each wide matrix toward one."""
+    """Five Newton-Schulz steps, which push every singular value of each wide matrix toward one.
+
+    They are taken on the small Gram matrix, and applied to the wide one once.
+    """
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    matrices = matrices.bfloat16() if matrices.is_cuda else matrices
+    gram = matrices @ matrices.mT
+    whole = identity = torch.eye(gram.shape[1], device=gram.device)
     for _ in range(5):
-        gram = matrices @ matrices.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
-        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=3.4445)
-    return matrices.float()
+        step = torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315) + 3.4445 * identity
+        whole, gram = step @ whole, step @ gram @ step
+    return whole @ matrices

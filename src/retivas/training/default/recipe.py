@@ -13,6 +13,7 @@ import torch
 
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import UsageError
+from retivas.fundus import WORKING_SIZE
 from retivas.model import Card, load_model
 from retivas.segment.network import OVERVIEW_SIZE
 from retivas.training.checkpoints import Checkpoint, settings_key
@@ -107,7 +108,7 @@ def describe(name: str, courses: Sequence[Course], seed: int, data: list[dict], 
         name,
         "default",
         "U-Nets for vessels, arteries and veins, and for the disc and fovea",
-        {"threshold": THRESHOLD},
+        {"field_diameter": WORKING_SIZE, "threshold": THRESHOLD},
         {"seed": seed} | {s.name: f"{s.steps} steps of {s.batch} crops of {s.views.size} px" for s in stages},
         data,
         fingerprints,

@@ -10,6 +10,7 @@ import numpy as np
 from retivas.benchmark.datasets import Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
+from retivas.fundus import WORKING_SIZE
 from retivas.images import read_av, read_mask, require_same_size
 from retivas.segment.network import OVERVIEW_SIZE, network_input
 from retivas.types import Fundus, Label
@@ -17,9 +18,9 @@ from retivas.types import Fundus, Label
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
 
 
-def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
+def vessel_square(example: Example, fundus: Fundus, size: int = WORKING_SIZE) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
-    frame = fundus.frame
+    frame = fundus.frame.resized(size)
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     if example.av is not None:
         labels = read_av(example.av)
@@ -51,9 +52,9 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
         if maps[0].any():
             disc, radius = np.average(pixels, (0, 1), maps[0]), np.sqrt(maps[0].sum() / np.pi)
     sized = radius is not None
-    if radius is None:
-        both = disc is not None and fovea is not None
-        radius = np.linalg.norm(fovea - disc) / RADII_TO_FOVEA if both else frame.size / RADII_ACROSS_FIELD
+    if radius is None and disc is not None and fovea is not None:
+        radius = float(np.linalg.norm(fovea - disc)) / RADII_TO_FOVEA
+    radius = radius or frame.size / RADII_ACROSS_FIELD
 
     if disc is not None:
         from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
