@@ -13,6 +13,8 @@ CORRECTION_FORMAT = 1
 ACCEPTED, REJECTED = "accepted in review", "rejected in review"
 """How a verdict reads in a row: among its notes, and as its reason."""
 NOT_APPLIED = "kept but not applied"
+UNPUBLISHED = "unpublished"
+"""An empty file beside a log that may be ahead of results.csv. The editor removes it once the table has caught up."""
 
 Edit = dict[str, Any]
 _NAME = "correction.json"
@@ -58,5 +60,6 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
 def write_edits(out: Path, folder: str, edits: list[Edit]) -> None:
     path = log_path(out, folder)
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_name(UNPUBLISHED).touch()
     content = {"format": CORRECTION_FORMAT, "retivas_version": __version__, "edits": edits}
     write_atomically(path, json.dumps(content, allow_nan=False, separators=(",", ":")).encode())

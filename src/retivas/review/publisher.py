@@ -8,21 +8,19 @@ from pathlib import Path
 
 from retivas.cohort.table import update_row
 from retivas.corrections import corrected_values
-from retivas.corrections.log import log_path, logged_folders
+from retivas.corrections.log import UNPUBLISHED, log_path, logged_folders
 from retivas.errors import RetivasError
 from retivas.review.report import write_report
 
-_UNPUBLISHED = "unpublished"
-"""An empty file beside a log that is ahead of the table. After a kill, the next start finds it."""
 _REPORT = "import sys, pathlib, retivas.review; retivas.review.write_report(pathlib.Path(sys.argv[1]))"
 _QUIET_SECONDS = 1.5
 
 
 class Publisher:
     def __init__(self, out: Path, folders: set[str], editing: threading.Lock) -> None:
-        """Catch up with the edits that a killed editor left. `editing` is held while a log changes."""
+        """Catch up with the edits that a script or a killed editor left. `editing` is held while a log changes."""
         self._out, self._editing = out, editing
-        self._waiting = logged_folders(out, _UNPUBLISHED) & folders
+        self._waiting = logged_folders(out, UNPUBLISHED) & folders
         self._table_lock = threading.Lock()
         self._report_is_stale = False
         self.trouble = ""
@@ -30,12 +28,6 @@ class Publisher:
         self.update_table()
         write_report(out)
         self._table, self._report = _Repeater(self.update_table, 0), _Repeater(self._update_report, _QUIET_SECONDS)
-
-    def announce(self, folder: str) -> None:
-        """Call before changing a log."""
-        marker = log_path(self._out, folder).with_name(_UNPUBLISHED)
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
 
     def publish(self, folder: str) -> None:
         """Call after changing a log."""
@@ -58,7 +50,7 @@ class Publisher:
                     return
                 with self._editing:
                     if folder not in self._waiting:
-                        log_path(self._out, folder).with_name(_UNPUBLISHED).unlink(missing_ok=True)
+                        log_path(self._out, folder).with_name(UNPUBLISHED).unlink(missing_ok=True)
             self.trouble = ""
 
     def close(self) -> None:

@@ -60,7 +60,6 @@ class Session:
             eye, stamp = self._eye(folder)
             if result != eye.result:
                 raise InputError("This image was analysed again after the page showed it, so the edit was not made.")
-            self._publisher.announce(folder)
             change(eye)
             state = eye_state(eye)
             if log_path(self.out, folder).is_file() and stamp == self._stamp(folder):

@@ -22,7 +22,7 @@ function showSummary() {
 }
 
 function histogram(name) {
-  const { values, first, median, third } = spreads[name];
+  const { values, first, median, third, low, high } = spreads[name];
   const [left, width, base] = [26, 248, 84];
   // Far outliers sit at the ends of the axis, so that they do not squeeze the rest into one bar.
   const reach = values.length >= 8 && third > first ? 4 * (third - first) : Infinity;
@@ -37,6 +37,8 @@ function histogram(name) {
   bins.forEach((count, at) => {
     const height = count && Math.max((count / tallest) * 76, 1);
     const box = { x: left + at * step, y: base - height, width: step - 1, height };
+    const middle = least + ((at + 0.5) / bins.length) * (most - least);
+    if (third > first && (middle < low || middle > high)) box.class = "outlying";
     plot.append(make("rect", box, make("title", {}, `${counted(count)} images`)));
   });
   plot.append(make("path", { d: `M${left} ${base}h${width}` }));
