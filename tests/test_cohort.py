@@ -14,8 +14,8 @@ from hypothesis import given, strategies
 from stand_in import called, contents, photographs
 
 import retivas
+from retivas.cells import escape, unescape
 from retivas.cohort import gather, run
-from retivas.cohort.cells import escape, unescape
 from retivas.cohort.inputs import find_photographs
 from retivas.cohort.jobs import Entry
 from retivas.cohort.table import read_rows, update_row

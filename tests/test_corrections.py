@@ -267,3 +267,12 @@ def test_export_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictu
     open_eye(out, ODD_ID).accept()
     second, count = export_labels(out, run_folders(out))
     assert count == len(open_dataset(second).examples) == 2 and len(open_dataset(manifest).examples) == 1
+
+
+def test_corrections_follow_a_photograph_to_a_new_id(out):
+    open_eye(out).reject()
+    analyse(out.parent, {"renamed": "plain", ODD_ID: "tangled"})
+    assert (row_of(out, "renamed")["reason"], row_of(out, ODD_ID)["reason"]) == ("rejected in review", "")
+    open_eye(out, "renamed").undo()
+    analyse(out.parent, {"plain": "plain"})
+    assert row_of(out)["status"] == "ok"

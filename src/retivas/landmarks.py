@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from retivas.errors import InputError
 from retivas.frame import Frame
 from retivas.model import Model
 from retivas.segment.network import OVERVIEW_SIZE, landmark_maps
@@ -32,6 +33,16 @@ def find_landmarks(fundus: Fundus, model: Model, *, disc: Disc | None = None, ey
         "left or right eye could not be told": eye,
     }
     return Landmarks(disc, fovea, eye, confidence, tuple(note for note, found in missing.items() if found is None))
+
+
+def placed_disc(x: float, y: float, diameter_px: float, frame: Frame) -> Disc:
+    """A disc that a person gave, if it can be one."""
+    height, width = frame.source_shape
+    if not frame.side / 50 <= diameter_px <= frame.side:
+        raise InputError(f"a disc {diameter_px:g} px across is implausible in a field {frame.side} px across")
+    if not (-diameter_px <= x <= width + diameter_px and -diameter_px <= y <= height + diameter_px):
+        raise InputError(f"the disc at x {x:g}, y {y:g} lies outside the photograph, which is {width} x {height}")
+    return Disc(float(y), float(x), float(diameter_px))
 
 
 def _strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float]:

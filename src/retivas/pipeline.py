@@ -1,6 +1,5 @@
 """The stages in order, for one photograph."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,13 +13,13 @@ from retivas.errors import InputError, UsageError
 from retivas.fundus import prepare
 from retivas.graph import build_graph, sample_profiles, with_widths
 from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photograph, require_same_size
-from retivas.landmarks import find_landmarks
+from retivas.landmarks import find_landmarks, placed_disc
 from retivas.measure import measure
 from retivas.model import Model, load_model
 from retivas.quality import assess
 from retivas.scale import choose_scale
 from retivas.segment import segment
-from retivas.types import Analysis, Disc, Eye, Findings, Fundus, Label, Photograph, Segmentation
+from retivas.types import Analysis, Eye, Findings, Fundus, Label, Photograph, Segmentation
 
 Picture = str | Path | np.ndarray
 AvMethod = Literal["network", "colour"]
@@ -65,7 +64,9 @@ def analyze(
     fundus = prepare(source.pixels, _given("the field mask", field_mask, read_mask, source.pixels))
     frame = fundus.frame
     scale, scale_notes = choose_scale(microns_per_pixel, source.microns_per_pixel, frame.side)
-    landmarks = find_landmarks(fundus, network, disc=_given_disc(disc, fundus), eye=eye or source.eye)
+    landmarks = find_landmarks(
+        fundus, network, disc=None if disc is None else placed_disc(*disc, frame), eye=eye or source.eye
+    )
 
     if given_vessels is None and given_av is not None:
         given_vessels = given_av != Label.BACKGROUND
@@ -138,18 +139,6 @@ def _given(
         raise InputError(f"{what}: {error}") from error
     require_same_size(what, values, pixels)
     return values
-
-
-def _given_disc(disc: tuple[float, float, float] | None, fundus: Fundus) -> Disc | None:
-    if disc is None:
-        return None
-    x, y, diameter = map(float, disc)
-    height, width = fundus.field.shape
-    if not (math.isfinite(diameter) and fundus.frame.side / 50 <= diameter <= fundus.frame.side):
-        raise InputError(f"a disc {diameter:g} px across is implausible in a field {fundus.frame.side} px across")
-    if not (-diameter <= x <= width + diameter and -diameter <= y <= height + diameter):
-        raise InputError(f"the disc at x {x:g}, y {y:g} lies outside the {width} x {height} photograph")
-    return Disc(y, x, diameter)
 
 
 def _working_mask(segmentation: Segmentation) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.benchmark.pairing import listing, pair, pictures
+from retivas.cells import unescape
 from retivas.errors import InputError, UsageError
 from retivas.images import fingerprint, read_av, read_mask, same_photograph
 from retivas.images.decode import decode
@@ -116,7 +117,11 @@ def _analysed(folder: Path) -> dict[str, Path] | None:
         return None
     if "id" not in sheet.headers:
         return None
-    return {row.text("id"): path for row in rows if (path := row.path("folder")) and row.text("status") != "failed"}
+    return {
+        unescape(row.text("id")): path
+        for row in rows
+        if (path := row.path("folder")) and row.text("status") != "failed"
+    }
 
 
 def _read_analysis(folder: Path) -> Prediction:

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -27,7 +28,8 @@ def showing_stages() -> Iterator[Callable[[str, int, int], None]]:
             if not console.is_terminal and (
                 stage != current or done == total or time.monotonic() > logged + _LOG_SECONDS
             ):
-                print(f"{stage}: {done}/{total}", file=sys.stderr)
+                left = bar.tasks[0].time_remaining
+                print(f"{stage}: {done}/{total}{f', {timedelta(seconds=left)} left' if left else ''}", file=sys.stderr)
                 logged = time.monotonic()
             current = stage
 

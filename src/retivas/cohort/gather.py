@@ -10,6 +10,7 @@ from retivas.cohort import table
 from retivas.cohort.jobs import Entry, Outcome
 from retivas.cohort.locks import lock
 from retivas.corrections import corrected_values
+from retivas.corrections.orphans import Orphans
 from retivas.errors import InputError, RetivasError
 from retivas.store import COLUMNS, data_dictionary, read_result
 
@@ -27,16 +28,20 @@ def gather(
 ) -> tuple[Tally, list[str]]:
     """Write a row for each entry. Gives the rows' tally, and notes on what became of the table before."""
     tally, notes = Tally(), []
+    orphans = Orphans(out, {entry.folder for entry in entries})
 
     def rows() -> Iterator[list[object]]:
         yield [*COLUMNS, *carried]
         for done, entry in enumerate(entries, 1):
-            row = row_of(out, entry, outcomes[entry.id])
+            row = row_of(out, entry, outcomes[entry.id], None if entry.id in listed else orphans)
             tally[row["status"], row["reason"] or ""] += 1
             yield [*map(row.get, COLUMNS), *(json.loads(entry.carried) or [None] * len(carried))]
             progress(done)
 
     with lock(out, "table", wait=True):
+        # Only an id that is new to the table can be an old image's new name.
+        renamed = orphans.edits and table.is_ours(out, table.CSV)
+        listed = {row["id"] for row in table.read_rows(out)} if renamed else set()
         if loss := _loss(out, outcomes):
             notes.append(f"{loss}; the earlier table is kept in {table.keep_copy(out)}")
         dictionary = data_dictionary()
@@ -49,7 +54,7 @@ def gather(
     return tally, notes
 
 
-def row_of(out: Path, entry: Entry, outcome: Outcome) -> dict[str, Any]:
+def row_of(out: Path, entry: Entry, outcome: Outcome, orphans: Orphans | None = None) -> dict[str, Any]:
     try:
         if outcome.state == "failed":
             raise InputError(outcome.detail)
@@ -57,6 +62,8 @@ def row_of(out: Path, entry: Entry, outcome: Outcome) -> dict[str, Any]:
         result = read_result(out / folder)
         if result.get("key") != outcome.detail:
             raise InputError("another program replaced the result during this run")
+        if orphans:
+            orphans.offer_to(folder, result)
         return {**result["values"], **(corrected_values(out, folder) or {}), "id": entry.id, "folder": folder}
     except RetivasError as error:
         return {"id": entry.id, "status": "failed", "reason": str(error), "corrected": False}

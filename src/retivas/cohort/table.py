@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from retivas.cohort.cells import as_cell, unescape
+from retivas.cells import as_cell, unescape
 from retivas.cohort.locks import STATE, lock
 from retivas.errors import UsageError, import_extra
 from retivas.files import replacing, write_atomically

@@ -12,6 +12,7 @@ from retivas.corrections import matching
 from retivas.corrections.log import ACCEPTED, NOT_APPLIED, REJECTED, Edit, now, read_edits, write_edits
 from retivas.corrections.repaint import Painter
 from retivas.errors import InputError
+from retivas.landmarks import placed_disc
 from retivas.measure import measure
 from retivas.store import read_analysis
 from retivas.types import Analysis, Disc, Findings, Label, Landmarks
@@ -79,12 +80,7 @@ class ReviewedEye:
         self._add({"kind": "vessel", "class": vessel_class, "lines": matching.lines_of(graph, sorted(set(segments)))})
 
     def place_disc(self, x: float, y: float, diameter_px: float) -> None:
-        frame = self.automatic.findings.frame
-        height, width = frame.source_shape
-        if not frame.side / 50 <= diameter_px <= frame.side:
-            raise InputError(f"a disc {diameter_px:.0f} px across is implausible in a field {frame.side} px across")
-        if not (-diameter_px <= x <= width + diameter_px and -diameter_px <= y <= height + diameter_px):
-            raise InputError("the disc lies outside the photograph")
+        placed_disc(x, y, diameter_px, self.automatic.findings.frame)  # refuses what cannot be a disc
         self._add({"kind": "disc", "x": x, "y": y, "diameter_px": diameter_px})
 
     def accept(self) -> None:
