@@ -137,15 +137,16 @@ def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, fl
         return nothing
     trials = np.linalg.solve(design[triples], target[triples][..., None])[..., 0]
 
-    def radii_and_misses(solutions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def radii_and_misses(solutions: np.ndarray, every: int = 1) -> tuple[np.ndarray, np.ndarray]:
         radii = np.sqrt(solutions[:, 2] + (solutions[:, :2] ** 2).sum(axis=1))
-        return radii, (target - solutions @ design.T) / (2 * radii[:, None])
+        return radii, (target[::every] - solutions @ design[::every].T) / (2 * radii[:, None])
 
-    radii, misses = radii_and_misses(trials)
+    radii, misses = radii_and_misses(trials, every=6)
     plausible = (radii > 0.15 * min(shape)) & (radii < 0.75 * max(shape))
     if not plausible.any():
         return nothing
-    miss = misses[np.argmax((np.abs(misses) < 1.5).sum(axis=1) * plausible)]
+    best = np.argmax((np.abs(misses) < 1.5).sum(axis=1) * plausible)
+    (miss,) = radii_and_misses(trials[best, None])[1]
     for _ in range(3):
         on = np.abs(miss) < 1.5
         solution = np.linalg.lstsq(design[on], target[on], rcond=None)[0]

@@ -32,7 +32,10 @@ class Regional:
         self.findings, self.graph, self.disc = findings, findings.graph, findings.landmarks.disc
         self.point_label = self.graph.label[self.graph.segment_of_point]
         self.forks = forks(self.graph)
-        self.vessels = [chain_points(self.graph, chain) for chain in chains(classed_links(self.graph))]
+        # Most vessels are scraps far too short to count toward tortuosity, and need not be smoothed to know it.
+        self._fewest_points = 0.5 * _MIN_VESSEL * min(findings.frame.side, findings.frame.size)
+        vessels = (chain_points(self.graph, chain) for chain in chains(classed_links(self.graph)))
+        self.vessels = [vessel for vessel in vessels if len(vessel) >= self._fewest_points]
 
     def values(self, region: Region, area_px: int) -> Iterator[Value]:
         """`area_px` is the number of the region's pixels that lie inside the field."""
@@ -68,8 +71,10 @@ class Regional:
             run
             for vessel in self.vessels
             if inside[vessel].any()
-            for run in np.split(vessel, np.flatnonzero(np.diff(inside[vessel])) + 1)
-            if inside[run[0]] and len(run) > 3
+            for run in (
+                [vessel] if inside[vessel].all() else np.split(vessel, np.flatnonzero(np.diff(inside[vessel])) + 1)
+            )
+            if inside[run[0]] and len(run) >= self._fewest_points
         ]
         bends = tortuosity([self.graph.points[run] for run in runs], SMOOTHING * side)
         labels = self.point_label[[run[0] for run in runs]]

@@ -99,26 +99,24 @@ def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region:
     # Inner vessels first, so that a trunk is settled before its daughters.
     vessels = sorted((v for v in vessels if in_zone[v.points].any()), key=lambda vessel: radii[vessel.points[0]])
     trunk_ends = {(vessel.last_node, vessel.label) for vessel in vessels if vessel.last_node >= 0}
-    counted: list[Strand] = []
+    counted: dict[Label, list[Strand]] = {Label.ARTERY: [], Label.VEIN: []}
     found = []
     for vessel in vessels:
         starts_inside = radii[vessel.points[0]] >= inner - 0.1
-        if starts_inside and any(_continues(graph, disc, earlier, vessel) for earlier in counted):
-            counted.append(vessel)
+        if starts_inside and any(_continues(graph, disc, earlier, vessel) for earlier in counted[vessel.label]):
+            counted[vessel.label].append(vessel)
             continue
         points = vessel.points[usable[vessel.points]]
         fragment = radii[vessel.points[0]] > inner + 0.15 and (vessel.first_node, vessel.label) not in trunk_ends
         if len(points) * per_point < (_MIN_FRAGMENT if fragment else _MIN_TRUNK):
             continue
-        counted.append(vessel)
+        counted[vessel.label].append(vessel)
         found.append(_candidate(graph, vessel.label, points))
     return sorted(found, key=lambda candidate: -candidate.width_px)
 
 
 def _continues(graph: VesselGraph, disc: Disc, earlier: Strand, later: Strand) -> bool:
     """Whether `later` forks from `earlier`, or takes up where it broke off."""
-    if earlier.label != later.label:
-        return False
     if later.first_node in earlier.nodes:
         return True
     gap = math.dist(earlier.tail, later.head)
@@ -131,9 +129,11 @@ def _continues(graph: VesselGraph, disc: Disc, earlier: Strand, later: Strand) -
 def _candidate(graph: VesselGraph, label: Label, points: np.ndarray) -> Candidate:
     widths = np.sort(graph.width_px[points])
     middle = widths[len(widths) // 5 : len(widths) - len(widths) // 5]
-    artery = np.nan_to_num(graph.artery_probability[graph.segment_of_point[points]], nan=label == Label.ARTERY).mean()
-    doubt = 1 - artery if label == Label.ARTERY else artery
-    return Candidate(label, float(middle.mean()), float(widths.std()), float(doubt), points)
+    artery = graph.artery_probability[graph.segment_of_point[points]].sum() / len(points)
+    doubt = 0.0 if math.isnan(artery) else 1 - artery if label == Label.ARTERY else artery
+    offsets = widths - widths.sum() / len(widths)
+    spread = math.sqrt(offsets @ offsets / len(widths))
+    return Candidate(label, float(middle.sum()) / len(middle), spread, float(doubt), points)
 
 
 def _mask_width(graph: VesselGraph) -> np.ndarray:

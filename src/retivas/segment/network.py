@@ -33,7 +33,7 @@ def segment_network(fundus: Fundus, model: Model) -> Segmentation:
     maps = np.zeros((3, size, size), np.float32)
     inputs = {"photograph": square[None, :, top : top + height], "overview": _UNUSED}
     maps[:, top : top + height] = model.run(inputs)["vessels"][0]
-    vessel, artery, crossing = (cv2.resize(plane, fundus.working_field.shape) for plane in maps)
+    vessel, artery, crossing = (cv2.resize(plane, (fundus.frame.size,) * 2) for plane in maps)
     return Segmentation(fundus, fundus.frame, vessel, model.card.settings["threshold"], artery, crossing)
 
 

@@ -29,7 +29,7 @@ THRESHOLD = 0.44
 """The best mean Dice on a validation split of the training data."""
 
 CROPS = Views(512, zoom=(0.7, 1.6), shift=0.72)
-OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.85, 1.9), shift=0.35, whole_field=True)
+OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
 
 @dataclass(frozen=True)

@@ -30,4 +30,5 @@ def read(model: Model) -> tuple[UNet, UNet]:
     }
     network = DefaultModel(UNet(VESSELS), UNet(LANDMARKS))
     network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    network.requires_grad_()
     return network.vessels, network.landmarks
