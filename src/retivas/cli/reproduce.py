@@ -16,6 +16,7 @@ def reproduce(
         int | None, typer.Option(min=2, help="Folds for STARE and CHASE_DB1; by default one for each subject.")
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Fine-tuning steps per model, for a quick trial.")] = None,
+    batch: Annotated[int | None, typer.Option(min=1, help="Patches per step; the rate follows its root.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the patches.")] = 0,
 ) -> None:
     """Repeat the experiments of Fan and Mo (2016). Run it again to go on after an interruption."""
@@ -26,7 +27,9 @@ def reproduce(
     from retivas.training.dae import Recipe
 
     datasets = [open_dataset(path) for path in data]
-    recipe = Recipe(seed=seed, steps=steps or Recipe.steps)
+    batch = batch or Recipe.batch
+    rate = Recipe.learning_rate * (batch / Recipe.batch) ** 0.5
+    recipe = Recipe(seed=seed, steps=steps or Recipe.steps, batch=batch, learning_rate=rate)
     with showing_stages() as progress:
         tables = module.reproduce(datasets, output, folds=folds, recipe=recipe, progress=progress)
     print(tables, end="")
