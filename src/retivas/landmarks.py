@@ -6,23 +6,27 @@ import numpy as np
 from retivas.errors import InputError
 from retivas.frame import Frame
 from retivas.model import Model
-from retivas.segment.network import OVERVIEW_SIZE, landmark_maps
+from retivas.segment.network import OVERVIEW_SIZE, landmark_maps, network_input
 from retivas.types import Disc, Eye, Fovea, Fundus, Landmarks
 
 _MIN_DISC, _MIN_FOVEA, _MIN_EYE = 0.7, 0.5, 0.85
 """The least confidence at which each is reported."""
 _DISCS_ACROSS_FIELD = (2.2, 16)
 _MIN_DISC_IN_VIEW = 0.6
+_MIN_HINT = 0.05
+"""The least probability of a disc that is worth a closer look."""
+_CLOSE_UP_DISCS, _CLOSE_UP_LEAST = 4.8, 0.55
+"""A close-up's width in disc diameters, and at least in field diameters."""
 _RADII_TO_FOVEA = (2.5, 9)
 
 
 def find_landmarks(fundus: Fundus, model: Model, *, disc: Disc | None = None, eye: Eye | None = None) -> Landmarks:
     """Find whatever is not given. What is out of the picture or doubtful is None."""
     frame = fundus.frame.resized(OVERVIEW_SIZE)
-    disc_map, fovea_map, temporal_map = landmark_maps(fundus, model)
-    field = cv2.resize(fundus.working_field.view(np.uint8), disc_map.shape, interpolation=cv2.INTER_NEAREST_EXACT)
-    interior = cv2.erode(field, np.ones((5, 5), np.uint8), borderValue=0) > 0
-    disc = disc or _disc(disc_map, interior, frame)
+    overview = network_input(fundus, OVERVIEW_SIZE)
+    disc_map, fovea_map, temporal_map = landmark_maps(overview, model)
+    interior = _interior(overview)
+    disc = disc or _disc_in_close_up(fundus, model, disc_map)
     fovea = _fovea(fovea_map, interior, frame, disc)
     confidence = None
     if eye is None and disc is not None:
@@ -52,7 +56,34 @@ def _strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float
     return (labels == mass.argmax() + 1, float(mass.max() / mass.sum())) if count > 1 else (labels > 0, 0.0)
 
 
+def _interior(overview: np.ndarray) -> np.ndarray:
+    return cv2.erode(overview[3], np.ones((5, 5), np.uint8), borderValue=0) > 0
+
+
+def _disc_in_close_up(fundus: Fundus, model: Model, rough: np.ndarray) -> Disc | None:
+    """Look again at the likeliest place, at a scale that shows every camera's disc alike."""
+    rough = cv2.GaussianBlur(rough, (0, 0), 3)
+    if rough.max() < _MIN_HINT:
+        return None
+    region, share = _strongest(rough, rough.max() / 2)
+    size, zoom = fundus.frame.size, fundus.frame.size / OVERVIEW_SIZE
+    side = round(np.clip(_CLOSE_UP_DISCS * 2 * np.sqrt(region.sum() / np.pi) * zoom, _CLOSE_UP_LEAST * size, size))
+    top, left = ((np.argwhere(region).mean(axis=0) + 0.5) * zoom - side / 2).round().astype(int).tolist()
+    view = Frame((size, size), top, left, side, OVERVIEW_SIZE)
+    round_field = np.hypot(*(np.indices(rough.shape) - (OVERVIEW_SIZE - 1) / 2)) < OVERVIEW_SIZE / 2
+    field = (view.to_working(fundus.working_field) > 0.5) & round_field
+    close_up = np.stack([*cv2.split(view.to_working(fundus.working_pixels)), field * np.uint8(255)])
+    probability = (landmark_maps(close_up, model)[0] + landmark_maps(close_up[:, ::-1], model)[0, ::-1]) / 2
+    found = _disc(probability, _interior(close_up), view)
+    if found is None or found.confidence is None or found.outline is None or share < 0.6:
+        return None
+    row, column = fundus.frame.points_to_source(found.centre).tolist()
+    outline = fundus.frame.points_to_source(found.outline)
+    return Disc(row, column, found.diameter_px * fundus.frame.scale, found.confidence, outline)
+
+
 def _disc(probability: np.ndarray, interior: np.ndarray, frame: Frame) -> Disc | None:
+    """The disc in a close-up, in the pixels of that frame's source."""
     region, share = _strongest(probability, 0.5)
     if not share:
         return None
@@ -79,7 +110,7 @@ def _disc(probability: np.ndarray, interior: np.ndarray, frame: Frame) -> Disc |
     in_view = region.sum() / (np.pi * radius**2)
     roundness = np.std(np.hypot(*(outline[seen] - centre).T)) / radius
     confidence = float(probability[region].mean()) * share
-    plausible = _DISCS_ACROSS_FIELD[0] < frame.size / (2 * radius) < _DISCS_ACROSS_FIELD[1]
+    plausible = _DISCS_ACROSS_FIELD[0] < frame.source_shape[0] / (2 * radius * frame.scale) < _DISCS_ACROSS_FIELD[1]
     if confidence < _MIN_DISC or not plausible or in_view < _MIN_DISC_IN_VIEW or roundness > 0.2:
         return None
     row, column = frame.points_to_source(centre).tolist()

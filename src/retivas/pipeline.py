@@ -83,7 +83,7 @@ def analyze(
     elif av == "network" and not fundus.grey:
         run = segmentation if segmentation is not None and network is chosen else segment(fundus, network)
         assert run.artery is not None and run.crossing is not None
-        maps = _AvMaps(run.artery, run.crossing)
+        maps = _AvMaps(artery_vein.balanced(run.artery, working_vessels), run.crossing)
 
     graph = build_graph(working_vessels, frame)
     if maps:

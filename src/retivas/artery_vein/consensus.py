@@ -19,8 +19,13 @@ _SURE = 6.0
 """The largest log-odds that a pixel may claim."""
 _FULL_LENGTH = 40
 """A segment of this length speaks with its pixels' mean log-odds; longer ones more loudly."""
-_THROUGH, _AT_FORK = 2.5, 1.5
+_THROUGH, _AT_FORK = 3.0, 1.3
 """Log-odds that segments share a class: across a crossing or gap, and at a fork."""
+_COLOUR_SAY = 0.8
+"""Log-odds of a segment's colour votes, when they are many and unanimous."""
+_ARTERY_SHARE = (0.37, 0.48)
+"""The share of artery among the pixels of a retina's larger vessels."""
+_MAX_LEAN = 3.0
 _MIN_CHANGE = 45
 """Log-odds times length that each side of a change of class needs for a segment to be cut there."""
 
@@ -28,6 +33,19 @@ _MIN_CHANGE = 45
 def log_odds(probability: np.ndarray) -> np.ndarray:
     bounded = np.clip(probability, expit(-_SURE), expit(_SURE)).astype(np.float32)
     return np.log(bounded / (1 - bounded))
+
+
+def balanced(artery: np.ndarray, vessels: np.ndarray) -> np.ndarray:
+    """Undo the lean toward one class that an unfamiliar camera or pigmentation gives the network.
+
+    Every retina has about as much artery as vein, so all log-odds move until the share is one that eyes have.
+    """
+    larger = cv2.erode(vessels.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    if not larger.any():
+        return artery
+    too_few, too_many = log_odds(np.quantile(artery[larger], np.subtract(1, _ARTERY_SHARE)))
+    odds = np.float32(np.exp(-np.clip(max(too_many, 0) + min(too_few, 0), -_MAX_LEAN, _MAX_LEAN)))
+    return artery * odds / (artery * odds + 1 - artery)
 
 
 def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
@@ -64,10 +82,12 @@ def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, fram
 
 
 def classify_by_network(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
-    """Weigh each segment's own evidence against its neighbours', by belief propagation over the graph."""
+    """Weigh each segment's pixels and colour votes against its neighbours', by belief propagation over the graph."""
     at_points = _at(artery, frame, graph.points)
     counts = np.diff(graph.starts)
     own = curves.totals(log_odds(at_points), graph.starts) / counts
+    for_artery, for_vein = graph.colour_votes.T
+    own += _COLOUR_SAY * (for_artery - for_vein) / (for_artery + for_vein + 20)
     own *= np.minimum(graph.length_px / frame.scale / _FULL_LENGTH, 3) ** 0.5
 
     ties = [(end, other, _THROUGH) for end, other in enumerate(graph.end_link.tolist()) if other > end]

@@ -22,22 +22,34 @@ def network_input(fundus: Fundus, size: int) -> np.ndarray:
 
 
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
-    """Vessel, artery and crossing probabilities from a model of the `default` recipe."""
-    size = model.card.settings["field_diameter"]
-    square = network_input(fundus, size)
+    """Vessel, artery and crossing probabilities from a model of the `default` recipe.
+
+    They are the mean over a view at each of the card's field diameters, every second one upside down.
+    """
+    diameters, size = model.card.settings["field_diameters"], fundus.frame.size
+    maps = np.zeros((3, size, size), np.float32)
+    for index, diameter in enumerate(diameters):
+        rows = slice(None, None, -1 if index % 2 else 1)
+        view = _vessel_maps(network_input(fundus, diameter)[:, rows], model)
+        for total, plane in zip(maps, view, strict=True):
+            total += cv2.resize(plane, (size, size))[rows]
+    maps /= len(diameters)
+    return Segmentation(fundus, fundus.frame, maps[0], model.card.settings["threshold"], maps[1], maps[2])
+
+
+def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
     # Rows without field, above and below a cut circle, are not worth computing.
-    rows = np.flatnonzero(square[3].any(axis=1))
+    rows, size = np.flatnonzero(square[3].any(axis=1)), square.shape[1]
     first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
     height = -(-(last + 1 - first) // _STRIDE) * _STRIDE
     top = int(np.clip((first + last + 1 - height) // 2, 0, size - height))
+    inputs = {"photograph": np.ascontiguousarray(square[None, :, top : top + height]), "overview": _UNUSED}
     maps = np.zeros((3, size, size), np.float32)
-    inputs = {"photograph": square[None, :, top : top + height], "overview": _UNUSED}
     maps[:, top : top + height] = model.run(inputs)["vessels"][0]
-    vessel, artery, crossing = (cv2.resize(plane, (fundus.frame.size,) * 2) for plane in maps)
-    return Segmentation(fundus, fundus.frame, vessel, model.card.settings["threshold"], artery, crossing)
+    return maps
 
 
-def landmark_maps(fundus: Fundus, model: Model) -> np.ndarray:
-    """Probabilities, (3, 320, 320), of: the disc; within a disc radius of the fovea; temporal to the disc."""
-    overview = network_input(fundus, OVERVIEW_SIZE)[None]
-    return model.run({"photograph": _UNUSED, "overview": overview})["landmarks"][0] * (overview[0, 3] > 0)
+def landmark_maps(overview: np.ndarray, model: Model) -> np.ndarray:
+    """From a (4, 320, 320) input, probabilities of: the disc; within a disc radius of the fovea; temporal to the disc."""
+    inputs = {"photograph": _UNUSED, "overview": np.ascontiguousarray(overview[None])}
+    return model.run(inputs)["landmarks"][0] * (overview[3] > 0)
