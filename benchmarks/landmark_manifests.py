@@ -37,7 +37,7 @@ def main(data, out):
         {"image": image, "split": image.parts[-3], "disc_mask": data / "DRIVE-disc" / f"{image.stem}.png"}
         for image in sorted(data.glob("DRIVE/*/images/*"))
     ]
-    orvs = [{"image": image} for image in sorted(data.glob("ORVS/training/images/*"))]
+    orvs = [{"image": image} for image in sorted(data.glob("ORVS/training/images/*"))[::2]]
     write(out / "ords.csv", ords, "ORDS", "Sarhan et al. 2020", "Citation asked")
     write(out / "orvs.csv", orvs, "ORVS (photographs only)", "Sarhan et al. 2020", "Citation asked")
     write(out / "drive-disc.csv", drive, "DRIVE disc masks", "Orlando et al.", "Not confirmed")

@@ -26,7 +26,7 @@ def card_text(model: "Model") -> str:
         f"  settings: {_pairs(card.settings)}",
         f"  training: {_pairs(card.training)}",
         "  training data:",
-        *(f"    {r['name']}, {r['images']} images. Credit: {r['credit']}. Terms: {r['terms']}." for r in card.data),
+        *(f"    {r['name']}, {r['images']} images | Credit: {r['credit']} | Terms: {r['terms']}" for r in card.data),
     ]
     if card.scores:
         lines += ["  scores:", *(f"    {name}: {_pairs(scores)}" for name, scores in card.scores.items())]

@@ -50,6 +50,6 @@ def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
 
 
 def landmark_maps(overview: np.ndarray, model: Model) -> np.ndarray:
-    """From a (4, 320, 320) input, probabilities of: the disc; within a disc radius of the fovea; temporal to the disc."""
+    """Of a (4, 320, 320) input, probabilities of: the disc; within its radius of the fovea; temporal to the disc."""
     inputs = {"photograph": _UNUSED, "overview": np.ascontiguousarray(overview[None])}
     return model.run(inputs)["landmarks"][0] * (overview[3] > 0)

@@ -12,7 +12,7 @@ Progress = Callable[[str, int, int], None]
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    steps: int = 24_000
+    steps: int = 9000
     """Of fine-tuning. Each auto-encoder gets a fifteenth as many."""
     pretrain: bool = True
     """If false, start from random weights and spend the auto-encoders' steps on fine-tuning too."""

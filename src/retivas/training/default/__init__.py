@@ -1,1 +1,1 @@
-"""The default recipe: vessel and landmark networks, each taught by a larger one."""
+"""The default recipe: a vessel network and a landmark network."""

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,20 @@ from retivas.benchmark.datasets import Dataset, Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, landmark_scores
 from retivas.benchmark.predictions import Prediction
 from retivas.errors import UsageError
-from retivas.files import replacing
 from retivas.fundus import prepare
 from retivas.images import read_photograph
 from retivas.model import Card, Model, load_model
 from retivas.pipeline import analyze
 from retivas.segment import segment_network
-from retivas.training.checkpoints import settings_key
 from retivas.training.default import corpus, stored
-from retivas.training.default.fit import Progress, Stage, fit
-from retivas.training.default.recipe import CROPS, OVERVIEWS, data_key, has_landmarks, stage_checkpoint
-from retivas.training.default.squares import TARGETS, WEIGHTS, landmark_square, vessel_square
-from retivas.training.default.teach import fill_in
+from retivas.training.default.course import Course
+from retivas.training.default.fit import Progress, Stage
+from retivas.training.default.recipe import CROPS, OVERVIEWS, SQUARE_SIZE
+from retivas.training.default.self_labels import self_labelled_overview, self_labelled_square
+from retivas.training.default.squares import has_landmarks
 from retivas.training.export import write_with_card
-from retivas.types import Fundus
 
-_VESSELS = Stage("vessels", 700, 4, replace(CROPS, size=256, zoom=(0.85, 1.2)), (1, 2, 1), 0.0006, 0, harshness=0.5)
+_VESSELS = Stage("vessels", 600, 4, replace(CROPS, zoom=(0.85, 1.2)), (1, 2, 1), 0.0006, 0, harshness=0.5)
 _LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, (2, 1, 0.2), 0.0003, 0, harshness=0.5)
 _HELD_OUT = 0.25
 _THRESHOLDS = np.arange(0.2, 0.71, 0.02)
@@ -59,52 +58,30 @@ def adapt(
         )
     before = _scores(start, held, "scoring before", progress)
 
-    def with_known_classes(example: Example, fundus: Fundus) -> np.ndarray:
-        """Where only vessels are labelled, the old model's arteries and veins keep the new one from forgetting them."""
-        square = vessel_square(example, fundus)
-        if example.av is None:
-            old = segment_network(fundus, start)
-            square[TARGETS][1:], square[WEIGHTS][1:] = np.array([old.artery, old.crossing]) * 255, old.vessel * 255
-        return square
-
-    with_vessels = [example for example in training if example.has_vessels]
-    effort = 1 if steps is None else steps / _VESSELS.steps
-    marks, stages = [], []
-    for network, stage, chosen, square in (
-        (vessels, _VESSELS, with_vessels, with_known_classes),
-        (landmarks, _LANDMARKS, list(filter(has_landmarks, training)), landmark_square),
-    ):
-        if chosen:
-            stages.append(replace(stage, steps=max(round(stage.steps * effort), 1)))
-            loaded = corpus.load(chosen, square, progress)
-            if network is landmarks:
-                fill_in(loaded.squares, network.to(loaded.squares.device), vessels=False, progress=progress)
-            key = settings_key(data_key(loaded), start.sha256, asdict(stages[-1]), seed)
-            checkpoint = stage_checkpoint(output, stage, key)
-            fit(network, loaded.squares, np.ones(len(chosen)), stages[-1], checkpoint, seed, progress)
-            marks += loaded.fingerprints
+    course = Course(output, seed, (steps or _VESSELS.steps) / _VESSELS.steps, progress, key=start.sha256)
+    if with_vessels := [example for example in training if example.has_vessels]:
+        course.train(vessels, [_VESSELS], with_vessels, partial(self_labelled_square, size=SQUARE_SIZE, model=start))
+    if marked := list(filter(has_landmarks, training)):
+        course.train(landmarks, [_LANDMARKS], marked, partial(self_labelled_overview, model=start))
 
     card = replace(
         start.card,
         name=output.stem,
         description=f"{start.card.name}, adapted to {', '.join(dataset.name for dataset in datasets)}",
-        training={"seed": seed, "from": start.sha256} | {stage.name: f"{stage.steps} steps" for stage in stages},
+        training={"from": start.sha256} | course.record(),
         data=[*start.card.data, *corpus.credits(datasets, training)],
-        fingerprints=list(dict.fromkeys([*start.card.fingerprints, *marks])),
+        fingerprints=list(dict.fromkeys([*start.card.fingerprints, *course.fingerprints])),
     )
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(output) as draft:
+    with course.scratch() as draft:
         stored.write(vessels, landmarks, card, draft)
         if with_vessels:
-            card = replace(
-                card, settings=card.settings | {"threshold": _best_threshold(load_model(draft), with_vessels)}
-            )
+            threshold = _best_threshold(load_model(draft), with_vessels)
+            card = replace(card, settings=card.settings | {"threshold": threshold})
             write_with_card(draft.read_bytes(), card, draft)
         after = _scores(load_model(draft), held, "scoring after", progress)
         card = replace(card, scores={f"{len(held)} held-out photographs, before": before, "after": after})
-        write_with_card(draft.read_bytes(), card, draft)
-    for stage in stages:
-        stage_checkpoint(output, stage, "").remove()
+        write_with_card(draft.read_bytes(), card, output)
+    course.finish()
     return card
 
 

@@ -30,6 +30,8 @@ class Stage:
     rate: float = 0.02
     decay: float = 0.02
     harshness: float = 1.0
+    horizon: float = 1.0
+    """The rate falls toward zero at this many times `steps`. Over 1 leaves the rest to a later stage."""
 
 
 def fit(
@@ -69,11 +71,12 @@ def fit(
 
     step = _Replayed(learn) if squares.is_cuda else learn
     save_every = _ROUND * (40 if squares.is_cuda else 1)
+    last = stage.steps * stage.horizon
     for done in range(start, stage.steps):
         if done % _ROUND == 0:
             torch.manual_seed(seed * 1_000_003 + done)
-        schedule.fill_(min((done + 1) / min(100, 0.1 * stage.steps), 1, (1 - done / stage.steps) / 0.8))
-        if not squares.is_cuda and done >= 0.8 * stage.steps:
+        schedule.fill_(min((done + 1) / min(100, 0.1 * stage.steps), 1, (1 - done / last) / 0.8))
+        if not squares.is_cuda and done >= 0.8 * last:
             network.eval()  # a small batch's statistics are noisy, so the last steps use those of inference
         step()
         if (done + 1) % save_every == 0 or done + 1 == stage.steps:

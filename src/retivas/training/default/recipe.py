@@ -1,69 +1,41 @@
 """Training the default model from nothing.
 
-For vessels and for landmarks alike, a large teacher learns from the labels, then labels whatever is left
-unlabelled, and the small network that ships learns from both.
+Both networks learn from the labels first. The vessel network then also learns from that model's own analysis of
+the photographs that have no artery/vein labels, which carries its classes over to their cameras.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import UsageError
-from retivas.fundus import WORKING_SIZE
 from retivas.model import Card, load_model
 from retivas.segment.network import OVERVIEW_SIZE
-from retivas.training.checkpoints import Checkpoint, settings_key
-from retivas.training.default import corpus, network, stored
+from retivas.training.default import corpus, stored
 from retivas.training.default.augment import Views
-from retivas.training.default.fit import Progress, Stage, fit
-from retivas.training.default.network import Shape, UNet
-from retivas.training.default.squares import landmark_square, vessel_square
-from retivas.training.default.teach import fill_in
-from retivas.types import Fundus
+from retivas.training.default.course import Course
+from retivas.training.default.fit import Progress, Stage
+from retivas.training.default.network import LANDMARKS, VESSELS, UNet
+from retivas.training.default.self_labels import self_labelled_square
+from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
 
-THRESHOLD = 0.44
-"""The best mean Dice on a validation split of the training data."""
+SETTINGS = {"field_diameters": [832, 704], "threshold": 0.41}
+"""Chosen on a validation split of the training data."""
 
-CROPS = Views(512, zoom=(0.7, 1.6), shift=0.72)
+SQUARE_SIZE = 768
+CROPS = Views(256, zoom=(0.8, 1.45), shift=0.78)
 OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
-
-@dataclass(frozen=True)
-class Course:
-    """How one of the two networks is trained."""
-
-    teacher: Shape
-    student: Shape
-    teacher_stage: Stage
-    student_stage: Stage
-    square: Callable[[Example, Fundus], np.ndarray]
-    labelled: Callable[[Example], bool]
-
-
-def has_landmarks(example: Example) -> bool:
-    return any(label is not None for label in (example.disc_mask, example.disc_x, example.fovea_x))
-
-
-VESSEL_COURSE = Course(
-    network.VESSELS_TEACHER,
-    network.VESSELS,
-    Stage("vessel teacher", 5000, 12, CROPS, (1, 2, 1)),
-    Stage("vessels", 12000, 16, CROPS, (1, 2, 1)),
-    vessel_square,
-    lambda example: example.has_vessels,
-)
-LANDMARK_COURSE = Course(
-    network.LANDMARKS_TEACHER,
-    network.LANDMARKS,
-    Stage("landmark teacher", 2500, 16, OVERVIEWS, (2, 1, 0.2)),
-    Stage("landmarks", 4000, 16, OVERVIEWS, (2, 1, 0.2)),
-    landmark_square,
-    has_landmarks,
-)
+FINE = Stage("fine vessels", 3500, 4, Views(256, (0.7, 1.6), 0.72), (1, 2, 1), 0.02, harshness=0.7, horizon=2.3)
+COARSE = Stage("vessels", 4300, 4, CROPS, (1, 2.5, 1), 0.012, harshness=0.5, horizon=1.4)
+SELF_TAUGHT = Stage("self-taught vessels", 2100, 4, CROPS, (1, 2.5, 1), 0.005, harshness=0.5)
+ROUGH_LANDMARKS = Stage("rough landmarks", 900, 4, OVERVIEWS, (2, 1, 0.2), 0.02, harshness=0.7)
+LANDMARK_STAGE = Stage("landmarks", 1600, 4, OVERVIEWS, (2, 1, 0.2), 0.012, harshness=0.8)
+VESSEL_STEPS = FINE.steps + COARSE.steps + SELF_TAUGHT.steps
 
 
 def train_default(
@@ -74,7 +46,7 @@ def train_default(
     steps: int | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Card:
-    """Train on each data set's training examples and write the model. `steps` is the vessel network's; the rest scale.
+    """Train on each data set's training examples and write the model. `steps` is the vessel network's; all scale.
 
     Without disc or fovea labels, the bundled landmark network is kept.
     """
@@ -84,75 +56,42 @@ def train_default(
             "the default recipe needs artery/vein labels among the training images; "
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
-    effort = 1 if steps is None else steps / VESSEL_COURSE.student_stage.steps
-    courses = [scaled(course, effort) for course in (VESSEL_COURSE, LANDMARK_COURSE)]
-    vessels, fingerprints = run_course(courses[0], examples, output, seed, progress)
+    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress, enlarge_on_gpu=True)
     data = corpus.credits(datasets, examples)
-    if any(map(has_landmarks, examples)):
-        landmarks, _ = run_course(courses[1], examples, output, seed, progress)
+    torch.manual_seed(seed)
+    vessels, landmarks = UNet(VESSELS), UNet(LANDMARKS)
+
+    if marked := list(filter(has_landmarks, examples)):
+        course.train(landmarks, [ROUGH_LANDMARKS, LANDMARK_STAGE], marked, landmark_square, _landmark_odds)
     else:
         bundled = load_model("default")
-        landmarks, courses = stored.read(bundled)[1], courses[:1]
-        data += [row | {"name": f"{row['name']} (landmarks only)"} for row in bundled.card.data]
-    card = describe(output.stem, courses, seed, data, fingerprints)
+        landmarks = stored.read(bundled)[1]
+        data += [row | {"name": f"{row['name']} (through the bundled landmark network)"} for row in bundled.card.data]
+
+    labelled = [example for example in examples if example.has_vessels]
+    course.train(vessels, [FINE], labelled, vessel_square)
+    course.train(vessels, [COARSE], labelled, partial(vessel_square, size=SQUARE_SIZE), _vessel_odds)
+    card = describe(output.stem, course, data)
+    with course.scratch() as draft:
+        stored.write(vessels, landmarks, card, draft)
+        square = partial(self_labelled_square, size=SQUARE_SIZE, model=load_model(draft))
+        unlabelled = [example for example in examples if not example.has_vessels and not has_landmarks(example)]
+        course.train(vessels, [SELF_TAUGHT], labelled + unlabelled, square, _vessel_odds)
+    card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
     stored.write(vessels, landmarks, card, output)
-    for course in courses:
-        for stage in (course.teacher_stage, course.student_stage):
-            stage_checkpoint(output, stage, "").remove()
+    course.finish()
     return card
 
 
-def describe(name: str, courses: Sequence[Course], seed: int, data: list[dict], fingerprints: list[str]) -> Card:
-    stages = [stage for course in courses for stage in (course.teacher_stage, course.student_stage)]
-    return Card(
-        name,
-        "default",
-        "U-Nets for vessels, arteries and veins, and for the disc and fovea",
-        {"field_diameters": [WORKING_SIZE], "threshold": THRESHOLD},
-        {"seed": seed} | {s.name: f"{s.steps} steps of {s.batch} crops of {s.views.size} px" for s in stages},
-        data,
-        fingerprints,
-    )
+def describe(name: str, course: Course, data: list[dict]) -> Card:
+    description = "U-Nets for vessels, arteries and veins, and for the disc and fovea"
+    return Card(name, "default", description, SETTINGS, course.record(), data, list(course.fingerprints))
 
 
-def scaled(course: Course, effort: float) -> Course:
-    """The course with its steps scaled and, without a GPU, with batches that a processor can get through."""
-
-    def scale(stage: Stage) -> Stage:
-        stage = replace(stage, steps=max(round(stage.steps * effort), 1))
-        if torch.cuda.is_available():
-            return stage
-        return replace(stage, batch=4, views=stage.views if stage.views.whole_field else replace(stage.views, size=256))
-
-    return replace(course, teacher_stage=scale(course.teacher_stage), student_stage=scale(course.student_stage))
+def _vessel_odds(example: Example) -> float:
+    return 1.0 if example.av else 0.7 if example.vessels else 0.4
 
 
-def run_course(
-    course: Course, examples: Sequence[Example], output: Path, seed: int, progress: Progress
-) -> tuple[UNet, list[str]]:
-    """The trained student, and the fingerprints of the photographs that it saw."""
-    loaded = corpus.load(examples, course.square, progress)
-    labelled = np.array([course.labelled(example) for example in examples])
-    key = data_key(loaded)
-
-    def trained(shape: Shape, stage: Stage, odds: np.ndarray) -> UNet:
-        torch.manual_seed(seed)
-        learner = UNet(shape)
-        checkpoint = stage_checkpoint(output, stage, settings_key(key, asdict(shape), asdict(stage), seed))
-        fit(learner, loaded.squares, odds, stage, checkpoint, seed, progress)
-        return learner
-
-    # Outlines and fovea positions are scarcer than disc centres, and teach more.
-    rich = np.array([example.disc_mask is not None or example.fovea_x is not None for example in examples])
-    odds = labelled * (1 + 3.0 * rich if course.square is landmark_square else 1.0)
-    teacher = trained(course.teacher, course.teacher_stage, odds)
-    fill_in(loaded.squares, teacher, vessels=course.square is vessel_square, progress=progress)
-    return trained(course.student, course.student_stage, odds / odds.sum() + 0.8 / len(odds)), loaded.fingerprints
-
-
-def data_key(loaded: corpus.Corpus) -> str:
-    return settings_key(loaded.fingerprints, [square.sum((1, 2)).tolist() for square in loaded.squares])
-
-
-def stage_checkpoint(output: Path, stage: Stage, key: str) -> Checkpoint:
-    return Checkpoint.beside(output.with_name(f"{output.name}.{stage.name.replace(' ', '-')}"), key)
+def _landmark_odds(example: Example) -> float:
+    """Fovea positions and outlines are scarcer than disc centres, and teach more."""
+    return 6.0 if example.fovea_x is not None else 4.0 if example.disc_mask else 1.0

@@ -7,7 +7,8 @@ from retivas.artery_vein import nearest_segment
 from retivas.benchmark.datasets import Example
 from retivas.model import Model
 from retivas.pipeline import analyze
-from retivas.training.default.squares import TARGETS, WEIGHTS, vessel_square
+from retivas.segment.network import landmark_maps
+from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
 from retivas.types import Fundus
 
 
@@ -32,4 +33,13 @@ def self_labelled_square(example: Example, fundus: Fundus, size: int, model: Mod
         square[TARGETS][1], square[WEIGHTS][1] = artery, sure
         if not example.has_vessels:
             square[TARGETS][0], square[WEIGHTS][0] = vessel, 128
+    return square
+
+
+def self_labelled_overview(example: Example, fundus: Fundus, model: Model) -> np.ndarray:
+    """`landmark_square`, with the model's own answers where the labels are silent, so that it keeps what it knew."""
+    square = landmark_square(example, fundus)
+    silent = square[WEIGHTS] == 0
+    square[TARGETS][silent] = (landmark_maps(square[INPUT], model) * 255 + 0.5)[silent]
+    square[WEIGHTS][silent] = 128
     return square

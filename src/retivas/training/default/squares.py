@@ -18,6 +18,10 @@ from retivas.types import Fundus, Label
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
 
 
+def has_landmarks(example: Example) -> bool:
+    return any(label is not None for label in (example.disc_mask, example.disc_x, example.fovea_x))
+
+
 def vessel_square(example: Example, fundus: Fundus, size: int = WORKING_SIZE) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
     frame = fundus.frame.resized(size)

@@ -1,5 +1,6 @@
 """The default model to and from its ONNX file."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import onnx
@@ -12,7 +13,7 @@ from retivas.training.export import export
 
 
 def write(vessels: UNet, landmarks: UNet, card: Card, path: Path) -> None:
-    network = DefaultModel(vessels, landmarks).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = DefaultModel(deepcopy(vessels), deepcopy(landmarks)).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     inputs = {name: torch.zeros(1, 4, 64, 64, dtype=torch.uint8) for name in ("photograph", "overview")}
     outputs = ("vessels", "landmarks")
     export(network, inputs, outputs, card, path, {name: [2, 3] for name in (*inputs, *outputs)})
