@@ -156,6 +156,12 @@ class VesselGraph:
         return curves.medians(self.width_px, self.starts)
 
     @cached_property
+    def rough_width_px(self) -> np.ndarray:
+        """Per segment: its width, or its mask's where none could be measured. For comparing, never for reporting."""
+        masked = 2 * curves.medians(self.radius_px, self.starts)
+        return np.where(np.isnan(self.segment_width_px), masked, self.segment_width_px)
+
+    @cached_property
     def arms(self) -> list[list[int]]:
         """Per junction: the ends that meet there."""
         arms: list[list[int]] = [[] for _ in self.nodes]

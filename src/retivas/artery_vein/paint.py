@@ -10,7 +10,8 @@ from retivas.types import Junction, Label, VesselGraph
 
 _SEGMENT_SAY = 2.0
 """The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""
-_CROSSING = 0.6
+_CROSSING, _CROSSING_ON_GRAPH = 0.8, 0.4
+"""The probability that makes a pixel a crossing: alone, and where the graph has one too."""
 
 
 def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
@@ -30,14 +31,7 @@ def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
 def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:
     """A `Label` per pixel of the mask `vessels`: its segment's, and crossing where an artery passes a vein."""
     working = np.append(graph.label, np.uint8(Label.UNCLASSIFIED))[nearest_segment(graph, frame)]
-    for node in np.flatnonzero(graph.node_kind == Junction.CROSSING):
-        covered = []
-        for label in (Label.ARTERY, Label.VEIN):
-            arms = [end for end in graph.arms[node] if graph.label[end // 2] == label and graph.end_link[end] >= 0]
-            if len(arms) == 2:
-                covered.append(graph.end_point[arms])
-        if len(covered) == 2:
-            _paint_overlap(working, graph, frame, covered)
+    working[_overlaps(graph, frame)] = Label.CROSSING
     return _on_vessels(working, vessels, frame)
 
 
@@ -48,13 +42,24 @@ def paint_from_network(
     say = np.append(log_odds(graph.artery_probability).clip(-_SEGMENT_SAY, _SEGMENT_SAY), 0)
     is_artery = artery > expit(-say).astype(np.float32)[nearest_segment(graph, frame)]
     working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
-    working[crossing > _CROSSING] = Label.CROSSING
+    working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
     return _on_vessels(working, vessels, frame)
 
 
-def _paint_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passages: list[np.ndarray]) -> None:
+def _overlaps(graph: VesselGraph, frame: Frame) -> np.ndarray:
+    """The working pixels where an artery passes a vein."""
+    overlaps = np.zeros((frame.size, frame.size), bool)
+    for node in np.flatnonzero(graph.node_kind == Junction.CROSSING):
+        passing = [end for end in graph.arms[node] if graph.end_link[end] >= 0]
+        arms = [[end for end in passing if graph.label[end // 2] == label] for label in (Label.ARTERY, Label.VEIN)]
+        if len(arms[0]) == len(arms[1]) == 2:
+            _mark_overlap(overlaps, graph, frame, graph.end_point[arms])
+    return overlaps
+
+
+def _mark_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passages: np.ndarray) -> None:
     """Mark the pixels that lie within both of two straight passages, each between a pair of the graph's points."""
-    ends = frame.points_to_working(graph.points[np.array(passages)])
+    ends = frame.points_to_working(graph.points[passages])
     low = np.maximum(ends.min(axis=(0, 1)).astype(int) - 8, 0)
     patch = working[low[0] : int(ends[..., 0].max()) + 9, low[1] : int(ends[..., 1].max()) + 9]
     rows, columns = np.indices(patch.shape) + low[:, None, None]
@@ -62,7 +67,7 @@ def _paint_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passag
     for (start, stop), points in zip(ends, passages, strict=True):
         aside = (rows - start[0]) * (stop[1] - start[1]) - (columns - start[1]) * (stop[0] - start[0])
         overlap &= np.abs(aside) <= np.hypot(*(stop - start)) * graph.radius_px[points].mean() / frame.scale
-    patch[overlap] = Label.CROSSING
+    patch |= overlap
 
 
 def _on_vessels(working: np.ndarray, vessels: np.ndarray, frame: Frame) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from retivas import curves
 from retivas.graph.chains import branchings, chains, classed_links
 from retivas.measure.zones import radii_from
 from retivas.types import Disc, VesselGraph
@@ -17,9 +16,7 @@ def vessel_trees(graph: VesselGraph, disc: Disc | None) -> tuple[np.ndarray, np.
     A vessel has one class. It runs through crossings, gaps and the forks where only a twig leaves it. Nothing is
     followed across the disc, where arteries and veins tangle. Without a disc, each tree grows from its widest vessel.
     """
-    width = np.where(
-        np.isnan(graph.segment_width_px), 2 * curves.medians(graph.radius_px, graph.starts), graph.segment_width_px
-    )
+    width = graph.rough_width_px
     link = classed_links(graph)
     for _, arms in branchings(graph):
         twig, *main = sorted(arms, key=lambda end: width[end // 2])

@@ -13,14 +13,14 @@ from retivas.measure.selection import Candidate, Strand, crossing_zone
 from retivas.types import Disc, Label, VesselGraph
 
 CLASSES = (Label.ARTERY, Label.VEIN)
-_DISC_SD = 0.04
+_DISC_SD = 0.03
 """Of the disc's radius, for its size and for each coordinate of its centre."""
 _WIDTH_SD_PX = 0.1
 _WIDTH_SD_SHARE = 0.5
 """Of a width's own spread along the zone."""
 _COMMON_SD = 0.012
 """Of all widths together, as focus and sampling change."""
-_MISSED = 0.01
+_MISSED = 0.005
 """The chance that a vessel is lost, or wrongly taken for another's daughter."""
 _DRAWS_PER_DISC = 200
 

@@ -14,11 +14,13 @@ from retivas.graph.chains import branchings, chain_points, chains, classed_links
 from retivas.measure.zones import ZONES, radii_from
 from retivas.types import Disc, Label, VesselGraph
 
-_TWIG = 0.62
-"""A daughter narrower than this share of its sister does not end the trunk."""
+_TWIG, _SAME_TRUNK = 0.75, 0.85
+"""A trunk goes on through a fork if one daughter is under this share of the other, and that keeps this share of it."""
+_MAYBE_TRUNK = 0.62
+"""An arm narrower than this share of the widest cannot be the trunk."""
 # Lengths in disc radii.
-_MIN_TRUNK = 0.12
-_MIN_FRAGMENT = 0.4
+_MIN_TRUNK = 0.08
+_MIN_FRAGMENT = 0.3
 _MAX_BREAK = 0.55
 
 
@@ -53,7 +55,7 @@ class Candidate:
 def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
     """The arteries and veins near a disc."""
     radii = radii_from(disc, graph.points)
-    width = np.where(np.isnan(graph.segment_width_px), _mask_width(graph), graph.segment_width_px)
+    width = graph.rough_width_px
     link = classed_links(graph)
     rise = radii[graph.end_point[np.arange(2 * len(graph)) ^ 1]] - radii[graph.end_point]
     slope = rise / np.repeat(np.maximum(graph.length_px, 1), 2)
@@ -61,9 +63,9 @@ def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
         if all(link[end] < 0 for end in arms):
             # The trunk is the wide arm that leads back to the disc.
             widest = max(width[end // 2] for end in arms)
-            trunk = min((end for end in arms if width[end // 2] >= _TWIG * widest), key=lambda end: slope[end])
+            trunk = min((end for end in arms if width[end // 2] >= _MAYBE_TRUNK * widest), key=lambda end: slope[end])
             twig, main = sorted((end for end in arms if end != trunk), key=lambda end: width[end // 2])
-            if width[twig // 2] < _TWIG * width[main // 2]:
+            if width[twig // 2] < _TWIG * width[main // 2] and width[main // 2] > _SAME_TRUNK * width[trunk // 2]:
                 link[trunk], link[main] = main, trunk
 
     found = []
@@ -134,7 +136,3 @@ def _candidate(graph: VesselGraph, label: Label, points: np.ndarray) -> Candidat
     offsets = widths - widths.sum() / len(widths)
     spread = math.sqrt(offsets @ offsets / len(widths))
     return Candidate(label, float(middle.sum()) / len(middle), spread, float(doubt), points)
-
-
-def _mask_width(graph: VesselGraph) -> np.ndarray:
-    return 2 * curves.medians(graph.radius_px, graph.starts)

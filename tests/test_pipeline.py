@@ -1,0 +1,168 @@
+"""The whole analysis of a real photograph, however it is framed, and of things that are no photograph."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+
+import retivas
+from retivas import Label, store
+from retivas.benchmark.scores import confusion_scores
+from retivas.model import BUNDLED, load_model
+
+
+def numbers(analysis, *names):
+    row = store.values(analysis)
+    return [row[name] for name in names]
+
+
+def inside(analysis, pixels):
+    return np.where(analysis.findings.field[..., None], np.clip(pixels, 0, 255), 0).astype(np.uint8)
+
+
+def test_demo_photograph(retina_analysis):
+    status, eye, disc_x, disc_y, fovea_x, fovea_y = numbers(
+        retina_analysis, "status", "eye", "disc_x", "disc_y", "fovea_x", "fovea_y"
+    )
+    assert (status, eye) == ("ok", "left")
+    assert [disc_x, disc_y, fovea_x, fovea_y] == pytest.approx([225, 640, 700, 700], abs=50)
+    assert 0.05 < retina_analysis.measurements["vessel_density"].value < 0.16
+    assert 0.5 < retina_analysis.measurements["avr"].value < 0.95
+    assert not retina_analysis.vessels[~retina_analysis.findings.field].any()
+
+
+def test_mirrored_photograph_gives_the_mirrored_result(retina, retina_analysis):
+    mirrored = retivas.analyze(retina[:, ::-1])
+    assert np.array_equal(mirrored.av[:, ::-1], retina_analysis.av)
+    names = "avr", "crae_px", "tortuosity_artery", "fractal_dimension", "branching_angle_deg", "disc_y"
+    assert numbers(mirrored, *names) == pytest.approx(numbers(retina_analysis, *names), rel=0.002)
+    assert mirrored.landmarks.disc.column == pytest.approx(retina.shape[1] - 1 - retina_analysis.landmarks.disc.column)
+    assert mirrored.landmarks.eye == "right"
+
+
+@pytest.mark.parametrize(
+    "change", [lambda p: np.pad(p, ((40, 301), (517, 9), (0, 0))), lambda p: p[..., ::-1]], ids=["padded", "swapped"]
+)
+def test_framing_and_channel_order_change_nothing(retina, retina_analysis, change):
+    names = "avr", "crae_px", "vessel_density", "disc_diameter_px"
+    assert numbers(retivas.analyze(change(retina)), *names) == pytest.approx(
+        numbers(retina_analysis, *names), rel=0.005
+    )
+
+
+@pytest.mark.parametrize("gain", [(0.2, 0.2, 0.2), (1.8, 1, 1)], ids=["dark", "saturated red"])
+def test_poorly_exposed_but_sharp_is_measured(retina, retina_analysis, gain):
+    analysis = retivas.analyze(inside(retina_analysis, retina * gain + 0.5))
+    assert analysis.status == "ok"
+    assert confusion_scores(analysis.vessels, retina_analysis.vessels)["dice"] > 0.85
+
+
+def test_no_border(retina, retina_analysis):
+    middle = np.s_[230:1180, 230:1180]
+    analysis = retivas.analyze(retina[middle])
+    assert analysis.status == "ok"
+    assert confusion_scores(analysis.vessels, retina_analysis.vessels[middle])["dice"] > 0.88
+
+
+def test_grey_has_widths_but_no_classes(retina, retina_analysis):
+    analysis = retivas.analyze(retina[..., 1])
+    assert set(np.unique(analysis.av)) == {Label.BACKGROUND, Label.UNCLASSIFIED}
+    assert not analysis.graph.colour_votes.any()
+    assert numbers(analysis, "avr", "tortuosity_artery", "vessel_density_vein") == [None] * 3
+    assert numbers(analysis, "width_px") == pytest.approx(numbers(retina_analysis, "width_px"), rel=0.08)
+    assert "no colour" in numbers(analysis, "notes")[0]
+
+
+def screenshot():
+    page = np.full((700, 1100, 3), 245, np.uint8)
+    page[:60] = 40, 60, 120
+    for row in range(100, 680, 32):
+        cv2.putText(page, f"Visit {row}: please see the attached table", (30, row), 0, 0.9, (20, 20, 20), 2)
+    return page
+
+
+UNGRADABLE = {
+    "black": (lambda p: np.zeros_like(p), "black"),
+    "blurred": (lambda p: cv2.GaussianBlur(p, (0, 0), 14), "blur"),
+    "hazy": (lambda p: (0.07 * p + (170, 130, 110)).astype(np.uint8) * (p[..., :1] > 20), "haz"),
+    "cat": (lambda p: skimage.data.chelsea(), "fundus"),
+    "astronaut": (lambda p: skimage.data.astronaut(), "fundus"),
+    "screenshot": (lambda p: screenshot(), "fundus"),
+    "noise": (lambda p: np.random.default_rng(0).integers(256, size=(500, 500, 3), dtype=np.uint8), "fundus"),
+}
+
+
+@pytest.mark.parametrize("name", UNGRADABLE)
+def test_ungradable_has_a_cause_and_no_number(retina, name):
+    make, cause = UNGRADABLE[name]
+    analysis = retivas.analyze(make(retina))
+    assert analysis.status == "ungradable"
+    assert cause in analysis.findings.quality.fault
+    assert all(measurement.value is None for measurement in analysis.measurements.values())
+    assert {"vessels.png", "overlay.jpg"} <= store.analysis_files(analysis).keys()
+
+
+def test_a_given_map_is_measured_whatever_the_quality(retina, retina_analysis):
+    given = retivas.images.AV_COLOURS[retina_analysis.av]
+    analysis = retivas.analyze(UNGRADABLE["hazy"][0](retina), av_mask=given)
+    assert analysis.status == "ok" and analysis.findings.quality.score < 0.5
+    assert np.array_equal(analysis.av, retina_analysis.av)
+
+
+def test_no_disc_in_view_is_blank(retina):
+    analysis = retivas.analyze(retina[260:1150, 480:1150])
+    assert analysis.landmarks.disc is None
+    assert numbers(analysis, "avr", "eye") == [None, None]
+    assert analysis.measurements["vessel_density"].value > 0
+
+
+def test_mask_of_another_size_names_both(retina):
+    with pytest.raises(retivas.InputError, match=r"vessel mask is 90 x 80.*1411 x 1411"):
+        retivas.analyze(retina, vessel_mask=np.ones((80, 90), bool))
+
+
+def test_dae_model_finds_the_same_vessels(retina, retina_analysis):
+    analysis = retivas.analyze(retina, model="dae")
+    assert confusion_scores(analysis.vessels, retina_analysis.vessels)["dice"] > 0.7
+    assert analysis.status == "ok" and analysis.measurements["avr"].value is not None
+
+
+def test_files_hold_the_analysis(tmp_path, retina_analysis):
+    files = store.analysis_files(retina_analysis, probability=True)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert np.array_equal(Image.open(tmp_path / "vessels.png"), retina_analysis.vessels * 255)
+    assert (np.asarray(Image.open(tmp_path / "av.png"))[retina_analysis.av == Label.ARTERY] == (255, 0, 0)).all()
+    assert np.asarray(Image.open(tmp_path / "probability.png"))[retina_analysis.vessels].mean() > 150
+    segments = list(csv.DictReader(io.StringIO(files["segments.csv"].decode())))
+    assert [row["class"] == "artery" for row in segments] == (retina_analysis.graph.label == Label.ARTERY).tolist()
+    assert json.loads(files["result.json"])["provenance"]["model_sha256"] == load_model().sha256
+    assert store.values(store.read_analysis(tmp_path)) == store.values(retina_analysis)
+
+
+def test_burnt_in_text_is_in_no_picture(retina):
+    named = cv2.putText(retina.copy(), "DOE", (10, 90), 0, 3, (255, 255, 255), 8)
+    files = store.analysis_files(retivas.analyze(named))
+    for name in ("vessels.png", "photo.jpg", "overlay.jpg"):
+        assert np.asarray(Image.open(io.BytesIO(files[name])))[:110, :220].max() < 8
+
+
+def test_analysing_imports_neither_torch_nor_dask():
+    script = "import sys, retivas, skimage.data as d; retivas.analyze(d.retina()); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "onnxruntime" in modules and not {"torch", "dask", "distributed"} & set(modules)
+
+
+def test_bundled_models_are_small_and_credit_their_data():
+    models = [load_model(name) for name in BUNDLED]
+    assert sum(model.path.stat().st_size for model in models) < 15e6
+    for model in models:
+        assert model.card.data and all(row["credit"] and row["terms"] for row in model.card.data)
+        assert "STARE" not in {row["name"] for row in model.card.data}
