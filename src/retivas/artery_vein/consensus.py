@@ -23,8 +23,8 @@ _THROUGH, _AT_FORK = 3.0, 1.3
 """Log-odds that segments share a class: across a crossing or gap, and at a fork."""
 _COLOUR_SAY = 0.8
 """Log-odds of a segment's colour votes, when they are many and unanimous."""
-_ARTERY_SHARE = (0.37, 0.48)
-"""The share of artery among the pixels of a retina's larger vessels."""
+_ARTERY_SHARE = (0.40, 0.51)
+"""The share of a retina's vessel pixels that are artery, about as labelled training eyes range."""
 _MAX_LEAN = 3.0
 _MIN_CHANGE = 45
 """Log-odds times length that each side of a change of class needs for a segment to be cut there."""
@@ -40,10 +40,9 @@ def balanced(artery: np.ndarray, vessels: np.ndarray) -> np.ndarray:
 
     Every retina has about as much artery as vein, so all log-odds move until the share is one that eyes have.
     """
-    larger = cv2.erode(vessels.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    if not larger.any():
+    if not vessels.any():
         return artery
-    too_few, too_many = log_odds(np.quantile(artery[larger], np.subtract(1, _ARTERY_SHARE)))
+    too_few, too_many = log_odds(np.quantile(artery[vessels], np.subtract(1, _ARTERY_SHARE)))
     odds = np.float32(np.exp(-np.clip(max(too_many, 0) + min(too_few, 0), -_MAX_LEAN, _MAX_LEAN)))
     return artery * odds / (artery * odds + 1 - artery)
 

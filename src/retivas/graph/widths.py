@@ -73,7 +73,7 @@ def _darkness(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.nd
     table = np.hstack(
         [green, weight, (green * profiles.flank) @ sides, flank @ (sides * ACROSS[:, None]), flank @ sides]
     )
-    sums = curves.window_sums(table, graph.starts, reach).astype(np.float32)
+    sums: np.ndarray = curves.window_sums(table, graph.starts, reach).astype(np.float32)
     total, weights, level, place, count = np.split(sums, np.cumsum([SAMPLES, 1, 2, 2]), axis=1)
 
     seen = count > weights

@@ -23,7 +23,7 @@ from retivas.training.default.network import LANDMARKS, VESSELS, UNet
 from retivas.training.default.self_labels import self_labelled_square
 from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
 
-SETTINGS = {"field_diameters": [832, 704], "threshold": 0.41}
+SETTINGS = {"field_diameters": [832, 704], "threshold": 0.39}
 """Chosen on a validation split of the training data."""
 
 SQUARE_SIZE = 768
