@@ -109,6 +109,12 @@ def test_ungradable_has_a_cause_and_no_number(retina, name):
     assert {"vessels.png", "overlay.jpg"} <= store.analysis_files(analysis).keys()
 
 
+def test_a_soft_photograph_is_measured_with_a_warning(retina, retina_analysis):
+    soft = retivas.analyze(cv2.GaussianBlur(retina, (0, 0), 2.2))
+    assert soft.status == "ok" and "soft" in numbers(soft, "notes")[0]
+    assert "soft" not in numbers(retina_analysis, "notes")[0]
+
+
 def test_a_given_map_is_measured_whatever_the_quality(retina, retina_analysis):
     given = retivas.images.AV_COLOURS[retina_analysis.av]
     analysis = retivas.analyze(UNGRADABLE["hazy"][0](retina), av_mask=given)

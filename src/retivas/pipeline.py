@@ -16,7 +16,7 @@ from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photogr
 from retivas.landmarks import find_landmarks, placed_disc
 from retivas.measure import measure
 from retivas.model import Model, load_model
-from retivas.quality import assess
+from retivas.quality import DOUBTFUL, assess
 from retivas.scale import choose_scale
 from retivas.segment import segment
 from retivas.types import Analysis, Eye, Findings, Fundus, Label, Photograph, Segmentation
@@ -111,6 +111,8 @@ def analyze(
     notes = (*source.notes, *fundus.notes, *scale_notes)
     if given_av is not None and quality.fault:
         quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")
+    if quality.score < DOUBTFUL and not quality.fault:
+        notes += ("the photograph is soft or hazy, so widths may be out by a tenth or more",)
     if fundus.grey and given_av is None:
         notes += ("the photograph has no colour, so arteries are not told from veins",)
     findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes)

@@ -1,7 +1,7 @@
 """Whether a photograph can be graded, and how well.
 
-There are no human quality labels behind this. The limits are set where graded degradations of real
-photographs put the calibres about a tenth out; `benchmarks/degradations.py` shows it.
+There are no human quality labels behind this. `benchmarks/degradations.py` ties the score to the calibre error that
+graded degradations of real photographs cause.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ from scipy.sparse.csgraph import connected_components
 from retivas import curves
 from retivas.graph import Edges
 from retivas.types import Disc, Fundus, Quality, VesselGraph
+
+DOUBTFUL = 0.75
+"""Around this score, degraded photographs have calibres a tenth out."""
 
 _MIN_BRIGHTNESS = 4
 _MAX_BLUR = 0.046
