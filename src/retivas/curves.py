@@ -75,6 +75,11 @@ def tangents(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return unit(points[np.minimum(index + 1, starts[curve + 1] - 1)] - points[np.maximum(index - 1, starts[curve])])
 
 
+def normals(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Unit vectors across each curve."""
+    return tangents(points, starts)[:, ::-1] * (1, -1)
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.hypot(vectors[..., 0], vectors[..., 1]), 1e-9)[..., None]
 

@@ -151,6 +151,11 @@ class VesselGraph:
         return curves.totals(curves.steps(self.points, self.starts), self.starts)
 
     @cached_property
+    def spacing_px(self) -> float:
+        """The mean distance from one point of a segment to the next."""
+        return float(self.length_px.sum() / max(len(self.points) - len(self), 1))
+
+    @cached_property
     def segment_width_px(self) -> np.ndarray:
         """Per segment: the median of its trusted widths, or NaN."""
         return curves.medians(self.width_px, self.starts)

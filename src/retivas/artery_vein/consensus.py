@@ -75,7 +75,7 @@ def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> Ve
 
 def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, frame: Frame) -> np.ndarray:
     """The points where an artery and a vein overlap or run joined side by side, so that a width would be of both."""
-    aside = curves.tangents(graph.points, graph.starts)[:, ::-1] * (1, -1) * 0.6 * graph.radius_px[:, None]
+    aside = curves.normals(graph.points, graph.starts) * 0.6 * graph.radius_px[:, None]
     apart = np.abs(_at(artery, frame, graph.points + aside) - _at(artery, frame, graph.points - aside))
     return (apart > 0.6) | (_at(crossing, frame, graph.points) > 0.5)
 

@@ -32,7 +32,7 @@ def sample_profiles(graph: VesselGraph, pixels: np.ndarray, vessels: np.ndarray,
     """Profiles of RGB `pixels`. `vessels` and `field` are boolean masks of the same size."""
     radius = graph.radius_px.astype(np.float32)
     half_length = np.maximum(2.3 * radius + 2.5, 5.5)
-    normals = (curves.tangents(graph.points, graph.starts)[:, ::-1] * (1, -1)).astype(np.float32)
+    normals = curves.normals(graph.points, graph.starts).astype(np.float32)
     offsets = half_length[:, None] * ACROSS
     rows, columns = (
         graph.points[:, axis, None].astype(np.float32) + offsets * normals[:, axis, None] for axis in (0, 1)

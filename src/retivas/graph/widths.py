@@ -64,7 +64,7 @@ def _darkness(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.nd
 
     Profiles are averaged along about one width of vessel. The background is the line between the two flanks.
     """
-    spacing = max(graph.length_px.sum() / max(len(graph.points) - len(graph), 1), 1e-3)
+    spacing = max(graph.spacing_px, 1e-3)
     reach = np.maximum(np.round(graph.radius_px / spacing), 3).astype(int)
     weight = np.where(profiles.clear, 1, 1e-3).astype(np.float32)[:, None]
     green = profiles.colours[..., 1] * weight

@@ -97,7 +97,7 @@ def crossing_zone(graph: VesselGraph, vessels: list[Strand], disc: Disc, region:
     radii = radii_from(disc, graph.points)
     in_zone = (radii >= inner) & (radii < outer)
     usable = in_zone & np.isfinite(graph.width_px)
-    per_point = graph.length_px.sum() / max(len(graph.points) - len(graph), 1) / disc.radius_px
+    per_point = graph.spacing_px / disc.radius_px
     # Inner vessels first, so that a trunk is settled before its daughters.
     vessels = sorted((v for v in vessels if in_zone[v.points].any()), key=lambda vessel: radii[vessel.points[0]])
     trunk_ends = {(vessel.last_node, vessel.label) for vessel in vessels if vessel.last_node >= 0}
