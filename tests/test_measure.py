@@ -64,6 +64,41 @@ def test_a_vessel_counts_once_when_it_forks_is_crossed_or_breaks():
     assert found["branching_coefficient"].value == pytest.approx(1.28, abs=0.08)
 
 
+def forked_eye(at, trunk, daughters):
+    """The drawn eye with its narrowest artery replaced by one that forks `at` disc radii from the centre."""
+    strokes, size, disc = eye_strokes(10)
+    centre, radius = np.array([disc[1], disc[0]]), disc[2] / 2
+    stem = ray(centre, 300, 0.8 * radius, at * radius)
+    strokes[5] = Stroke(stem, trunk, "artery")
+    strokes += [Stroke(ray(stem[-1], 300 + turn, 0, 1.6 * radius), width, "artery") for turn, width in daughters]
+    return strokes, size, disc
+
+
+@pytest.mark.parametrize(("at", "counted"), [(1.6, [11, 7.5]), (1.8, [11, 7.5]), (2.3, [11.3])])
+def test_a_side_branch_counts_only_if_it_leaves_before_the_zone(at, counted):
+    found = analysed(*forked_eye(at, 12, [(-5, 11), (35, 7.5)]))
+    assert found["crae_px"].value == pytest.approx(knudtson([10, 9, 8, 7, 6, *counted], Label.ARTERY), rel=0.02)
+
+
+def test_a_trunk_that_goes_on_unclassified_is_still_measured():
+    strokes, size, disc = forked_eye(2.6, 12, [(-5, 12), (35, 5)])
+    drawing = draw(strokes, size, noise=2, round_field=True)
+    beyond = draw(strokes[-2:-1], size).av.any(axis=2)
+    av = np.where(beyond[..., None], np.uint8(255), drawing.av)
+    found = retivas.analyze(drawing.pixels, av_mask=av, disc=disc).measurements
+    assert found["crae_px"].value == pytest.approx(knudtson([12, 10, 9, 8, 7, 6], Label.ARTERY), rel=0.02)
+
+
+def test_an_artery_beside_a_vein_is_measured_although_their_masks_touch():
+    strokes, size, disc = eye_strokes(10)
+    aside = ray(np.zeros(2), 30 + 90, 0, 16)[-1]
+    strokes[0] = Stroke(strokes[6].points + aside, 10, "artery")
+    drawing = draw(strokes, size, noise=2, margin=2.5, round_field=True)
+    found = retivas.analyze(drawing.pixels, av_mask=drawing.av, disc=disc).measurements
+    assert value(found, "n_arteries", "n_veins") == [6, 6]
+    assert value(found, "crae_px", "crve_px") == pytest.approx([CRAE / 10, CRVE / 10], rel=0.03)
+
+
 def test_few_vessels_are_noted_or_blank():
     strokes, size, disc = eye_strokes(10)
     found = analysed(strokes[3:-1], size, disc)

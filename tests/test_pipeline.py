@@ -115,6 +115,12 @@ def test_a_soft_photograph_is_measured_with_a_warning(retina, retina_analysis):
     assert "soft" not in numbers(retina_analysis, "notes")[0]
 
 
+def test_a_low_score_names_its_own_sign(retina):
+    hazy = retivas.analyze((0.27 * retina + (125, 85, 70)).astype(np.uint8) * (retina[..., :1] > 20))
+    status, notes = numbers(hazy, "status", "notes")
+    assert status == "ok" and "hazy" in notes and "soft" not in notes
+
+
 def test_a_given_map_is_measured_whatever_the_quality(retina, retina_analysis):
     given = retivas.images.AV_COLOURS[retina_analysis.av]
     analysis = retivas.analyze(UNGRADABLE["hazy"][0](retina), av_mask=given)

@@ -2,6 +2,7 @@
 
 import importlib
 from types import ModuleType
+from typing import get_args
 
 
 class RetivasError(Exception):
@@ -25,3 +26,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this needs {error.name}, which comes with the '{extra}' extra: "
             f'run  pip install ".[{extra}]"  in the retivas folder'
         ) from error
+
+
+def require_choice(name: str, value: object, literal: object) -> None:
+    """Refuse an argument that is not one of a `Literal` type's values."""
+    if value not in (choices := get_args(literal)):
+        raise UsageError(f"{name} must be {' or '.join(map(repr, choices))}, got {value!r}")

@@ -9,20 +9,19 @@ import cv2
 import numpy as np
 
 from retivas import artery_vein
-from retivas.errors import InputError, UsageError
+from retivas.errors import InputError, require_choice
 from retivas.fundus import prepare
 from retivas.graph import build_graph, sample_profiles, with_widths
 from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photograph, require_same_size
 from retivas.landmarks import find_landmarks, placed_disc
 from retivas.measure import measure
 from retivas.model import Model, load_model
-from retivas.quality import DOUBTFUL, assess
+from retivas.quality import assess
 from retivas.scale import choose_scale
 from retivas.segment import segment
-from retivas.types import Analysis, Eye, Findings, Fundus, Label, Photograph, Segmentation
+from retivas.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Photograph, Segmentation
 
 Picture = str | Path | np.ndarray
-AvMethod = Literal["network", "colour"]
 _GIVEN_COVER = 0.4
 """The share of a working pixel that a given mask must cover, low enough to keep thin diagonal lines whole."""
 
@@ -52,10 +51,9 @@ def analyze(
     A mask (a file or an array) or a `disc` (x, y and diameter in pixels) replaces that stage's prediction.
     Raises `InputError` if a file cannot be used. A poor photograph is no error: its `status` is `ungradable`.
     """
-    if av not in ("network", "colour"):
-        raise UsageError(f"av must be 'network' or 'colour', got {av!r}")
-    if eye not in (None, "left", "right"):
-        raise UsageError(f"eye must be 'left' or 'right', got {eye!r}")
+    require_choice("av", av, AvMethod)
+    if eye is not None:
+        require_choice("eye", eye, Eye)
     chosen = load_model(model)
     network = chosen if chosen.card.recipe == "default" else load_model("default")
     source = Photograph(as_rgb(photograph)) if isinstance(photograph, np.ndarray) else read_photograph(photograph)
@@ -85,7 +83,7 @@ def analyze(
         assert run.artery is not None and run.crossing is not None
         maps = _AvMaps(artery_vein.balanced(run.artery, working_vessels), run.crossing)
 
-    graph = build_graph(working_vessels, frame)
+    graph = build_graph(artery_vein.parted(working_vessels, maps.artery) if maps else working_vessels, frame)
     if maps:
         graph = artery_vein.split_at_changes(graph, maps.artery, frame)
     profiles = sample_profiles(graph, fundus.pixels, vessels, fundus.field)
@@ -111,8 +109,8 @@ def analyze(
     notes = (*source.notes, *fundus.notes, *scale_notes)
     if given_av is not None and quality.fault:
         quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")
-    if quality.score < DOUBTFUL and not quality.fault:
-        notes += ("the photograph is soft or hazy, so widths may be out by a tenth or more",)
+    if quality.doubt:
+        notes += (quality.doubt,)
     if fundus.grey and given_av is None:
         notes += ("the photograph has no colour, so arteries are not told from veins",)
     findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes)

@@ -15,7 +15,7 @@ from retivas import curves
 from retivas.graph import Edges
 from retivas.types import Disc, Fundus, Quality, VesselGraph
 
-DOUBTFUL = 0.75
+_DOUBTFUL = 0.75
 """Around this score, degraded photographs have calibres a tenth out."""
 
 _MIN_BRIGHTNESS = 4
@@ -27,6 +27,20 @@ _DISCS_ACROSS_FIELD = 5.5
 """Stands in for a disc that was not found."""
 _MIN_TREE = 0.25
 """How far a vessel tree must reach to count, in field diameters."""
+_VERDICTS = {
+    "brightness": ("the picture is black, or nearly so", "the photograph is very dark"),
+    "clutter": ("it does not look like a fundus photograph", "the photograph has much detail that is not vessel"),
+    "blur": ("it is too blurred to measure", "the photograph is soft, so widths may be out by a tenth or more"),
+    "contrast": (
+        "it is too hazy to measure: the vessels have little contrast",
+        "the photograph is hazy: the vessels have little contrast",
+    ),
+    "vessels": (
+        "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph",
+        "few vessels can be seen",
+    ),
+}
+"""What is said of each sign past its limit and near it, in the order in which one fault explains those after it."""
 
 
 @dataclass(frozen=True)
@@ -48,18 +62,19 @@ class Signs:
 def assess(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Quality:
     """A score from the sign that is nearest its limit: one half at the limit, and ungradable below."""
     found = signs(fundus, graph, edges, disc)
-    few = (_MIN_VESSELS if disc else _MIN_VESSELS_WITHOUT_DISC) / max(found.vessels, 1e-3)
-    # In the order in which one fault explains those after it.
     excess = {
-        "the picture is black, or nearly so": _MIN_BRIGHTNESS / max(found.brightness, 1e-3),
-        "it does not look like a fundus photograph": found.clutter
-        / (_MAX_CLUTTER if disc else _MAX_CLUTTER_WITHOUT_DISC),
-        "it is too blurred to measure": found.blur / _MAX_BLUR,
-        "it is too hazy to measure: the vessels have little contrast": _MIN_CONTRAST / found.contrast,
-        "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph": few,
+        "brightness": _MIN_BRIGHTNESS / max(found.brightness, 1e-3),
+        "clutter": found.clutter / (_MAX_CLUTTER if disc else _MAX_CLUTTER_WITHOUT_DISC),
+        "blur": found.blur / _MAX_BLUR,
+        "contrast": _MIN_CONTRAST / found.contrast,
+        "vessels": (_MIN_VESSELS if disc else _MIN_VESSELS_WITHOUT_DISC) / max(found.vessels, 1e-3),
     }
-    fault = next((cause for cause, ratio in excess.items() if ratio > 1), "")
-    return Quality(float(1 / (1 + np.nanmax(list(excess.values())) ** 3)), fault)
+    scores = {sign: float(1 / (1 + ratio**3)) for sign, ratio in excess.items() if not np.isnan(ratio)}
+    faults = [fault for sign, (fault, _) in _VERDICTS.items() if excess[sign] > 1]
+    if faults:
+        return Quality(min(scores.values()), faults[0])
+    doubts = [_VERDICTS[sign][1] for sign, score in scores.items() if score < _DOUBTFUL]
+    return Quality(min(scores.values()), doubt="; ".join(doubts))
 
 
 def signs(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Signs:

@@ -1,5 +1,6 @@
 """The values that pass between stages. Arrays are (row, column); positions are in the photograph's pixels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -11,6 +12,9 @@ from retivas import curves
 from retivas.frame import Frame
 
 Eye = Literal["left", "right"]
+AvMethod = Literal["network", "colour"]
+Progress = Callable[[str, int, int], None]
+"""Told the name of a stage, how much of it is done, and its total."""
 
 
 class Label(IntEnum):
@@ -217,6 +221,8 @@ class Quality:
     """From 0 to 1."""
     fault: str = ""
     """Why the photograph cannot be graded; empty if it can."""
+    doubt: str = field(default="", compare=False)
+    """What holds a gradable photograph's score low, if anything. It is stored among the notes."""
 
 
 @dataclass(frozen=True)

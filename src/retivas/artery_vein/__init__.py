@@ -9,6 +9,7 @@ from retivas.artery_vein.consensus import (
     split_at_changes,
 )
 from retivas.artery_vein.paint import nearest_segment, paint_from_graph, paint_from_network
+from retivas.artery_vein.parting import parted
 
 __all__ = [
     "ColourFeatures",
@@ -22,6 +23,7 @@ __all__ = [
     "nearest_segment",
     "paint_from_graph",
     "paint_from_network",
+    "parted",
     "plain_votes",
     "split_at_changes",
 ]

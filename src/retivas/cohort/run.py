@@ -19,13 +19,12 @@ from retivas.cohort.manifest import read_manifest
 from retivas.cohort.output import RUN_FORMAT, claiming
 from retivas.cohort.pool import Pool, allowed_cores, local_pool
 from retivas.cohort.task import analysis_stage, finished, method_of
-from retivas.errors import UsageError, import_extra
+from retivas.errors import UsageError, import_extra, require_choice
 from retivas.model import BUNDLED, load_model
 from retivas.scale import require_plausible
 from retivas.store import COLUMNS
+from retivas.types import AvMethod, Progress
 from retivas.version import __version__
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def analyze_cohort(
     out: str | Path,
     manifest: str | Path | None = None,
     model: str | Path = "default",
-    av: Literal["network", "colour"] = "network",
+    av: AvMethod = "network",
     microns_per_pixel: float | Literal["disc"] | None = None,
     probability: bool = False,
     tables_only: bool = False,
@@ -109,8 +108,7 @@ def analyze_cohort(
 
 
 def _check(av: str, microns: Any, workers: object, shard: tuple[int, int] | None, timeout: float) -> None:
-    if av not in ("network", "colour"):
-        raise UsageError(f"av must be 'network' or 'colour', got {av!r}")
+    require_choice("av", av, AvMethod)
     if microns not in (None, "disc"):
         require_plausible(microns)
     if not (workers is None or isinstance(workers, Executor) or (isinstance(workers, int) and workers > 0)):

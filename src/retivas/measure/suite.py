@@ -9,7 +9,7 @@ from retivas.measure.calibre import CLASSES, Calibre, calibre
 from retivas.measure.definitions import QUANTITIES, REGIONS, Region, Vessels
 from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, parr_hubbard
 from retivas.measure.regional import NO_DISC, Regional
-from retivas.measure.selection import strands
+from retivas.measure.trees import strands
 from retivas.types import Findings, MeasuredVessel, Measurement
 
 DISC_MICRONS = 1800

@@ -58,7 +58,7 @@ def describe(analysis: Analysis) -> dict[str, Any]:
         "frame": asdict(findings.frame),
         "landmarks": landmarks,
         "scale": asdict(findings.scale),
-        "quality": asdict(findings.quality),
+        "quality": {"score": findings.quality.score, "fault": findings.quality.fault},
         "notes": findings.notes,
     }
 

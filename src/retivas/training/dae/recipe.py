@@ -1,12 +1,8 @@
 """The hyperparameters. The paper states none, so all of these are ours."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from retivas.errors import UsageError
-
-Progress = Callable[[str, int, int], None]
-"""Told the stage, how much of it is done, and its total."""
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from retivas.model import load_model
 from retivas.training.dae import figures
 from retivas.training.dae.folds import Fold, plan
 from retivas.training.dae.outcomes import Outcome, outcome_of
-from retivas.training.dae.recipe import Progress, Recipe
+from retivas.training.dae.recipe import Recipe
 from retivas.training.dae.report import Result, tables
 from retivas.training.dae.train import quiet, train_dae, training_key
+from retivas.types import Progress
 
 _HOW_TO_READ = (
     "The rows at the trained t use nothing from the test photographs. The rows at the paper's SP move t until the mean "

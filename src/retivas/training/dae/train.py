@@ -20,9 +20,10 @@ from retivas.segment.patches import normalise, probability_map, thresholds
 from retivas.training.checkpoints import Checkpoint, settings_key
 from retivas.training.dae.descent import ROUND, Descent, Loss, one_cycle
 from retivas.training.dae.network import AutoEncoder, Network, squared_error
-from retivas.training.dae.recipe import Progress, Recipe
+from retivas.training.dae.recipe import Recipe
 from retivas.training.dae.samples import PatchSampler, Sample, load_sample
 from retivas.training.export import export
+from retivas.types import Progress
 
 T_VALUES = np.arange(20, 251) / 100
 CHECKPOINT_SECONDS = 20.0
