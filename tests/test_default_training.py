@@ -20,7 +20,7 @@ from retivas.training.default.self_labels import self_labelled_square
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
-STAGE = Stage("tiny", 70, 2, Views(64, (0.8, 1.2), 0.3), (1, 1, 1), harshness=0.3)
+STAGE = Stage("tiny", 70, 2, Views(64, (0.8, 1.2), 0.3), (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
 torch.set_num_threads(1)
 
 
@@ -69,7 +69,7 @@ def test_labels_move_with_the_photograph(squares):
 def test_a_model_fills_in_only_what_is_unlabelled(tmp_path, retina_analysis):
     fundus, label = retina_analysis.fundus, retina_analysis.av == Label.ARTERY
     example = Example("a", tmp_path, drawn_sets.save(tmp_path / "label.png", label))
-    given, filled = vessel_square(example, fundus, 512), self_labelled_square(example, fundus, 512, load_model())
+    given, filled = vessel_square(example, fundus), self_labelled_square(example, fundus, load_model())
     assert np.array_equal(filled[[4, 7]], given[[4, 7]]) and not given[8].any()
     sure = filled[8] > 127
     assert sure.mean() > 0.02 and ((filled[5] > 127) == (given[4] > 64))[sure].mean() > 0.9
@@ -111,7 +111,7 @@ def test_holding_out_keeps_subjects_together(tmp_path):
 
 def test_adapting_reports_held_out_scores_and_never_sees_them(tmp_path):
     clinic = drawn_sets.lay_out(tmp_path / "clinic", list("abc"), "images/{}.png", "labels/{}.png")
-    card = adapt([open_dataset(clinic)], load_model(), tmp_path / "ours.onnx", steps=6)
+    card = adapt([open_dataset(clinic)], load_model(), tmp_path / "ours.onnx", steps=20)
     before, after = card.scores.values()
     assert after["dice"] > before["dice"]
     assert len(card.fingerprints) == len(set(load_model().card.fingerprints)) + 2

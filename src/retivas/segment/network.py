@@ -8,6 +8,7 @@ from retivas.types import Fundus, Segmentation
 
 OVERVIEW_SIZE = 320
 _STRIDE = 64
+_MARGIN = 6
 _UNUSED = np.zeros((1, 4, _STRIDE, _STRIDE), np.uint8)
 """Both networks are one graph, so the one that is not wanted is given next to nothing."""
 
@@ -38,6 +39,9 @@ def segment_network(fundus: Fundus, model: Model) -> Segmentation:
 
 
 def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
+    # Where the field touches the square's edge, its dark rim would pass for a vessel, so the field stops short.
+    inner = slice(_MARGIN, -_MARGIN)
+    square = np.pad(square[:, inner, inner], ((0, 0), (_MARGIN, _MARGIN), (_MARGIN, _MARGIN)))
     # Rows without field, above and below a cut circle, are not worth computing.
     rows, size = np.flatnonzero(square[3].any(axis=1)), square.shape[1]
     first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
@@ -46,6 +50,7 @@ def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
     inputs = {"photograph": np.ascontiguousarray(square[None, :, top : top + height]), "overview": _UNUSED}
     maps = np.zeros((3, size, size), np.float32)
     maps[:, top : top + height] = model.run(inputs)["vessels"][0]
+    maps[0] = np.pad(maps[0, inner, inner], _MARGIN)
     return maps
 
 

@@ -1,7 +1,4 @@
-"""Making other cameras and worse photographs out of the training set, a batch at a time on the device.
-
-Nothing here reads a value back to the host, so a whole training step can be replayed as a CUDA graph.
-"""
+"""Making other cameras and worse photographs out of the training set, a batch at a time on the device."""
 
 import math
 from dataclasses import dataclass
@@ -33,25 +30,32 @@ class Augmenter:
         self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
         self.dct[0] /= math.sqrt(2)
         self.jpeg_steps = (1 + 0.6 * (index + index[:, None]))[None, None, None, :, None, :]
-        self.blood, self.exudate, self.choroid = (
+        self.blood, self.exudate, self.choroid, self.contrast_spread = (
             torch.tensor(colour, device=device).view(1, 3, 1, 1)
-            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4))
+            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.55, 0.0, 0.7))
         )
 
     def __call__(self, squares: Tensor, chosen: Tensor) -> Tensor:
         """Crops of the `chosen` squares, from 0 to 1. The photograph is degraded; the other channels move with it."""
         crops = self._crop(squares, chosen)
-        # Three in ten stay nearly clean, because most real photographs are.
-        self.strength = torch.where(self._chance(0.3), 0.12, self._uniform(0.3, 1)) * self.harshness
+        # Three in ten stay nearly clean, because most real photographs are. A few are very poor.
+        degraded = self._uniform(0.3, 1) * torch.where(self._chance(0.15), 1.8, 1.0)
+        self.strength = (torch.where(self._chance(0.3), 0.12, degraded) * self.harshness).clamp(max=1.1)
         pixels, field = crops[:, :3], crops[:, 3:4]
         if self.views.whole_field:
             field = field * (self.axis**2 + self.axis[:, None] ** 2 < 1)
+        else:
+            pixels = self._reflex(pixels, crops[:, 4:5])
         cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
         field = field * ~(cut & self._chance(0.15))
         # The field finder may take in a little of the dark rim, or stop short of it.
         soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
         found = (soft > torch.where(self._chance(0.5), 0.5, self._uniform(0.02, 0.98))).float()
-        pixels = self._camera(self._optics(self._lesions(pixels)) * field)
+        pixels, blur = self._focus(self._light(self._pigment(self._lesions(pixels), field)))
+        pixels = self._camera(pixels * field)
+        if not self.views.whole_field:
+            # People draw a vessel as wide as it looks, so its label grows with the blur.
+            crops[:, 4:5] = crops[:, 4:5].lerp(functional.max_pool2d(crops[:, 4:5], 3, 1, 1), (blur / 5).clamp(0, 1))
         return torch.cat([pixels, found, crops[:, 4:]], 1)
 
     def _crop(self, squares: Tensor, chosen: Tensor) -> Tensor:
@@ -79,8 +83,14 @@ class Augmenter:
         across, down = (columns - left).clamp(0, 1), (rows - top).clamp(0, 1)
         return torch.lerp(a.lerp(b, across), c.lerp(d, across), down) * (inside / 255)
 
+    def _reflex(self, pixels: Tensor, vessels: Tensor) -> Tensor:
+        """A bright streak along wide veins as well as arteries, as young and dark eyes have."""
+        depth = functional.avg_pool2d(functional.avg_pool2d(vessels, 7, 1, 3), 3, 1, 1)
+        streak = ((depth - self._uniform(0.75, 0.92)) * 8).clamp(0, 1)
+        return pixels * (1 + streak * self.blood * self._uniform(0, 0.16) * self._sometimes(0.3))
+
     def _lesions(self, pixels: Tensor) -> Tensor:
-        """Haemorrhages, exudates and choroidal vessels, painted at half resolution."""
+        """Haemorrhages, exudates, choroidal vessels and mottling, painted at half resolution."""
         size = self.views.size // 2
         unit = 3 if self.views.whole_field else 1  # an overview shows the retina three times smaller
 
@@ -92,11 +102,19 @@ class Augmenter:
         bright = torch.maximum(blobs(3, 1.6), blobs(16, 1.9)) * self._uniform(0.1, 0.9) * self._sometimes(0.35)
         bands = torch.exp(-((self._noise(21 // unit, size) / self._uniform(0.15, 0.5)) ** 2))
         bands = bands * self._uniform(-0.06, 0.25) * self._sometimes(0.25)
+        mottling = (self._noise(15 // unit, size) + 0.5 * self._noise(6 // unit, size)) * self._uniform(0, 0.14)
+        bands = bands + mottling * self.strength * self._sometimes(0.3)
         change = 1 - dark * self.blood + bright * self.exudate + bands * self.choroid
         return pixels * functional.interpolate(change, scale_factor=2.0, mode="bilinear")
 
-    def _optics(self, pixels: Tensor) -> Tensor:
-        """Colour, uneven light, haze and focus."""
+    def _pigment(self, pixels: Tensor, field: Tensor) -> Tensor:
+        """How much contrast red and blue carry, which differs most between dark and light fundi."""
+        level = ((pixels * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+        contrast = (self.contrast_spread * self._normal(3, 1, 1) * self.strength).exp()
+        return level * (pixels.clamp(min=1e-3) / level) ** contrast
+
+    def _light(self, pixels: Tensor) -> Tensor:
+        """Colour, uneven light and haze."""
         strength = self.strength
         mixing = torch.eye(3, device=self.device) + 0.07 * strength[..., 0] * self._normal(3, 3, 1)[..., 0]
         pixels = (mixing[..., None, None] * pixels[:, None]).sum(2).clamp(min=1e-3)
@@ -107,21 +125,24 @@ class Augmenter:
         haze = (self._uniform(0, 0.65) + 0.12 * self._normal(1, 4, 4)).clamp(0, 0.8) * strength * self._chance(0.5)
         veil = torch.lerp(level, level.mean(1, keepdim=True), self._uniform(0, 1)) * self._uniform(0.8, 1.5)
         gain = (light * strength).exp()
-        pixels = pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
-        sigma = self._uniform(0.4, 1.2 if self.views.whole_field else 3.2) * strength.clamp(min=0.3)
+        return pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
+
+    def _focus(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Blurred or sharpened pixels, and the blur's standard deviation, which is negative for sharpening."""
+        sigma = self._uniform(0.4, 1.2 if self.views.whole_field else 3.2) * self.strength.clamp(min=0.3)
         amount = torch.where(self._sometimes(0.45), 1.0, self._uniform(-1.2, 0) * self._sometimes(0.4))
-        return torch.lerp(pixels, self._blur(pixels, sigma), amount)
+        return torch.lerp(pixels, self._blur(pixels, sigma), amount), sigma * amount
 
     def _camera(self, pixels: Tensor) -> Tensor:
         """Noise, saturation, monochrome sensors and JPEG."""
         size = self.views.size
         grain = self._normal(3, size, size) * self._uniform(0, 1)
         grain = grain + functional.interpolate(self._normal(3, size // 2, size // 2), scale_factor=2.0, mode="bilinear")
-        pixels = (pixels + grain * (0.014 * self._uniform(0, 1) ** 2 * self.strength)).clamp(0, 1)
+        pixels = (pixels + grain * (0.03 * self._uniform(0, 1) ** 4 * self.strength)).clamp(0, 1)
         luma = 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
         chroma = functional.interpolate(functional.avg_pool2d(pixels - luma, 2), scale_factor=2.0, mode="bilinear")
         blocks = luma.view(self.batch, 1, size // 8, 8, size // 8, 8)
-        step = self.jpeg_steps * (self._uniform(1, 6) * self.strength / 255)[..., None, None]
+        step = self.jpeg_steps * (self._uniform(1, 8) * self.strength / 255)[..., None, None]
         spectrum = torch.einsum("ui,ncyixj,vj->ncyuxv", self.dct, blocks, self.dct)
         blocks = torch.einsum("ui,ncyuxv,vj->ncyixj", self.dct, (spectrum / step).round() * step, self.dct)
         pixels = torch.where(self._sometimes(0.35), blocks.reshape(luma.shape) + chroma, pixels)

@@ -12,8 +12,7 @@ from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import InputError
 from retivas.fundus import prepare
 from retivas.images import fingerprint, read_photograph
-from retivas.training.default.fit import Progress
-from retivas.types import Fundus
+from retivas.types import Fundus, Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from retivas.benchmark.datasets import Example
 from retivas.training.checkpoints import Checkpoint, settings_key
 from retivas.training.default import corpus
-from retivas.training.default.fit import Progress, Stage, fit
+from retivas.training.default.fit import Stage, fit
 from retivas.training.default.network import UNet
-from retivas.types import Fundus
+from retivas.types import Fundus, Progress
 
 
 @dataclass
@@ -27,14 +26,13 @@ class Course:
     progress: Progress
     key: str = ""
     """A digest of all that came before, so that a checkpoint is used only after the same start."""
-    enlarge_on_gpu: bool = False
     stages: list[Stage] = field(default_factory=list)
     fingerprints: dict[str, None] = field(default_factory=dict)
 
     def train(
         self,
         network: UNet,
-        stages: Sequence[Stage],
+        stage: Stage,
         examples: Sequence[Example],
         square: Callable[[Example, Fundus], np.ndarray],
         odds: Callable[[Example], float] = lambda example: 1.0,
@@ -42,11 +40,11 @@ class Course:
         loaded = corpus.load(examples, square, self.progress)
         self.fingerprints |= dict.fromkeys(loaded.fingerprints)
         contents = [one.sum((1, 2)).tolist() for one in loaded.squares]
-        for stage in map(self._scaled, stages):
-            self.key = settings_key(self.key, self.seed, loaded.fingerprints, contents, asdict(stage))
-            chances, seed = np.array(list(map(odds, examples))), 10 * self.seed + len(self.stages)
-            fit(network, loaded.squares, chances, stage, self._checkpoint(stage), seed, self.progress)
-            self.stages.append(stage)
+        stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
+        self.key = settings_key(self.key, self.seed, loaded.fingerprints, contents, asdict(stage))
+        chances, seed = np.array(list(map(odds, examples))), 10 * self.seed + len(self.stages)
+        fit(network, loaded.squares, chances, stage, self._checkpoint(stage), seed, self.progress)
+        self.stages.append(stage)
 
     def record(self) -> dict[str, Any]:
         """What the card says of the training."""
@@ -62,14 +60,6 @@ class Course:
     def finish(self) -> None:
         for stage in self.stages:
             self._checkpoint(stage).remove()
-
-    def _scaled(self, stage: Stage) -> Stage:
-        stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
-        if not (self.enlarge_on_gpu and torch.cuda.is_available()):
-            return stage
-        return replace(
-            stage, batch=16, views=stage.views if stage.views.whole_field else replace(stage.views, size=512)
-        )
 
     def _checkpoint(self, stage: Stage) -> Checkpoint:
         return Checkpoint.beside(self.output.with_name(f"{self.output.name}.{stage.name.replace(' ', '-')}"), self.key)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 @dataclass(frozen=True)
@@ -64,17 +63,18 @@ def _enlarge(maps: Tensor, factor: int) -> Tensor:
 
 
 class Layer(nn.Module):
-    """Convolution, batch normalisation until it is folded in, and ReLU; residual where the shape is kept."""
+    """Convolution and ReLU; residual where the shape is kept, and then close to the identity at first."""
 
     def __init__(self, before: int, after: int, *, stride: int = 1, kernel: int = 3) -> None:
         super().__init__()
-        self.conv = nn.Conv2d(before, after, kernel, stride, 1, bias=False)
-        self.norm: nn.Module = nn.BatchNorm2d(after, momentum=0.02)
+        self.conv = nn.Conv2d(before, after, kernel, stride, 1)
         self.residual = stride == 1
+        if not self.residual:
+            nn.init.kaiming_normal_(self.conv.weight)
 
     def forward(self, features: Tensor) -> Tensor:
-        changed = self.norm(self.conv(features))
-        return functional.relu(features + changed if self.residual else changed)
+        changed = self.conv(features)
+        return (changed.add_(features) if self.residual else changed).relu_()
 
 
 class UNet(nn.Module):
@@ -98,25 +98,18 @@ class UNet(nn.Module):
         self.head = nn.Conv2d(widths[0], 3 * 4, 1)
 
     def forward(self, photograph: Tensor) -> Tensor:
-        with torch.autocast(photograph.device.type, enabled=False):
-            features = self.normalise(photograph)
-        if not torch.jit.is_tracing():
-            features = features.contiguous(memory_format=torch.channels_last)
+        return self.logits(self.normalise(photograph))
+
+    def logits(self, features: Tensor) -> Tensor:
+        """Of a photograph that is already normalised."""
         skips = []
         for down in self.down:
             features = down(features)
             skips.append(features)
         for level in reversed(range(len(self.up))):
             with_context = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
-            features = self.up[level](skips[level] + with_context.to(skips[level].dtype))
+            features = self.up[level](with_context.add_(skips[level]))
         return functional.pixel_shuffle(self.head(features), 2)
-
-    def folded(self) -> "UNet":
-        """Fold batch normalisation into the convolutions, in place. This is the form that is stored."""
-        for layer in self.eval().modules():
-            if isinstance(layer, Layer) and isinstance(layer.norm, nn.BatchNorm2d):
-                layer.conv, layer.norm = fuse_conv_bn_eval(layer.conv, layer.norm), nn.Identity()
-        return self
 
 
 class DefaultModel(nn.Module):
@@ -124,7 +117,7 @@ class DefaultModel(nn.Module):
 
     def __init__(self, vessels: UNet, landmarks: UNet) -> None:
         super().__init__()
-        self.vessels, self.landmarks = vessels.folded(), landmarks.folded()
+        self.vessels, self.landmarks = vessels, landmarks
 
     def forward(self, photograph: Tensor, overview: Tensor) -> tuple[Tensor, Tensor]:
         return self.vessels(photograph.float() / 255).sigmoid(), self.landmarks(overview.float() / 255).sigmoid()

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 
 class Optimiser:
-    """Its state is plain tensors and its step reads nothing back, so it can be saved, and replayed on CUDA."""
+    """Its state is plain tensors, so that a checkpoint can hold it."""
 
-    def __init__(self, network: nn.Module, rate: float, decay: float) -> None:
-        self.rate, self.decay = rate, decay
+    def __init__(self, network: nn.Module, decay: float) -> None:
+        self.decay = decay
         self.kernels: dict[torch.Size, list[Tensor]] = defaultdict(list)
         self.others: list[Tensor] = []
         for weight in network.parameters():
@@ -26,9 +26,8 @@ class Optimiser:
             self.state[f"momentum{index}"] = torch.zeros(len(group), shape[0], shape[1:].numel(), device=device)
 
     @torch.no_grad()
-    def step(self, schedule: Tensor) -> None:
-        """Apply the gradients at `schedule` times the full rate."""
-        rate = schedule * self.rate
+    def step(self, rate: float) -> None:
+        """Apply the gradients. `rate` is Muon's; Adam's is a quarter of it."""
         for index, (shape, group) in enumerate(self.kernels.items()):
             gradient = torch.stack([_gradient(weight).flatten(1) for weight in group])
             momentum = self.state[f"momentum{index}"].lerp_(gradient, 0.05)

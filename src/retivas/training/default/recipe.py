@@ -1,7 +1,7 @@
 """Training the default model from nothing.
 
-Both networks learn from the labels first. The vessel network then also learns from that model's own analysis of
-the photographs that have no artery/vein labels, which carries its classes over to their cameras.
+Both networks learn from the labels first. They then also learn from that model's own analysis of what the labels
+leave out, which carries them over to the cameras and diseases of the other photographs.
 """
 
 from collections.abc import Sequence
@@ -18,24 +18,25 @@ from retivas.segment.network import OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
 from retivas.training.default.augment import Views
 from retivas.training.default.course import Course
-from retivas.training.default.fit import Progress, Stage
+from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
-from retivas.training.default.self_labels import self_labelled_square
+from retivas.training.default.self_labels import completed_overview, self_labelled_square
 from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
+from retivas.types import Progress
 
-SETTINGS = {"field_diameters": [832, 704], "threshold": 0.39}
+SETTINGS = {"field_diameters": [1024], "threshold": 0.45}
 """Chosen on a validation split of the training data."""
+TEACHER_VIEWS = {"field_diameters": [1024, 1024, 960]}
+"""The mean of several views is better than one, so a network can learn from its own."""
 
-SQUARE_SIZE = 768
-CROPS = Views(256, zoom=(0.8, 1.45), shift=0.78)
+CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
 OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
-FINE = Stage("fine vessels", 3500, 4, Views(256, (0.7, 1.6), 0.72), (1, 2, 1), 0.02, harshness=0.7, horizon=2.3)
-COARSE = Stage("vessels", 4300, 4, CROPS, (1, 2.5, 1), 0.012, harshness=0.5, horizon=1.4)
-SELF_TAUGHT = Stage("self-taught vessels", 2100, 4, CROPS, (1, 2.5, 1), 0.005, harshness=0.5)
-ROUGH_LANDMARKS = Stage("rough landmarks", 900, 4, OVERVIEWS, (2, 1, 0.2), 0.02, harshness=0.7)
-LANDMARK_STAGE = Stage("landmarks", 1600, 4, OVERVIEWS, (2, 1, 0.2), 0.012, harshness=0.8)
-VESSEL_STEPS = FINE.steps + COARSE.steps + SELF_TAUGHT.steps
+VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
+SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 18000, 4, CROPS, (1, 2.5, 1), (0.0025, 0), harshness=0.6)
+LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
+SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
+VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
 
 def train_default(
@@ -56,27 +57,29 @@ def train_default(
             "the default recipe needs artery/vein labels among the training images; "
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
-    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress, enlarge_on_gpu=True)
+    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress)
     data = corpus.credits(datasets, examples)
     torch.manual_seed(seed)
     vessels, landmarks = UNet(VESSELS), UNet(LANDMARKS)
 
     if marked := list(filter(has_landmarks, examples)):
-        course.train(landmarks, [ROUGH_LANDMARKS, LANDMARK_STAGE], marked, landmark_square, _landmark_odds)
+        course.train(landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
     else:
         bundled = load_model("default")
         landmarks = stored.read(bundled)[1]
         data += [row | {"name": f"{row['name']} (through the bundled landmark network)"} for row in bundled.card.data]
+    course.train(vessels, VESSEL_STAGE, [e for e in examples if e.has_vessels], vessel_square, _vessel_odds)
 
-    labelled = [example for example in examples if example.has_vessels]
-    course.train(vessels, [FINE], labelled, vessel_square)
-    course.train(vessels, [COARSE], labelled, partial(vessel_square, size=SQUARE_SIZE), _vessel_odds)
     card = describe(output.stem, course, data)
     with course.scratch() as draft:
-        stored.write(vessels, landmarks, card, draft)
-        square = partial(self_labelled_square, size=SQUARE_SIZE, model=load_model(draft))
-        unlabelled = [example for example in examples if not example.has_vessels and not has_landmarks(example)]
-        course.train(vessels, [SELF_TAUGHT], labelled + unlabelled, square, _vessel_odds)
+        stored.write(vessels, landmarks, replace(card, settings=SETTINGS | TEACHER_VIEWS), draft)
+        teacher = load_model(draft)
+        if marked:
+            sided = [example for example in examples if has_landmarks(example) or example.eye]
+            square = partial(completed_overview, model=teacher)
+            course.train(landmarks, SELF_TAUGHT_LANDMARKS, sided, square, _landmark_odds)
+        taught = _with_some_unlabelled(examples)
+        course.train(vessels, SELF_TAUGHT_VESSELS, taught, partial(self_labelled_square, model=teacher), _vessel_odds)
     card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
     stored.write(vessels, landmarks, card, output)
     course.finish()
@@ -88,10 +91,16 @@ def describe(name: str, course: Course, data: list[dict]) -> Card:
     return Card(name, "default", description, SETTINGS, course.record(), data, list(course.fingerprints))
 
 
+def _with_some_unlabelled(examples: Sequence[Example]) -> list[Example]:
+    """Those with vessel labels, and up to three times as many without, spread over the data sets."""
+    labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
+    return labelled + others[:: max(-(-len(others) // (3 * len(labelled))), 1)]
+
+
 def _vessel_odds(example: Example) -> float:
-    return 1.0 if example.av else 0.7 if example.vessels else 0.4
+    return 1.0 if example.av else 0.7 if example.vessels else 0.15
 
 
 def _landmark_odds(example: Example) -> float:
-    """Fovea positions and outlines are scarcer than disc centres, and teach more."""
-    return 6.0 if example.fovea_x is not None else 4.0 if example.disc_mask else 1.0
+    """Fovea positions, outlines and sides are scarcer than disc centres, and teach more."""
+    return 5.0 if example.fovea_x is not None else 4.0 if example.disc_mask or example.eye else 1.0

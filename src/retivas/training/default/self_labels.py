@@ -1,39 +1,53 @@
 """Labelling, with a model's whole analysis, what a photograph's own labels leave out."""
 
-import cv2
+from dataclasses import replace
+
 import numpy as np
 
-from retivas.artery_vein import nearest_segment
+from retivas.artery_vein import balanced, nearest_segment
+from retivas.artery_vein.consensus import log_odds
 from retivas.benchmark.datasets import Example
+from retivas.landmarks import find_landmarks
 from retivas.model import Model
 from retivas.pipeline import analyze
 from retivas.segment.network import landmark_maps
-from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
+from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, has_landmarks, landmark_square, vessel_square
 from retivas.types import Fundus
 
+_VERDICT_SAY = 3.0
+"""The most log-odds that a segment's verdict adds to each of its pixels."""
 
-def self_labelled_square(example: Example, fundus: Fundus, size: int, model: Model) -> np.ndarray:
+
+def self_labelled_square(example: Example, fundus: Fundus, model: Model) -> np.ndarray:
     """`vessel_square`, with missing classes taken from the graph's verdicts and missing vessels from the network.
 
     The graph has heard the colour votes, the neighbours and the balance of the classes, so it knows more than the
     network does. A verdict counts by how sure it is.
     """
-    square = vessel_square(example, fundus, size)
+    square = vessel_square(example, fundus)
     if example.av is None:
         analysis = analyze(fundus.pixels, model=model)
         found = analysis.segmentation
-        assert found is not None and found.crossing is not None
-        verdicts = np.nan_to_num(np.append(analysis.graph.artery_probability, 0.5), nan=0.5)
-        artery = verdicts[nearest_segment(analysis.graph, found.frame)].astype(np.float32)
-        sure = (2 * artery - 1) ** 2 * (found.vessel > found.threshold) * (1 - found.crossing)
-        vessel, artery, sure = (
-            cv2.resize(plane, (size, size), interpolation=cv2.INTER_AREA) * 255 + 0.5
-            for plane in (found.vessel, (artery > 0.5).astype(np.float32), sure)
-        )
-        square[TARGETS][1], square[WEIGHTS][1] = artery, sure
+        assert found is not None and found.artery is not None and found.crossing is not None
+        vessels = square[TARGETS][0] > 127 if example.has_vessels else found.vessel > found.threshold
+        verdicts = log_odds(np.append(analysis.graph.artery_probability, 0.5)).clip(-_VERDICT_SAY, _VERDICT_SAY)
+        odds = log_odds(balanced(found.artery, vessels)) + verdicts[nearest_segment(analysis.graph, found.frame)]
+        sure = np.nan_to_num(np.tanh(odds / 2) ** 4) * vessels * (1 - found.crossing)
+        square[TARGETS][1], square[WEIGHTS][1] = (odds > 0) * 255, sure * 255 + 0.5
         if not example.has_vessels:
-            square[TARGETS][0], square[WEIGHTS][0] = vessel, 128
+            square[TARGETS][0], square[WEIGHTS][0] = found.vessel * 255 + 0.5, 128
     return square
+
+
+def completed_overview(example: Example, fundus: Fundus, model: Model) -> np.ndarray:
+    """`landmark_square`, with the model's disc or side where only the other is labelled.
+
+    Disc-centred photographs have no fovea to tell the side by, so these are how it is learnt for them.
+    """
+    found = find_landmarks(fundus, model)
+    if found.disc is not None and not has_landmarks(example):
+        example = replace(example, disc_x=found.disc.column, disc_y=found.disc.row)
+    return landmark_square(replace(example, eye=example.eye or found.eye), fundus)
 
 
 def self_labelled_overview(example: Example, fundus: Fundus, model: Model) -> np.ndarray:

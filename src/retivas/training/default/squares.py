@@ -10,7 +10,6 @@ import numpy as np
 from retivas.benchmark.datasets import Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
-from retivas.fundus import WORKING_SIZE
 from retivas.images import read_av, read_mask, require_same_size
 from retivas.segment.network import OVERVIEW_SIZE, network_input
 from retivas.types import Fundus, Label
@@ -22,9 +21,9 @@ def has_landmarks(example: Example) -> bool:
     return any(label is not None for label in (example.disc_mask, example.disc_x, example.fovea_x))
 
 
-def vessel_square(example: Example, fundus: Fundus, size: int = WORKING_SIZE) -> np.ndarray:
+def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
-    frame = fundus.frame.resized(size)
+    frame = fundus.frame
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     if example.av is not None:
         labels = read_av(example.av)
@@ -39,6 +38,9 @@ def vessel_square(example: Example, fundus: Fundus, size: int = WORKING_SIZE) ->
         vessels = read_mask(example.vessels)
         require_same_size(f"the vessel label of {example.name}", vessels, fundus.pixels)
         maps[0], maps[3] = frame.to_working(vessels), 1
+    if frame.scale < 1:
+        # Enlarging a label blurs it, and its thin vessels would fade below the threshold that suits other cameras.
+        maps[0] = 0.5 + (maps[0] - 0.5) / frame.scale + 0.17 * min(1 / frame.scale - 1, 1)
     return _square(fundus, maps)
 
 
@@ -64,7 +66,7 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
         from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
         if example.disc_mask is None:
             maps[0], maps[3] = from_disc < 1, sized | (from_disc < 0.55) | (from_disc > 1.6)
-        maps[4] = from_disc < 2.5
+        maps[4] = from_disc < 3
         temporal = _temporal_direction(example, frame, disc, fovea)
         if temporal is not None:
             along = (pixels - disc) @ (temporal / np.linalg.norm(temporal)) / radius
