@@ -27,7 +27,7 @@ STAGES = {
     "graph": (pipeline, "build_graph"),
     "widths": (pipeline, "sample_profiles", "with_widths"),
     "colour votes": (artery_vein, "colour_features", "local_votes"),
-    "classes": (artery_vein, "split_at_changes", "contested", "classify_by_network", "paint_from_network"),
+    "classes": (artery_vein, "parted", "split_at_changes", "contested", "classify_by_network", "paint_from_network"),
     "quality": (pipeline, "assess"),
     "measurements": (pipeline, "measure"),
     "files": (store, "analysis_files"),

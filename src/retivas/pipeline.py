@@ -102,7 +102,7 @@ def analyze(
         graph = artery_vein.classify_by_vote_of_map(graph, maps.artery, frame)
         labels = np.where(given_av > 0, given_av, np.uint8(Label.UNCLASSIFIED)) * vessels
     else:
-        graph = artery_vein.classify_by_network(graph, maps.artery, frame)
+        graph = artery_vein.classify_by_network(graph, maps.artery, frame, maps.crossing)
         labels = artery_vein.paint_from_network(graph, maps.artery, maps.crossing, vessels, frame)
 
     quality = assess(fundus, graph, edges, landmarks.disc)

@@ -4,23 +4,23 @@ The maps here are in the working frame, whose lengths the constants use.
 """
 
 from dataclasses import replace
-from itertools import combinations
 
 import cv2
 import numpy as np
 from scipy.special import expit
 
 from retivas import curves
+from retivas.artery_vein.ties import ties
 from retivas.frame import Frame
 from retivas.graph.profiles import sample
-from retivas.types import Junction, Label, VesselGraph
+from retivas.types import Label, VesselGraph
 
 _SURE = 6.0
 """The largest log-odds that a pixel may claim."""
 _FULL_LENGTH = 40
 """A segment of this length speaks with its pixels' mean log-odds; longer ones more loudly."""
-_THROUGH, _AT_FORK = 3.0, 1.3
-"""Log-odds that segments share a class: across a crossing or gap, and at a fork."""
+_USUAL_CROSSING = 0.05
+"""The probability of a crossing at a segment's end, where no map says."""
 _COLOUR_SAY = 0.8
 """Log-odds of a segment's colour votes, when they are many and unanimous."""
 _ARTERY_SHARE = (0.40, 0.51)
@@ -80,7 +80,9 @@ def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, fram
     return (apart > 0.6) | (_at(crossing, frame, graph.points) > 0.5)
 
 
-def classify_by_network(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
+def classify_by_network(
+    graph: VesselGraph, artery: np.ndarray, frame: Frame, crossing: np.ndarray | None = None
+) -> VesselGraph:
     """Weigh each segment's pixels and colour votes against its neighbours', by belief propagation over the graph."""
     at_points = _at(artery, frame, graph.points)
     counts = np.diff(graph.starts)
@@ -89,12 +91,9 @@ def classify_by_network(graph: VesselGraph, artery: np.ndarray, frame: Frame) ->
     own += _COLOUR_SAY * (for_artery - for_vein) / (for_artery + for_vein + 20)
     own *= np.minimum(graph.length_px / frame.scale / _FULL_LENGTH, 3) ** 0.5
 
-    ties = [(end, other, _THROUGH) for end, other in enumerate(graph.end_link.tolist()) if other > end]
-    for node in np.flatnonzero(graph.node_kind == Junction.BRANCHING):
-        ties += [(one, other, _AT_FORK) for one, other in combinations(graph.arms[node], 2)]
-    table = np.array(ties).reshape(-1, 3)
-    sender = table[:, :2].astype(int) // 2
-    receiver, trust = sender[:, ::-1], np.tanh(table[:, 2:] / 2)
+    ends = graph.points[graph.end_point]
+    sender, odds = ties(graph, np.full(len(ends), _USUAL_CROSSING) if crossing is None else _at(crossing, frame, ends))
+    receiver, trust = sender[:, ::-1], np.tanh(odds[:, None] / 2)
     messages, belief = np.zeros(sender.shape), own
     for _ in range(20):
         heard = belief[sender] - messages[:, ::-1]
