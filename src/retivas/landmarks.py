@@ -11,6 +11,7 @@ from retivas.types import Disc, Eye, Fovea, Fundus, Landmarks
 
 _MIN_DISC, _MIN_FOVEA, _MIN_EYE = 0.7, 0.5, 0.85
 """The least confidence at which each is reported."""
+_MIN_FOVEA_AT_EDGE = 0.8
 _DISCS_ACROSS_FIELD = (2.2, 16)
 _MIN_DISC_IN_VIEW = 0.6
 _MIN_HINT = 0.05
@@ -127,9 +128,10 @@ def _fovea(probability: np.ndarray, interior: np.ndarray, frame: Frame, disc: Di
     if peak * share < _MIN_FOVEA:
         return None
     centre = np.average(np.argwhere(region), axis=0, weights=probability[region])
-    # A region that the field's edge cuts deeply has its true centre beyond it.
+    # A region that the field's edge cuts deeply has its true centre beyond it, and one near the edge may be a shadow.
     depth = cv2.distanceTransform(interior.view(np.uint8), cv2.DIST_L2, 3)[tuple(centre.round().astype(int))]
-    if depth < 0.75 * np.sqrt(region.sum() / np.pi):
+    depth /= np.sqrt(region.sum() / np.pi)
+    if depth < 0.75 or (depth < 2 and peak * share < _MIN_FOVEA_AT_EDGE):
         return None
     row, column = frame.points_to_source(centre).tolist()
     return Fovea(row, column, peak * share)
