@@ -9,7 +9,7 @@ from retivas.measure.trees import Strand
 from retivas.measure.zones import ZONES, radii_from
 from retivas.types import Disc, Label, VesselGraph
 
-_ENOUGH, _MAX_OUTSIDE = 0.8, 0.6
+_ENOUGH, _MAX_OUTSIDE = 1.0, 0.6
 """If less of a vessel than the first can be measured in the zone, its nearest profiles beyond the zone make it up."""
 _LEAST = 0.08
 _LEAST_OF_STRAY = 0.15

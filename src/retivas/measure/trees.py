@@ -22,8 +22,10 @@ _ROOT_COST, _BREAK_COST = 4, 3
 """Of starting a tree further out, and of leaping a break, each per length."""
 _BREAK_ASIDE, _BREAK_AHEAD = 0.25, 0.7
 """How far a loose end may be from its parent: in any direction, and where it points."""
-_SAME_TRUNK = 0.85
-"""A trunk goes on through a fork if its main daughter keeps this share of its width."""
+_SAME_TRUNK, _SAME_PAST_TWIG = 0.85, 0.7
+"""A trunk goes on if its main daughter keeps this share of its width: at a fork, and where only a twig leaves."""
+_TWIG = 0.6
+"""The share of its trunk's width that a twig is under."""
 _AT_FORK = 1.0
 """The length on each side of a fork over which those widths are taken."""
 
@@ -71,7 +73,8 @@ def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
                 forks.append(len(path))
             path.append(daughters[0])
         widths = graph.width_px[path]
-        narrower = (at for at in forks if _narrows(widths[:at], widths[at:], reach))
+        sides = ([graph.rough_width_px[segment[point]] for point in children[path[at - 1]][1:]] for at in forks)
+        narrower = (at for at, side in zip(forks, sides, strict=True) if _ends(widths[:at], widths[at:], side, reach))
         stop = next(narrower, len(path))
         found.append(Strand(Label(label[first]), np.array(path[:stop]), parent, parents[first] if parent else first))
         branches = [point for at in forks if at <= stop for point in children[path[at - 1]][1:]]
@@ -79,11 +82,14 @@ def strands(graph: VesselGraph, disc: Disc) -> list[Strand]:
     return found
 
 
-def _narrows(trunk: np.ndarray, daughter: np.ndarray, reach: int) -> bool:
+def _ends(trunk: np.ndarray, daughter: np.ndarray, others: list[float], reach: int) -> bool:
+    """Whether a trunk ends at a fork, by the widths along it and its main daughter, and its other daughters'."""
     before, after = np.sort(trunk[np.isfinite(trunk)][-reach:]), np.sort(daughter[np.isfinite(daughter)][:reach])
     if min(len(before), len(after)) < reach / 4:
         return False
-    return bool(after[len(after) // 2] < _SAME_TRUNK * before[len(before) // 2])
+    width = before[len(before) // 2]
+    keeps = _SAME_TRUNK if max(others, default=0) >= _TWIG * width else _SAME_PAST_TWIG
+    return bool(after[len(after) // 2] < keeps * width)
 
 
 def _ways_back(graph: VesselGraph, disc: Disc, near: np.ndarray) -> tuple[list[int], list[int]]:
