@@ -53,6 +53,19 @@ def pixel(analysis, place):
     return analysis.av[tuple(place.round().astype(int))]
 
 
+def test_an_older_releases_values_stand_until_they_are_corrected(out):
+    folder = row_of(out)["folder"]
+    result = read_result(out / folder)
+    result |= {"retivas_version": "0.1.0", "values": result["values"] | {"avr": 0.555, "avr_sd": 0.044}}
+    (out / folder / "result.json").write_text(json.dumps(result))
+    open_eye(out).accept()
+    accepted = corrected_values(out, folder)
+    assert all(accepted[name] == result["values"][name] for name in MEASURED)
+    flip_widest_artery(out)
+    corrected = corrected_values(out, folder)
+    assert corrected["avr"] != 0.555 and "unlike uncorrected results of 0.1.0" in corrected["notes"]
+
+
 def test_an_image_without_corrections_costs_no_heavy_import(tmp_path):
     program = (
         "import sys, pathlib, retivas.corrections, retivas.review;"

@@ -14,8 +14,9 @@ from retivas.corrections.repaint import Painter
 from retivas.errors import InputError
 from retivas.landmarks import placed_disc
 from retivas.measure import measure
-from retivas.store import read_analysis
+from retivas.store import read_analysis, read_result
 from retivas.types import Analysis, Disc, Findings, Label, Landmarks
+from retivas.version import __version__
 
 CLASSES = {"artery": Label.ARTERY, "vein": Label.VEIN, "excluded": Label.BACKGROUND}
 _ARTERY_PROBABILITY = {"artery": 1.0, "vein": 0.0, "excluded": np.nan}
@@ -118,8 +119,13 @@ class ReviewedEye:
                 notes.append(f"judged gradable in review, although {quality.fault}")
                 findings = replace(findings, quality=replace(quality, fault=""))
         corrected = findings is not automatic
+        release = read_result(self.out / self.folder)["retivas_version"]
+        if corrected and release != __version__ and not findings.quality.fault:
+            notes.append(f"measured again by retivas {__version__}, unlike uncorrected results of {release}")
         findings = replace(findings, notes=(*notes, *findings.notes))
-        analysis = Analysis(findings, *measure(findings), self.automatic.provenance, corrected=corrected)
+        analysis = replace(self.automatic, findings=findings)
+        if corrected:
+            analysis = Analysis(findings, *measure(findings), self.automatic.provenance, corrected=True)
         return Reviewed(analysis, verdict, len(edits), bool(edits) and edits[-1]["result"] == self.result)
 
     def _add(self, edit: Edit) -> None:

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from retivas.measure import measure
 from retivas.store import pictures as drawn
 from retivas.store.columns import values
 from retivas.store.segments import segments_csv
-from retivas.types import Analysis, Disc, Findings, Fovea, Landmarks, Quality, Scale, VesselGraph
+from retivas.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale, VesselGraph
 from retivas.version import __version__
 
 RESULT_FORMAT = 1
@@ -74,7 +74,10 @@ def read_result(folder: Path) -> dict[str, Any]:
 
 
 def read_analysis(folder: Path) -> Analysis:
-    """The automatic analysis in a folder, measured again from its stored graph, masks and landmarks."""
+    """The automatic analysis in a folder, measured again from its stored graph, masks and landmarks.
+
+    Another release's result keeps the values that it was stored with.
+    """
     result = read_result(folder)
     if not (folder / "graph.npz").is_file():
         raise InputError(f"{folder.name} has no masks or graph: analyse it again without --tables-only")
@@ -99,7 +102,16 @@ def read_analysis(folder: Path) -> Analysis:
         Quality(**result["quality"]),
         tuple(result["notes"]),
     )
-    return Analysis(findings, *measure(findings), result["provenance"])
+    measurements, vessels = measure(findings)
+    if result["retivas_version"] != __version__:
+        measurements = {name: _as_stored(fresh, result) for name, fresh in measurements.items()}
+    return Analysis(findings, measurements, vessels, result["provenance"])
+
+
+def _as_stored(fresh: Measurement, result: dict[str, Any]) -> Measurement:
+    value, sd = result["values"][fresh.name], result["values"].get(f"{fresh.name}_sd")
+    doubts = [doubt for doubt in fresh.note.split("; ") if doubt in result["values"]["notes"].split("; ")]
+    return replace(fresh, value=value, sd=sd, note=result["blank"].get(fresh.name, "; ".join(doubts)))
 
 
 def _graph_npz(graph: VesselGraph) -> bytes:
