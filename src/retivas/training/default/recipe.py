@@ -24,7 +24,7 @@ from retivas.training.default.self_labels import completed_overview, self_labell
 from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
 from retivas.types import Progress
 
-SETTINGS = {"field_diameters": [1024], "threshold": 0.45}
+SETTINGS = {"field_diameters": [1024], "threshold": 0.43}
 """Chosen on a validation split of the training data."""
 TEACHER_VIEWS = {"field_diameters": [1024, 1024, 960]}
 """The mean of several views is better than one, so a network can learn from its own."""
@@ -33,7 +33,7 @@ CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
 OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 18000, 4, CROPS, (1, 2.5, 1), (0.0025, 0), harshness=0.6)
+SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 32000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
