@@ -24,7 +24,7 @@ from retivas.training.default.self_labels import completed_overview, self_labell
 from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
 from retivas.types import Progress
 
-SETTINGS = {"field_diameters": [1024], "threshold": 0.43}
+SETTINGS = {"field_diameters": [1024, 1024], "threshold": 0.43}
 """Chosen on a validation split of the training data."""
 TEACHER_VIEWS = {"field_diameters": [1024, 1024, 960]}
 """The mean of several views is better than one, so a network can learn from its own."""
