@@ -80,6 +80,13 @@ def normals(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return tangents(points, starts)[:, ::-1] * (1, -1)
 
 
+def outward(points: np.ndarray, starts: np.ndarray, ends: np.ndarray, reach: int) -> np.ndarray:
+    """Unit vectors out of `ends`, over their last `reach` places. Curve `c` has ends `2 * c` and `2 * c + 1`."""
+    first, last = starts[ends // 2], starts[ends // 2 + 1] - 1
+    behind = np.where(ends % 2, np.maximum(last - reach, first), np.minimum(first + reach, last))
+    return unit(points[np.where(ends % 2, last, first)] - points[behind])
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.hypot(vectors[..., 0], vectors[..., 1]), 1e-9)[..., None]
 

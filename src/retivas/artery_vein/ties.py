@@ -26,9 +26,7 @@ def ties(graph: VesselGraph, crossing_at_ends: np.ndarray) -> tuple[np.ndarray, 
     table = np.array(pairs, int).reshape(-1, 3)
     ends, segments = table[:, :2], table[:, :2] // 2
 
-    first, last = graph.starts[segments], graph.starts[segments + 1] - 1
-    inward = np.where(ends % 2, np.maximum(last - _HEADING_POINTS, first), np.minimum(first + _HEADING_POINTS, last))
-    headings = curves.unit(graph.points[inward] - graph.points[graph.end_point[ends]])
+    headings = curves.outward(graph.points, graph.starts, ends, _HEADING_POINTS)
     widths = graph.rough_width_px[segments]
     signs = [
         np.ones(len(table)),

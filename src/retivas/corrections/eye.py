@@ -68,6 +68,10 @@ class ReviewedEye:
         return hashlib.sha256(graph.points.tobytes() + graph.label.tobytes() + place.tobytes()).hexdigest()[:16]
 
     @cached_property
+    def _release(self) -> str:
+        return str(read_result(self.out / self.folder)["retivas_version"])
+
+    @cached_property
     def painter(self) -> Painter:
         return Painter(self.automatic.findings)
 
@@ -119,9 +123,8 @@ class ReviewedEye:
                 notes.append(f"judged gradable in review, although {quality.fault}")
                 findings = replace(findings, quality=replace(quality, fault=""))
         corrected = findings is not automatic
-        release = read_result(self.out / self.folder)["retivas_version"]
-        if corrected and release != __version__ and not findings.quality.fault:
-            notes.append(f"measured again by retivas {__version__}, unlike uncorrected results of {release}")
+        if corrected and not findings.quality.fault and self._release != __version__:
+            notes.append(f"measured again by retivas {__version__}, unlike uncorrected results of {self._release}")
         findings = replace(findings, notes=(*notes, *findings.notes))
         analysis = replace(self.automatic, findings=findings)
         if corrected:

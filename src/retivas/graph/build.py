@@ -94,7 +94,7 @@ def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, e
     tips = np.flatnonzero(end_node < 0)
     first, last = starts[tips // 2], starts[tips // 2 + 1] - 1
     tip = points[np.where(tips % 2, last, first)]
-    outward = curves.unit(tip - points[np.where(tips % 2, np.maximum(last - 8, first), np.minimum(first + 8, last))])
+    outward = curves.outward(points, starts, tips, 8)
     one, other = KDTree(tip).query_pairs(_MAX_GAP + 12, output_type="ndarray").T
     gap = np.hypot(*(tip[other] - tip[one]).T)
     across = curves.unit(tip[other] - tip[one])

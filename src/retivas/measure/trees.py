@@ -124,8 +124,7 @@ def _leaps(graph: VesselGraph, disc: Disc, kind: np.ndarray, loose: np.ndarray) 
     pairs = KDTree(places[near]).sparse_distance_matrix(KDTree(places[loose]), _BREAK_AHEAD, output_type="ndarray")
     source, end, gap = near[pairs["i"]], loose[pairs["j"]], pairs["v"]
     segment = graph.segment_of_point[end]
-    first, last = graph.starts[segment], graph.starts[segment + 1] - 1
-    behind = np.where(end == first, np.minimum(first + 12, last), np.maximum(last - 12, first))
-    ahead = (curves.unit(places[end] - places[behind]) * (places[source] - places[end])).sum(axis=1) > 0.8 * gap
+    heading = curves.outward(places, graph.starts, 2 * segment + (end != graph.starts[segment]), 12)
+    ahead = (heading * (places[source] - places[end])).sum(axis=1) > 0.8 * gap
     fits = (kind[source] == kind[end]) & (graph.segment_of_point[source] != segment) & (ahead | (gap < _BREAK_ASIDE))
     return np.column_stack([source, end])[fits]
