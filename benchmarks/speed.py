@@ -12,10 +12,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import skimage
 from common import arguments, examples, table
 from skimage.filters import frangi
 
-from retivas import artery_vein, pipeline, store
+from retivas import artery_vein, pipeline, store, tracing
 from retivas.images import read_photograph
 from retivas.model import Model
 
@@ -24,8 +25,8 @@ STAGES = {
     "read": (pipeline, "read_photograph"),
     "field": (pipeline, "prepare"),
     "networks": (Model, "run"),
-    "graph": (pipeline, "build_graph"),
-    "widths": (pipeline, "sample_profiles", "with_widths"),
+    "graph": (tracing, "build_graph"),
+    "widths": (tracing, "sample_profiles", "with_widths"),
     "colour votes": (artery_vein, "colour_features", "local_votes"),
     "classes": (artery_vein, "parted", "split_at_changes", "contested", "classify_by_network", "paint_from_network"),
     "quality": (pipeline, "assess"),
@@ -119,7 +120,8 @@ if __name__ == "__main__":
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"OPENBLAS_NUM_THREADS": "1"})
     options = arguments(__doc__).parse_args()
     sets = {name: [example.image for example in examples(options, name)] for name in ("DRIVE", "HRF")}
-    by_stage(sets)
+    # The networks cost most on a whole round field with more pixels than they use, as the demo photograph has.
+    by_stage(sets | {"Demo": [Path(skimage.data_dir, "retina.jpg")] * 10})
     whole_command(sets)
     by_size(sets["HRF"][0])
     start_up()

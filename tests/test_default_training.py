@@ -1,5 +1,9 @@
 """The default recipe: its loop, its targets, its file, and adapting it."""
 
+from dataclasses import replace
+from functools import partial
+
+import cv2
 import drawn_sets
 import numpy as np
 import pytest
@@ -9,18 +13,23 @@ from retivas import Label, UsageError
 from retivas.benchmark.datasets import Example, open_dataset
 from retivas.fundus import prepare
 from retivas.model import load_model
-from retivas.segment.network import network_input
+from retivas.segment.network import network_input, segment_network
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default import corpus, stored
 from retivas.training.default.adapt import adapt
 from retivas.training.default.augment import Augmenter, Views
+from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage, fit
-from retivas.training.default.network import Shape, UNet
+from retivas.training.default.network import VESSELS, Shape, UNet
+from retivas.training.default.recipe import SETTINGS, train_default
+from retivas.training.default.schedules import SCHEDULES
 from retivas.training.default.self_labels import self_labelled_square
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
+from retivas.training.default.teacher import segment_by_teacher
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
 STAGE = Stage("tiny", 70, 2, Views(64, (0.8, 1.2), 0.3), (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 torch.set_num_threads(1)
 
 
@@ -43,7 +52,10 @@ def trained(squares, path, progress=quiet):
     return network
 
 
-def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squares):
+@pytest.mark.parametrize("device", DEVICES)
+def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squares, device):
+    squares = squares.to(device)
+
     def killed(_, done, total):
         if done == 60:
             raise KeyboardInterrupt
@@ -54,14 +66,33 @@ def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squa
     steps = []
     resumed = trained(squares, tmp_path / "b", lambda _, done, total: steps.append(done))
     assert steps[0] == 51
-    assert all(torch.equal(value, resumed.state_dict()[name]) for name, value in whole.state_dict().items())
+    # A GPU adds up in no fixed order.
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0.05 * (device == "cuda"))
     found, true = whole(squares[:, INPUT] / 255)[0, 0] > 0, squares[0, 4] > 0
     assert 2 * (found & true).sum() / (found.sum() + true.sum()) > 0.7
 
 
+def test_a_checkpoint_serves_only_the_labels_that_it_learnt_from(tmp_path):
+    pixels, av, _ = drawn_sets.draw(0)
+    image, label = drawn_sets.save(tmp_path / "a.png", pixels), drawn_sets.save(tmp_path / "b.png", av.any(axis=2))
+
+    def steps_taken(square):
+        stages = []
+        course = Course(tmp_path / "model.onnx", 0, 2 / STAGE.steps, lambda stage, *_: stages.append(stage))
+        course.train(UNet(TINY), STAGE, [Example("a", image, label)], square)
+        return stages.count(STAGE.name)
+
+    assert steps_taken(vessel_square) == 2
+    # Another processor's model labels differ in their last bit, which must not cost the user the run.
+    assert steps_taken(lambda *given: vessel_square(*given) ^ 1) == 0
+    drawn_sets.save(label, av[..., 0] > 0)
+    with pytest.raises(UsageError, match="other data"):
+        steps_taken(vessel_square)
+
+
 def test_labels_move_with_the_photograph(squares):
     torch.manual_seed(0)
-    crops = Augmenter(STAGE.views, 8, torch.device("cpu"), harshness=0.1)(squares, torch.zeros(8).long())
+    crops = Augmenter(STAGE.views, 8, torch.device("cpu"), harshness=0.1)([squares[0]] * 8)
     for crop in crops:
         assert crop[1][crop[4] > 0.9].median() < 0.8 * crop[1][(crop[4] == 0) & (crop[3] > 0)].median()
 
@@ -69,10 +100,68 @@ def test_labels_move_with_the_photograph(squares):
 def test_a_model_fills_in_only_what_is_unlabelled(tmp_path, retina_analysis):
     fundus, label = retina_analysis.fundus, retina_analysis.av == Label.ARTERY
     example = Example("a", tmp_path, drawn_sets.save(tmp_path / "label.png", label))
-    given, filled = vessel_square(example, fundus), self_labelled_square(example, fundus, load_model())
+    given, filled = (
+        vessel_square(example, fundus),
+        self_labelled_square(example, fundus, partial(segment_network, model=load_model())),
+    )
     assert np.array_equal(filled[[4, 7]], given[[4, 7]]) and not given[8].any()
     sure = filled[8] > 127
     assert sure.mean() > 0.02 and ((filled[5] > 127) == (given[4] > 64))[sure].mean() > 0.9
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_teachers_views_are_turned_back(retina_analysis, device):
+    fundus, single = retina_analysis.fundus, retina_analysis.segmentation
+    found = segment_by_teacher(fundus, stored.read(load_model())[0].to(device), (896,), single.threshold)
+    both = found.mask & single.mask
+    assert 2 * both.sum() / (found.mask.sum() + single.mask.sum()) > 0.85
+    ours, theirs = (one.frame.to_source(one.artery)[both] > 0.5 for one in (found, single))
+    assert (ours == theirs).mean() > 0.9
+
+
+def test_green_is_a_crossing_only_beside_an_artery_and_a_vein(tmp_path, retina):
+    label = np.zeros_like(retina)
+    label[400:410, 300:900], label[200:700, 600:610] = (255, 0, 0), (0, 0, 255)
+    label[400:410, 600:610] = label[1000:1010, 300:900] = (0, 255, 0)
+    fundus = prepare(retina)
+    square = vessel_square(Example("a", tmp_path, av=drawn_sets.save(tmp_path / "av.png", label)), fundus)
+    frame = fundus.frame.resized(square.shape[-1])
+    crossing, unclassed = (square[:, *at] for at in frame.points_to_working([(405, 605), (1005, 605)]).astype(int))
+    assert crossing[TARGETS][2] == crossing[WEIGHTS][2] == 255
+    assert unclassed[TARGETS][0] == 255 and unclassed[WEIGHTS].tolist() == [255, 0, 0]
+
+
+@pytest.mark.parametrize(("width", "diameter"), [(700, 1024), (1200, 1152), (2600, 1280)])
+def test_a_photograph_is_learnt_and_analysed_at_one_size(tmp_path, retina, width, diameter):
+    fundus, model = prepare(cv2.resize(retina, (width, width))), load_model()
+    found = segment_network(fundus, replace(model, card=replace(model.card, settings=SETTINGS)))
+    assert found.vessel.shape == found.artery.shape == (diameter, diameter) == (found.frame.size,) * 2
+    assert vessel_square(Example("a", tmp_path), fundus).shape[1:] == (diameter, diameter)
+
+
+def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, retina_analysis):
+    shapes = (
+        Shape((16, 32, 48, 64, 96, 128), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 24),
+        Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 40),
+    )
+    networks, settings = list(map(UNet, shapes)), {"field_diameters": [1024, 1024], "threshold": 0.43}
+    stored.write(*networks, replace(load_model().card, settings=settings), tmp_path / "old.onnx")
+    old = load_model(tmp_path / "old.onnx")
+    for written, read in zip(networks, stored.read(old), strict=True):
+        torch.testing.assert_close(read.state_dict(), written.state_dict(), rtol=0, atol=0)
+    assert segment_network(retina_analysis.fundus, old).frame == retina_analysis.fundus.frame
+
+
+def test_the_long_schedule_keeps_the_pupil_and_not_its_teacher(tmp_path, monkeypatch):
+    small = {name: replace(STAGE, name=name, steps=2) for name in ("teacher", "taught_vessels")}
+    monkeypatch.setitem(SCHEDULES, "long", replace(SCHEDULES["long"], teacher_shape=TINY, **small))
+    clinic = drawn_sets.lay_out(tmp_path / "clinic", ["a"], "images/{}.png", "", av="labels/{}.png")
+    drawn_sets.lay_out(clinic, ["unlabelled"], "images/{}.png", "", seed=5)
+    card = train_default([open_dataset(clinic)], tmp_path / "ours.onnx", schedule="long")
+    assert list(card.training) == ["schedule", "seed", *small] and len(card.fingerprints) == 2
+    pupil = stored.read(load_model(tmp_path / "ours.onnx"))[0]
+    assert pupil.state_dict().keys() == UNet(VESSELS).state_dict().keys()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic", "ours.onnx"]
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

@@ -1,17 +1,15 @@
 """The stages in order, for one photograph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from retivas import artery_vein
 from retivas.errors import InputError, require_choice
 from retivas.fundus import prepare
-from retivas.graph import build_graph, sample_profiles, with_widths
 from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photograph, require_same_size
 from retivas.landmarks import find_landmarks, placed_disc
 from retivas.measure import measure
@@ -19,19 +17,12 @@ from retivas.model import Model, load_model
 from retivas.quality import assess
 from retivas.scale import choose_scale
 from retivas.segment import segment
-from retivas.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Photograph, Segmentation
+from retivas.tracing import given_maps, network_maps, trace, working_mask
+from retivas.types import Analysis, AvMethod, Eye, Findings, Label, Photograph
 
 Picture = str | Path | np.ndarray
 _GIVEN_COVER = 0.4
 """The share of a working pixel that a given mask must cover, low enough to keep thin diagonal lines whole."""
-
-
-@dataclass(frozen=True, eq=False)
-class _AvMaps:
-    """Probabilities in the working frame."""
-
-    artery: np.ndarray
-    crossing: np.ndarray
 
 
 def analyze(
@@ -71,30 +62,18 @@ def analyze(
     segmentation = None
     if given_vessels is None:
         segmentation = segment(fundus, chosen)
-        vessels, working_vessels = segmentation.mask, _working_mask(segmentation)
+        vessels, working_vessels = segmentation.mask, working_mask(segmentation)
     else:
         vessels, working_vessels = given_vessels, frame.to_working(given_vessels) > _GIVEN_COVER
 
     maps = None
     if given_av is not None:
-        maps = _maps_of(given_av, fundus)
+        maps = given_maps(given_av, fundus)
     elif av == "network" and not fundus.grey:
         run = segmentation if segmentation is not None and network is chosen else segment(fundus, network)
-        assert run.artery is not None and run.crossing is not None
-        maps = _AvMaps(artery_vein.balanced(run.artery, working_vessels), run.crossing)
+        maps = network_maps(run, working_vessels)
 
-    graph = build_graph(artery_vein.parted(working_vessels, maps.artery) if maps else working_vessels, frame)
-    if maps:
-        graph = artery_vein.split_at_changes(graph, maps.artery, frame)
-    profiles = sample_profiles(graph, fundus.pixels, vessels, fundus.field)
-    if maps:
-        shared = artery_vein.contested(graph, maps.artery, maps.crossing, frame)
-        profiles = replace(profiles, clear=profiles.clear & ~shared)
-    graph, edges = with_widths(graph, profiles)
-    if not fundus.grey:
-        features = artery_vein.colour_features(profiles, edges.offsets_px)
-        graph = replace(graph, colour_votes=artery_vein.local_votes(graph, features, frame.side))
-
+    graph, edges = trace(fundus, vessels, working_vessels, maps)
     if maps is None:
         graph = artery_vein.classify_by_votes(graph)
         labels = artery_vein.paint_from_graph(graph, vessels, frame)
@@ -139,19 +118,3 @@ def _given(
         raise InputError(f"{what}: {error}") from error
     require_same_size(what, values, pixels)
     return values
-
-
-def _working_mask(segmentation: Segmentation) -> np.ndarray:
-    fundus = segmentation.fundus
-    return (
-        cv2.resize(segmentation.vessel, fundus.working_field.shape) >= segmentation.threshold
-    ) & fundus.working_field
-
-
-def _maps_of(labels: np.ndarray, fundus: Fundus) -> _AvMaps:
-    """A given artery/vein map in the form that the network gives."""
-    artery, vein, crossing = (
-        cv2.blur(fundus.frame.to_working(labels == label), (3, 3))
-        for label in (Label.ARTERY, Label.VEIN, Label.CROSSING)
-    )
-    return _AvMaps((artery + 1e-4) / (artery + vein + 2e-4), crossing / (artery + vein + crossing + 1e-4))

@@ -28,6 +28,12 @@ def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
     return np.where(distance <= reach[seed], segment[seed], -1)
 
 
+def segment_say(graph: VesselGraph, frame: Frame) -> np.ndarray:
+    """Per working pixel: the log-odds of artery that its segment's verdict adds to the network's."""
+    say = np.nan_to_num(log_odds(graph.artery_probability)).clip(-_SEGMENT_SAY, _SEGMENT_SAY)
+    return np.append(say, 0).astype(np.float32)[nearest_segment(graph, frame)]
+
+
 def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:
     """A `Label` per pixel of the mask `vessels`: its segment's, and crossing where an artery passes a vein."""
     working = np.append(graph.label, np.uint8(Label.UNCLASSIFIED))[nearest_segment(graph, frame)]
@@ -39,8 +45,7 @@ def paint_from_network(
     graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, vessels: np.ndarray, frame: Frame
 ) -> np.ndarray:
     """A `Label` per pixel of `vessels`: its segment's, unless the network is sure otherwise, as where two touch."""
-    say = np.append(log_odds(graph.artery_probability).clip(-_SEGMENT_SAY, _SEGMENT_SAY), 0)
-    is_artery = artery > expit(-say).astype(np.float32)[nearest_segment(graph, frame)]
+    is_artery = artery > expit(-segment_say(graph, frame))
     working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
     return _on_vessels(working, vessels, frame)

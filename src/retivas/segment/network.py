@@ -15,11 +15,23 @@ _UNUSED = np.zeros((1, 4, _STRIDE, _STRIDE), np.uint8)
 
 def network_input(fundus: Fundus, size: int) -> np.ndarray:
     """The working frame as (4, size, size) `uint8`: red, green, blue and field."""
-    square = cv2.merge([*cv2.split(fundus.working_pixels), fundus.working_field.view(np.uint8) * np.uint8(255)])
-    if size != len(square):
-        square = cv2.resize(square, (size, size), interpolation=cv2.INTER_AREA)
-        square[..., 3] = (square[..., 3] > 127) * 255
-    return np.stack(cv2.split(square))
+    pixels, field = fundus.working_pixels, fundus.working_field.view(np.uint8) * np.uint8(255)
+    if size < len(field):
+        pixels, field = (cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA) for image in (pixels, field))
+    elif size > len(field):
+        pixels, field = fundus.frame.resized(size).to_working(fundus.pixels), cv2.resize(field, (size, size))
+    return np.stack([*cv2.split(pixels), (field > 127) * np.uint8(255)])
+
+
+def detailed_diameter(fundus: Fundus, least: int, most: int) -> int:
+    """The field diameter at which the vessel network sees a photograph: over `least` only if it has the pixels."""
+    return max(least, min(fundus.frame.side // _STRIDE * _STRIDE, most))
+
+
+def with_margin(square: np.ndarray) -> np.ndarray:
+    """Where the field touches the square's edge, its dark rim would pass for a vessel, so the field stops short."""
+    inner = slice(_MARGIN, -_MARGIN)
+    return np.pad(square[:, inner, inner], ((0, 0), (_MARGIN, _MARGIN), (_MARGIN, _MARGIN)))
 
 
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
@@ -27,21 +39,20 @@ def segment_network(fundus: Fundus, model: Model) -> Segmentation:
 
     They are the mean over a view at each of the card's field diameters, every second one upside down.
     """
-    diameters, size = model.card.settings["field_diameters"], fundus.frame.size
+    settings = model.card.settings
+    diameters = [detailed_diameter(fundus, d, settings.get("largest_diameter", d)) for d in settings["field_diameters"]]
+    size = max(fundus.frame.size, *diameters)
     maps = np.zeros((3, size, size), np.float32)
     for index, diameter in enumerate(diameters):
         rows = slice(None, None, -1 if index % 2 else 1)
-        view = _vessel_maps(network_input(fundus, diameter)[:, rows], model)
+        view = _vessel_maps(with_margin(network_input(fundus, diameter)[:, rows]), model)
         for total, plane in zip(maps, view, strict=True):
             total += cv2.resize(plane, (size, size))[rows]
     maps /= len(diameters)
-    return Segmentation(fundus, fundus.frame, maps[0], model.card.settings["threshold"], maps[1], maps[2])
+    return Segmentation(fundus, fundus.frame.resized(size), maps[0], settings["threshold"], maps[1], maps[2])
 
 
 def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
-    # Where the field touches the square's edge, its dark rim would pass for a vessel, so the field stops short.
-    inner = slice(_MARGIN, -_MARGIN)
-    square = np.pad(square[:, inner, inner], ((0, 0), (_MARGIN, _MARGIN), (_MARGIN, _MARGIN)))
     # Rows without field, above and below a cut circle, are not worth computing.
     rows, size = np.flatnonzero(square[3].any(axis=1)), square.shape[1]
     first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
@@ -50,7 +61,7 @@ def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
     inputs = {"photograph": np.ascontiguousarray(square[None, :, top : top + height]), "overview": _UNUSED}
     maps = np.zeros((3, size, size), np.float32)
     maps[:, top : top + height] = model.run(inputs)["vessels"][0]
-    maps[0] = np.pad(maps[0, inner, inner], _MARGIN)
+    maps[:1] = with_margin(maps[:1])
     return maps
 
 

@@ -1,6 +1,7 @@
 """Making other cameras and worse photographs out of the training set, a batch at a time on the device."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -20,8 +21,14 @@ class Views:
     """Whether a crop stands for a whole photograph, and so gets a round field of its own."""
 
 
+def turned(square: Tensor, position: int) -> Tensor:
+    """A (C, S, S) square in one of its eight positions."""
+    square = square.mT if position & 4 else square
+    return square.flip([axis for axis in (1, 2) if position & axis])
+
+
 class Augmenter:
-    """Draws random views of (N, C, S, S) squares whose first channels are red, green, blue and field."""
+    """Draws random views of 8-bit (C, S, S) squares whose first channels are red, green, blue and field."""
 
     def __init__(self, views: Views, batch: int, device: torch.device, harshness: float = 1.0) -> None:
         self.views, self.batch, self.device, self.harshness = views, batch, device, harshness
@@ -30,20 +37,21 @@ class Augmenter:
         self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
         self.dct[0] /= math.sqrt(2)
         self.jpeg_steps = (1 + 0.6 * (index + index[:, None]))[None, None, None, :, None, :]
-        self.blood, self.exudate, self.choroid, self.contrast_spread = (
+        self.blood, self.exudate, self.choroid, self.sclera, self.contrast_spread = (
             torch.tensor(colour, device=device).view(1, 3, 1, 1)
-            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.55, 0.0, 0.7))
+            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.4, 0.9, 1.0), (0.55, 0.0, 0.7))
         )
 
-    def __call__(self, squares: Tensor, chosen: Tensor) -> Tensor:
-        """Crops of the `chosen` squares, from 0 to 1. The photograph is degraded; the other channels move with it."""
-        crops = self._crop(squares, chosen)
+    def __call__(self, squares: Sequence[Tensor]) -> Tensor:
+        """A crop of each square, from 0 to 1. The photograph is degraded; the other channels move with it."""
+        crops = self._crop(squares)
         # Three in ten stay nearly clean, because most real photographs are. A few are very poor.
         degraded = self._uniform(0.3, 1) * torch.where(self._chance(0.15), 1.8, 1.0)
         self.strength = (torch.where(self._chance(0.3), 0.12, degraded) * self.harshness).clamp(max=1.1)
         pixels, field = crops[:, :3], crops[:, 3:4]
         if self.views.whole_field:
             field = field * (self.axis**2 + self.axis[:, None] ** 2 < 1)
+            pixels = self._atrophy(pixels, crops[:, 4:5])
         else:
             pixels = self._reflex(pixels, crops[:, 4:5])
         cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
@@ -58,8 +66,10 @@ class Augmenter:
             crops[:, 4:5] = crops[:, 4:5].lerp(functional.max_pool2d(crops[:, 4:5], 3, 1, 1), (blur / 5).clamp(0, 1))
         return torch.cat([pixels, found, crops[:, 4:]], 1)
 
-    def _crop(self, squares: Tensor, chosen: Tensor) -> Tensor:
-        views, side = self.views, squares.shape[-1]
+    def _crop(self, squares: Sequence[Tensor]) -> Tensor:
+        views = self.views
+        sides = torch.tensor([float(square.shape[-1]) for square in squares])
+        side = sides.to(self.device, non_blocking=True).view(-1, 1, 1, 1)
         exact = self._chance(0.3)  # quarter turns on the pixel grid, which resampling does not blur
         angle = self._uniform(0, 2 * math.pi)
         angle = torch.where(exact, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)
@@ -70,18 +80,30 @@ class Augmenter:
         centre_x, centre_y = (
             (distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin())
         )
-        x, y = self.axis * span * torch.where(self._chance(0.5), -1.0, 1.0), self.axis[:, None] * span
-        columns = (centre_x + x * angle.cos() - y * angle.sin() + 1) * (side / 2) - 0.5
-        rows = (centre_y + x * angle.sin() + y * angle.cos() + 1) * (side / 2) - 0.5
-        # Bilinear sampling by hand, because grid_sample would first need whole squares as floats.
-        inside = torch.minimum(rows, columns).gt(-0.5) & torch.maximum(rows, columns).lt(side - 0.5)
-        top, left = rows.floor().clamp(0, side - 2), columns.floor().clamp(0, side - 2)
-        planes = chosen[:, None] * squares.shape[1] + torch.arange(squares.shape[1], device=self.device)
-        corner = planes[..., None, None] * side**2 + (top * side + left).long()
-        corners = (squares.view(-1)[step:].index_select(0, corner.flatten()) for step in (0, 1, side, side + 1))
-        a, b, c, d = (values.view(corner.shape).float() for values in corners)
-        across, down = (columns - left).clamp(0, 1), (rows - top).clamp(0, 1)
-        return torch.lerp(a.lerp(b, across), c.lerp(d, across), down) * (inside / 255)
+        # Stretching and bending make new vessel trees out of the few that are labelled.
+        stretch = (self._uniform(-0.08, 0.08) * ~exact).exp()
+        bend = self._normal(2, 5, 5) * self._uniform(0, 0.03) * ~exact
+        bend = functional.interpolate(bend, (views.size,) * 2, mode="bicubic")
+        x = (self.axis + bend[:, :1]) * (span * stretch * torch.where(self._chance(0.5), -1.0, 1.0))
+        y = (self.axis[:, None] + bend[:, 1:]) * (span / stretch)
+        cos, sin = angle.cos(), angle.sin()
+        grids = torch.stack([centre_x + x * cos - y * sin, centre_y + x * sin + y * cos], -1)
+        crops = [
+            functional.grid_sample(square[None].float(), grid, mode="bicubic", align_corners=False)
+            for square, grid in zip(squares, grids, strict=True)
+        ]
+        return torch.cat(crops).div_(255).clamp_(0, 1)
+
+    def _atrophy(self, pixels: Tensor, disc: Tensor) -> Tensor:
+        """A pale or pigmented crescent beside the disc, as myopic and old eyes have, which is no part of it."""
+        size = self.views.size
+        disc = functional.avg_pool2d(disc, 4)
+        halo = self._blur(disc, self._uniform(1.5, 4))
+        lean = sum((halo.roll(3, axis) - halo.roll(-3, axis)) * self._normal(1, 1, 1) for axis in (2, 3))
+        halo = self._spread(halo * (1 + 0.25 * self._noise(4, size // 4)) + 0.4 * lean)
+        crescent = ((halo - self._uniform(0.03, 0.35)) * self._uniform(6, 30)).clamp(0, 1) * (1 - self._spread(disc))
+        pallor = self._uniform(-0.3, 0.8) + self._noise(5, size) * self._uniform(0, 0.2)
+        return pixels * (1 + crescent * self.sclera * pallor * self._sometimes(0.35)).clamp(min=0.2)
 
     def _reflex(self, pixels: Tensor, vessels: Tensor) -> Tensor:
         """A bright streak along wide veins as well as arteries, as young and dark eyes have."""
@@ -151,7 +173,7 @@ class Augmenter:
 
     def _blur(self, pixels: Tensor, sigma: Tensor) -> Tensor:
         kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.device) / sigma) ** 2)
-        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, 3, 1, 1).view(-1, 1, 1, 15)
+        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, pixels.shape[1], 1, 1).view(-1, 1, 1, 15)
         planes = functional.pad(pixels, (7, 7, 7, 7), mode="replicate").contiguous().flatten(0, 1)[None]
         planes = functional.conv2d(planes, kernel, groups=len(kernel))
         return functional.conv2d(planes, kernel.view(-1, 1, 15, 1), groups=len(kernel)).view(pixels.shape)

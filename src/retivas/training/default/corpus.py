@@ -17,7 +17,7 @@ from retivas.types import Fundus, Progress
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    squares: torch.Tensor
+    squares: list[torch.Tensor]
     fingerprints: list[str]
 
 
@@ -41,24 +41,22 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list
 
 def load(examples: Sequence[Example], square: Callable[[Example, Fundus], np.ndarray], progress: Progress) -> Corpus:
     """Read every example through the product's own field finder, onto the GPU if there is one."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
 
-    def read(example: Example) -> tuple[np.ndarray, str]:
+    def read(example: Example) -> tuple[torch.Tensor, str]:
         try:
             fundus = prepare(read_photograph(example.image).pixels)
-            return square(example, fundus), fingerprint(fundus)
+            return torch.from_numpy(square(example, fundus)).to(device), fingerprint(fundus)
         except InputError as error:
             raise InputError(f"{example.name}: {error}") from error
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    squares, fingerprints = torch.empty(0), []
+    loaded = Corpus([], [])
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        for index, (array, mark) in enumerate(pool.map(read, examples)):
-            if index == 0:
-                squares = torch.empty((len(examples), *array.shape), dtype=torch.uint8, device=device)
-            squares[index] = torch.from_numpy(array)
-            fingerprints.append(mark)
-            progress("reading photographs", index + 1, len(examples))
-    return Corpus(squares, fingerprints)
+        for done, (tensor, mark) in enumerate(pool.map(read, examples), 1):
+            loaded.squares.append(tensor)
+            loaded.fingerprints.append(mark)
+            progress("reading photographs", done, len(examples))
+    return loaded
 
 
 def credits(datasets: Sequence[Dataset], used: Sequence[Example]) -> list[dict[str, Any]]:

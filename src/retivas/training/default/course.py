@@ -1,9 +1,10 @@
 """A series of training stages that ends in one model file, and that can be taken up again after a kill."""
 
+import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,8 @@ class Course:
     ) -> None:
         loaded = corpus.load(examples, square, self.progress)
         self.fingerprints |= dict.fromkeys(loaded.fingerprints)
-        contents = [one.sum((1, 2)).tolist() for one in loaded.squares]
         stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
-        self.key = settings_key(self.key, self.seed, loaded.fingerprints, contents, asdict(stage))
+        self.key = settings_key(self.key, self.seed, list(map(_contents, examples)), asdict(stage))
         chances, seed = np.array(list(map(odds, examples))), 10 * self.seed + len(self.stages)
         fit(network, loaded.squares, chances, stage, self._checkpoint(stage), seed, self.progress)
         self.stages.append(stage)
@@ -63,3 +63,8 @@ class Course:
 
     def _checkpoint(self, stage: Stage) -> Checkpoint:
         return Checkpoint.beside(self.output.with_name(f"{self.output.name}.{stage.name.replace(' ', '-')}"), self.key)
+
+
+def _contents(example: Example) -> list[object]:
+    """What was given, wherever it lies. Labels that a model adds are left out, as they differ between processors."""
+    return [hashlib.sha256(v.read_bytes()).hexdigest() if isinstance(v, Path) else v for v in astuple(example)]

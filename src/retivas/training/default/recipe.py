@@ -1,7 +1,7 @@
 """Training the default model from nothing.
 
-Both networks learn from the labels first. They then also learn from that model's own analysis of what the labels
-leave out, which carries them over to the cameras and diseases of the other photographs.
+A teacher learns from the labels, and labels what they leave out. The networks that are kept learn from both, which
+carries them over to the cameras and diseases of the other photographs.
 """
 
 from collections.abc import Sequence
@@ -14,41 +14,32 @@ import torch
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.model import Card, load_model
-from retivas.segment.network import OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
-from retivas.training.default.augment import Views
 from retivas.training.default.course import Course
-from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
+from retivas.training.default.schedules import SCHEDULES
 from retivas.training.default.self_labels import completed_overview, self_labelled_square
-from retivas.training.default.squares import has_landmarks, landmark_square, vessel_square
+from retivas.training.default.squares import LARGEST_DIAMETER, has_landmarks, landmark_square, vessel_square
+from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
-SETTINGS = {"field_diameters": [1024, 1024], "threshold": 0.43}
-"""Chosen on a validation split of the training data."""
-TEACHER_VIEWS = {"field_diameters": [1024, 1024, 960]}
-"""The mean of several views is better than one, so a network can learn from its own."""
-
-CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
-OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
-
-VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 32000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
-LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
-SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
-VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
+_THRESHOLD = 0.43
+SETTINGS = {"field_diameters": [1024], "largest_diameter": LARGEST_DIAMETER, "threshold": _THRESHOLD}
+"""Chosen on the training data."""
 
 
 def train_default(
     datasets: Sequence[Dataset],
     output: Path,
     *,
+    schedule: str | None = None,
     seed: int = 0,
     steps: int | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Card:
     """Train on each data set's training examples and write the model. `steps` is the vessel network's; all scale.
 
+    The `schedule` is "long" or "short": by default, long if there is a GPU.
     Without disc or fovea labels, the bundled landmark network is kept.
     """
     examples = corpus.merged([example for dataset in datasets for example in dataset.training])
@@ -57,48 +48,47 @@ def train_default(
             "the default recipe needs artery/vein labels among the training images; "
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
-    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress)
-    data = corpus.credits(datasets, examples)
+    schedule = schedule or ("long" if torch.cuda.is_available() else "short")
+    plan = SCHEDULES[schedule]
+    own_teacher = plan.teacher_shape == VESSELS
+    full_steps = plan.taught_vessels.steps + own_teacher * plan.teacher.steps
+    course = Course(output, seed, (steps or full_steps) / full_steps, progress)
+    description = "U-Nets for vessels, arteries and veins, and for the disc and fovea"
+    card = Card(output.stem, "default", description, SETTINGS, {}, corpus.credits(datasets, examples), [])
     torch.manual_seed(seed)
     vessels, landmarks = UNet(VESSELS), UNet(LANDMARKS)
+    teacher = vessels if own_teacher else UNet(plan.teacher_shape)
 
     if marked := list(filter(has_landmarks, examples)):
-        course.train(landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
+        course.train(landmarks, plan.landmarks, marked, landmark_square, _landmark_odds)
+        with course.scratch() as draft:
+            stored.write(vessels, landmarks, card, draft)
+            overview = partial(completed_overview, model=load_model(draft))
+        sided = [example for example in examples if has_landmarks(example) or example.eye]
+        course.train(landmarks, plan.taught_landmarks, sided, overview, _landmark_odds)
     else:
         bundled = load_model("default")
         landmarks = stored.read(bundled)[1]
-        data += [row | {"name": f"{row['name']} (through the bundled landmark network)"} for row in bundled.card.data]
-    course.train(vessels, VESSEL_STAGE, [e for e in examples if e.has_vessels], vessel_square, _vessel_odds)
+        inherited = [
+            row | {"name": f"{row['name']} (through the bundled landmark network)"} for row in bundled.card.data
+        ]
+        card = replace(card, data=card.data + inherited)
 
-    card = describe(output.stem, course, data)
-    with course.scratch() as draft:
-        stored.write(vessels, landmarks, replace(card, settings=SETTINGS | TEACHER_VIEWS), draft)
-        teacher = load_model(draft)
-        if marked:
-            sided = [example for example in examples if has_landmarks(example) or example.eye]
-            square = partial(completed_overview, model=teacher)
-            course.train(landmarks, SELF_TAUGHT_LANDMARKS, sided, square, _landmark_odds)
-        taught = _with_some_unlabelled(examples)
-        course.train(vessels, SELF_TAUGHT_VESSELS, taught, partial(self_labelled_square, model=teacher), _vessel_odds)
-    card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
+    labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
+    course.train(teacher, plan.teacher, labelled, vessel_square, _vessel_odds)
+    segment = partial(segment_by_teacher, network=teacher, diameters=plan.teacher_diameters, threshold=_THRESHOLD)
+    others = others[:: max(-(-len(others) // (plan.unlabelled * len(labelled))), 1)]
+    square = partial(self_labelled_square, segment=segment)
+    course.train(vessels, plan.taught_vessels, labelled + others, square, _vessel_odds)
+
+    card = replace(card, training={"schedule": schedule} | course.record(), fingerprints=list(course.fingerprints))
     stored.write(vessels, landmarks, card, output)
     course.finish()
     return card
 
 
-def describe(name: str, course: Course, data: list[dict]) -> Card:
-    description = "U-Nets for vessels, arteries and veins, and for the disc and fovea"
-    return Card(name, "default", description, SETTINGS, course.record(), data, list(course.fingerprints))
-
-
-def _with_some_unlabelled(examples: Sequence[Example]) -> list[Example]:
-    """Those with vessel labels, and up to three times as many without, spread over the data sets."""
-    labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
-    return labelled + others[:: max(-(-len(others) // (3 * len(labelled))), 1)]
-
-
 def _vessel_odds(example: Example) -> float:
-    return 1.0 if example.av else 0.7 if example.vessels else 0.15
+    return 1.0 if example.av else 0.7 if example.vessels else 0.1
 
 
 def _landmark_odds(example: Example) -> float:

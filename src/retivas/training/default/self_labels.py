@@ -1,41 +1,44 @@
 """Labelling, with a model's whole analysis, what a photograph's own labels leave out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from retivas.artery_vein import balanced, nearest_segment
+from retivas.artery_vein import classify_by_network, segment_say
 from retivas.artery_vein.consensus import log_odds
 from retivas.benchmark.datasets import Example
 from retivas.landmarks import find_landmarks
 from retivas.model import Model
-from retivas.pipeline import analyze
 from retivas.segment.network import landmark_maps
+from retivas.tracing import network_maps, trace, working_mask
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, has_landmarks, landmark_square, vessel_square
-from retivas.types import Fundus
-
-_VERDICT_SAY = 3.0
-"""The most log-odds that a segment's verdict adds to each of its pixels."""
+from retivas.types import Fundus, Segmentation
 
 
-def self_labelled_square(example: Example, fundus: Fundus, model: Model) -> np.ndarray:
+def self_labelled_square(example: Example, fundus: Fundus, segment: Callable[[Fundus], Segmentation]) -> np.ndarray:
     """`vessel_square`, with missing classes taken from the graph's verdicts and missing vessels from the network.
 
     The graph has heard the colour votes, the neighbours and the balance of the classes, so it knows more than the
     network does. A verdict counts by how sure it is.
     """
     square = vessel_square(example, fundus)
-    if example.av is None:
-        analysis = analyze(fundus.pixels, model=model)
-        found = analysis.segmentation
-        assert found is not None and found.artery is not None and found.crossing is not None
-        vessels = square[TARGETS][0] > 127 if example.has_vessels else found.vessel > found.threshold
-        verdicts = log_odds(np.append(analysis.graph.artery_probability, 0.5)).clip(-_VERDICT_SAY, _VERDICT_SAY)
-        odds = log_odds(balanced(found.artery, vessels)) + verdicts[nearest_segment(analysis.graph, found.frame)]
-        sure = np.nan_to_num(np.tanh(odds / 2) ** 4) * vessels * (1 - found.crossing)
+    if example.av is not None:
+        return square
+    found, frame, shape = segment(fundus), fundus.frame, square.shape[1:]
+    vessel = cv2.resize(found.vessel, shape)
+    if not example.has_vessels:
+        square[TARGETS][0], square[WEIGHTS][0] = vessel * 255 + 0.5, 128
+    if not fundus.grey:
+        working_vessels = working_mask(found)
+        maps = network_maps(found, working_vessels)
+        graph = trace(fundus, found.mask, working_vessels, maps)[0]
+        graph = classify_by_network(graph, maps.artery, frame, maps.crossing)
+        odds = cv2.resize(log_odds(maps.artery) + segment_say(graph, frame), shape)
+        vessels = square[TARGETS][0] > 127 if example.has_vessels else vessel > found.threshold
+        sure = np.tanh(odds / 2) ** 4 * vessels * (1 - cv2.resize(maps.crossing, shape))
         square[TARGETS][1], square[WEIGHTS][1] = (odds > 0) * 255, sure * 255 + 0.5
-        if not example.has_vessels:
-            square[TARGETS][0], square[WEIGHTS][0] = found.vessel * 255 + 0.5, 128
     return square
 
 

@@ -11,10 +11,13 @@ from retivas.benchmark.datasets import Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
 from retivas.images import read_av, read_mask, require_same_size
-from retivas.segment.network import OVERVIEW_SIZE, network_input
+from retivas.segment.network import OVERVIEW_SIZE, detailed_diameter, network_input
 from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
+LARGEST_DIAMETER = 1280
+"""The most pixels across the field that the vessel network is shown."""
+_BESIDE = np.ones((25, 25), np.uint8)
 
 
 def has_landmarks(example: Example) -> bool:
@@ -23,7 +26,7 @@ def has_landmarks(example: Example) -> bool:
 
 def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
-    frame = fundus.frame
+    frame = fundus.frame.resized(detailed_diameter(fundus, fundus.frame.size, LARGEST_DIAMETER))
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     if example.av is not None:
         labels = read_av(example.av)
@@ -31,6 +34,8 @@ def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
         artery, vein, crossing = (
             frame.to_working(labels == label) for label in (Label.ARTERY, Label.VEIN, Label.CROSSING)
         )
+        # HRF-AV also draws green the vessels that its observers could not class, which cross nothing.
+        crossing *= cv2.dilate(artery, _BESIDE) * cv2.dilate(vein, _BESIDE) > 0.1
         maps[0], maps[3] = frame.to_working(labels > 0), 1
         maps[1], maps[4] = _share(artery, artery + vein), artery + vein
         maps[2], maps[5] = _share(crossing, artery + vein + crossing), artery + vein + crossing

@@ -1,5 +1,6 @@
 """The default model to and from its ONNX file."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import torch
 
 from retivas.errors import UsageError
 from retivas.model import Card, Model
-from retivas.training.default.network import LANDMARKS, VESSELS, DefaultModel, UNet
+from retivas.training.default.network import LANDMARKS, VESSELS, DefaultModel, Shape, UNet
 from retivas.training.export import export
 
 
@@ -29,7 +30,24 @@ def read(model: Model) -> tuple[UNet, UNet]:
     weights |= {
         n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
     }
-    network = DefaultModel(UNet(VESSELS), UNet(LANDMARKS))
+    network = DefaultModel(
+        UNet(_shape(weights, "vessels", VESSELS.background)), UNet(_shape(weights, "landmarks", LANDMARKS.background))
+    )
     network.load_state_dict({name: weights[name] for name in network.state_dict()})
     network.requires_grad_()
     return network.vessels, network.landmarks
+
+
+def _shape(weights: Mapping[str, torch.Tensor], network: str, background: float) -> Shape:
+    """Read off the weights, since each release has its own widths and depths."""
+
+    def layers(part: str) -> int:
+        return sum(name.startswith(f"{network}.{part}.") and name.endswith(".weight") for name in weights)
+
+    levels = range(layers("narrow") + 1)
+    return Shape(
+        tuple(len(weights[f"{network}.down.{level}.0.conv.weight"]) for level in levels),
+        tuple(layers(f"down.{level}") - 1 for level in levels),
+        tuple(layers(f"up.{level}") for level in levels[:-1]),
+        background,
+    )
