@@ -104,6 +104,13 @@ def test_width_is_true_whatever_the_mask_says(width, angle, blur, noise, reflex)
     assert graph.segment_width_px == pytest.approx([width], abs=max(0.3, 0.03 * width))
 
 
+@pytest.mark.parametrize("noise", [12, 16])
+def test_noise_does_not_narrow_a_vessel(noise):
+    stroke = Stroke(ray(CENTRE, 20, -120, 120), 8, "artery")
+    widths = [measured(draw([stroke], 300, noise=noise, margin=1, seed=seed)).segment_width_px for seed in range(6)]
+    assert np.mean(widths) == pytest.approx(8, rel=0.04)
+
+
 def test_deep_reflex_does_not_split_a_vessel():
     graph = measured(draw([Stroke(ray(CENTRE, 20, -120, 120), 18)], 300, reflex=0.8, margin=1.5))
     assert graph.segment_width_px == pytest.approx([18], abs=0.3)

@@ -121,6 +121,13 @@ def test_a_low_score_names_its_own_sign(retina):
     assert status == "ok" and "hazy" in notes and "soft" not in notes
 
 
+def test_a_noisy_photograph_is_measured_with_a_warning(retina, retina_analysis):
+    grain = np.random.default_rng(0).normal(0, 22, retina.shape) * (retina[..., :1] > 20)
+    noisy = retivas.analyze((retina + grain).clip(0, 255).astype(np.uint8))
+    assert noisy.status == "ok" and "noisy" in numbers(noisy, "notes")[0]
+    assert "noisy" not in numbers(retina_analysis, "notes")[0]
+
+
 def test_a_given_map_is_measured_whatever_the_quality(retina, retina_analysis):
     given = retivas.images.AV_COLOURS[retina_analysis.av]
     analysis = retivas.analyze(UNGRADABLE["hazy"][0](retina), av_mask=given)

@@ -21,6 +21,7 @@ _DOUBTFUL = 0.75
 _MIN_BRIGHTNESS = 4
 _MAX_BLUR = 0.046
 _MIN_CONTRAST = 0.08
+_MAX_GRAIN = 0.16
 _MIN_VESSELS, _MIN_VESSELS_WITHOUT_DISC = 1.2, 2.0
 _MAX_CLUTTER, _MAX_CLUTTER_WITHOUT_DISC = 0.12, 0.055
 _DISCS_ACROSS_FIELD = 5.5
@@ -35,6 +36,7 @@ _VERDICTS = {
         "it is too hazy to measure: the vessels have little contrast",
         "the photograph is hazy: the vessels have little contrast",
     ),
+    "grain": ("it is too noisy to measure", "the photograph is noisy, so widths may be out by a tenth"),
     "vessels": (
         "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph",
         "few vessels can be seen",
@@ -67,6 +69,7 @@ def assess(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) 
         "clutter": found.clutter / (_MAX_CLUTTER if disc else _MAX_CLUTTER_WITHOUT_DISC),
         "blur": found.blur / _MAX_BLUR,
         "contrast": _MIN_CONTRAST / found.contrast,
+        "grain": edges.grain / _MAX_GRAIN,
         "vessels": (_MIN_VESSELS if disc else _MIN_VESSELS_WITHOUT_DISC) / max(found.vessels, 1e-3),
     }
     scores = {sign: float(1 / (1 + ratio**3)) for sign, ratio in excess.items() if not np.isnan(ratio)}

@@ -14,6 +14,8 @@ _PIXEL_BLUR = 0.2
 """The variance, in square pixels, of the blur that comes from the pixels themselves. It is undone."""
 _OUTLIER = 0.3
 """How far a width may be from the mean of those around it."""
+_USUAL_GRAIN, _TOLERATED_NOISE, _LONGEST_AVERAGE = 0.06, 0.035, 8
+"""A clean photograph's grain; the noise that may add to it; and the most widths of vessel averaged to get there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Edges:
     """How much darker than its background the vessel is, as a share."""
     rise_px: np.ndarray
     """How gradual the edges are: contrast over slope."""
+    grain: float = 0.0
+    """The background's roughness over the contrast, beside the widest vessels."""
 
 
 def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Edges]:
@@ -35,7 +39,15 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     """
     if not len(graph):
         return graph, Edges(np.empty((0, 2)), np.empty(0), np.empty(0))
-    darkness, lit = _darkness(graph, profiles)
+    darkness, lit = _darkness(graph, profiles, 1)
+    roughness = np.sqrt((darkness**2 * profiles.flank).sum(axis=1) / np.maximum(profiles.flank.sum(axis=1), 1))
+    widest = profiles.clear & lit & (graph.radius_px >= np.quantile(graph.radius_px, 0.85))
+    grains = roughness[widest] / np.maximum(darkness[widest].max(axis=1), _MIN_CONTRAST)
+    grain = float(np.median(grains)) if len(grains) else 0.0
+    # Noise deepens a profile's darkest sample, and so narrows it. Such profiles are averaged along more vessel.
+    if grain > _USUAL_GRAIN:
+        length = 1 + (grain**2 - _USUAL_GRAIN**2) / _TOLERATED_NOISE**2
+        darkness, lit = _darkness(graph, profiles, min(length, _LONGEST_AVERAGE))
     reach = graph.radius_px / profiles.half_length_px * _MIDDLE
     near, near_depth, near_rise = _edge(darkness[:, ::-1], reach)
     far, far_depth, far_rise = _edge(darkness, reach)
@@ -44,7 +56,6 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     width, middle = edges[:, 1] - edges[:, 0], edges.mean(axis=1)
 
     depth = np.minimum(near_depth, far_depth)
-    roughness = np.sqrt((darkness**2 * profiles.flank).sum(axis=1) / np.maximum(profiles.flank.sum(axis=1), 1))
     trusted = profiles.clear & lit & (depth > np.maximum(_MIN_CONTRAST, 2.5 * roughness))
     trusted &= depth > 0.45 * np.maximum(near_depth, far_depth)
     trusted &= (np.abs(middle) < 0.4 * graph.radius_px + 0.7) & (width < 3 * graph.radius_px + 2.5)
@@ -55,17 +66,17 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
 
     shift = curves.window_sums(np.column_stack([np.where(trusted, middle, 0), trusted + 1e-3]), graph.starts, 3)
     points = graph.points + profiles.normals * (shift[:, :1] / shift[:, 1:])
-    found = Edges(edges, (near_depth + far_depth) / 2, (near_rise + far_rise) / 2 * step)
+    found = Edges(edges, (near_depth + far_depth) / 2, (near_rise + far_rise) / 2 * step, grain)
     return replace(graph, points=points, width_px=np.where(trusted, width, np.nan)), found
 
 
-def _darkness(graph: VesselGraph, profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
+def _darkness(graph: VesselGraph, profiles: Profiles, length: float) -> tuple[np.ndarray, np.ndarray]:
     """How much darker than the background each green sample is, as a share; and whether a background was seen.
 
-    Profiles are averaged along about one width of vessel. The background is the line between the two flanks.
+    Profiles are averaged along about `length` widths of vessel. The background is the line between the two flanks.
     """
     spacing = max(graph.spacing_px, 1e-3)
-    reach = np.maximum(np.round(graph.radius_px / spacing), 3).astype(int)
+    reach = np.round(length * np.maximum(graph.radius_px / spacing, 3)).astype(int)
     weight = np.where(profiles.clear, 1, 1e-3).astype(np.float32)[:, None]
     green = profiles.colours[..., 1] * weight
     sides = np.column_stack([ACROSS < 0, ACROSS > 0]).astype(np.float32)
