@@ -131,7 +131,7 @@ def test_green_is_a_crossing_only_beside_an_artery_and_a_vein(tmp_path, retina):
     assert unclassed[TARGETS][0] == 255 and unclassed[WEIGHTS].tolist() == [255, 0, 0]
 
 
-@pytest.mark.parametrize(("width", "diameter"), [(700, 1024), (1200, 1152), (2600, 1280)])
+@pytest.mark.parametrize(("width", "diameter"), [(700, 1024), (1200, 1024), (2600, 1280)])
 def test_a_photograph_is_learnt_and_analysed_at_one_size(tmp_path, retina, width, diameter):
     fundus, model = prepare(cv2.resize(retina, (width, width))), load_model()
     found = segment_network(fundus, replace(model, card=replace(model.card, settings=SETTINGS)))

@@ -23,11 +23,6 @@ def network_input(fundus: Fundus, size: int) -> np.ndarray:
     return np.stack([*cv2.split(pixels), (field > 127) * np.uint8(255)])
 
 
-def detailed_diameter(fundus: Fundus, least: int, most: int) -> int:
-    """The field diameter at which the vessel network sees a photograph: over `least` only if it has the pixels."""
-    return max(least, min(fundus.frame.side // _STRIDE * _STRIDE, most))
-
-
 def with_margin(square: np.ndarray) -> np.ndarray:
     """Where the field touches the square's edge, its dark rim would pass for a vessel, so the field stops short."""
     inner = slice(_MARGIN, -_MARGIN)
@@ -37,10 +32,13 @@ def with_margin(square: np.ndarray) -> np.ndarray:
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
     """Vessel, artery and crossing probabilities from a model of the `default` recipe.
 
-    They are the mean over a view at each of the card's field diameters, every second one upside down.
+    They are the mean over a view at each of the card's field diameters, every second one upside down. A field
+    that has the pixels for the card's detailed diameter is seen once at that size instead, which costs about the same.
     """
     settings = model.card.settings
-    diameters = [detailed_diameter(fundus, d, settings.get("largest_diameter", d)) for d in settings["field_diameters"]]
+    diameters, detailed = settings["field_diameters"], settings.get("detailed_diameter")
+    if detailed and fundus.frame.side >= detailed:
+        diameters = [detailed]
     size = max(fundus.frame.size, *diameters)
     maps = np.zeros((3, size, size), np.float32)
     for index, diameter in enumerate(diameters):

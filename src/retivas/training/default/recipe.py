@@ -19,12 +19,12 @@ from retivas.training.default.course import Course
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
 from retivas.training.default.schedules import SCHEDULES
 from retivas.training.default.self_labels import completed_overview, self_labelled_square
-from retivas.training.default.squares import LARGEST_DIAMETER, has_landmarks, landmark_square, vessel_square
+from retivas.training.default.squares import DETAILED_DIAMETER, has_landmarks, landmark_square, vessel_square
 from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
 _THRESHOLD = 0.43
-SETTINGS = {"field_diameters": [1024], "largest_diameter": LARGEST_DIAMETER, "threshold": _THRESHOLD}
+SETTINGS = {"field_diameters": [1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
 """Chosen on the training data."""
 
 

@@ -11,12 +11,12 @@ from retivas.benchmark.datasets import Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
 from retivas.images import read_av, read_mask, require_same_size
-from retivas.segment.network import OVERVIEW_SIZE, detailed_diameter, network_input
+from retivas.segment.network import OVERVIEW_SIZE, network_input
 from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
-LARGEST_DIAMETER = 1280
-"""The most pixels across the field that the vessel network is shown."""
+DETAILED_DIAMETER = 1280
+"""The size at which the vessel network sees a field that has the pixels, in place of the working frame's."""
 _BESIDE = np.ones((25, 25), np.uint8)
 
 
@@ -26,7 +26,7 @@ def has_landmarks(example: Example) -> bool:
 
 def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
-    frame = fundus.frame.resized(detailed_diameter(fundus, fundus.frame.size, LARGEST_DIAMETER))
+    frame = fundus.frame.resized(DETAILED_DIAMETER) if fundus.frame.side >= DETAILED_DIAMETER else fundus.frame
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     if example.av is not None:
         labels = read_av(example.av)
