@@ -20,16 +20,14 @@ from retivas.training.default.adapt import adapt
 from retivas.training.default.augment import Augmenter, Views
 from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage, fit
-from retivas.training.default.network import VESSELS, Shape, UNet
+from retivas.training.default.network import Shape, UNet
 from retivas.training.default.recipe import SETTINGS, train_default
-from retivas.training.default.schedules import SCHEDULES
 from retivas.training.default.self_labels import self_labelled_square
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
 from retivas.training.default.teacher import segment_by_teacher
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
 STAGE = Stage("tiny", 70, 2, Views(64, (0.8, 1.2), 0.3), (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 torch.set_num_threads(1)
 
 
@@ -52,10 +50,7 @@ def trained(squares, path, progress=quiet):
     return network
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squares, device):
-    squares = squares.to(device)
-
+def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squares):
     def killed(_, done, total):
         if done == 60:
             raise KeyboardInterrupt
@@ -66,8 +61,7 @@ def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path, squa
     steps = []
     resumed = trained(squares, tmp_path / "b", lambda _, done, total: steps.append(done))
     assert steps[0] == 51
-    # A GPU adds up in no fixed order.
-    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0.05 * (device == "cuda"))
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
     found, true = whole(squares[:, INPUT] / 255)[0, 0] > 0, squares[0, 4] > 0
     assert 2 * (found & true).sum() / (found.sum() + true.sum()) > 0.7
 
@@ -109,10 +103,9 @@ def test_a_model_fills_in_only_what_is_unlabelled(tmp_path, retina_analysis):
     assert sure.mean() > 0.02 and ((filled[5] > 127) == (given[4] > 64))[sure].mean() > 0.9
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_the_teachers_views_are_turned_back(retina_analysis, device):
+def test_the_teachers_views_are_turned_back(retina_analysis):
     fundus, single = retina_analysis.fundus, retina_analysis.segmentation
-    found = segment_by_teacher(fundus, stored.read(load_model())[0].to(device), (896,), single.threshold)
+    found = segment_by_teacher(fundus, stored.read(load_model())[0], single.threshold)
     both = found.mask & single.mask
     assert 2 * both.sum() / (found.mask.sum() + single.mask.sum()) > 0.85
     ours, theirs = (one.frame.to_source(one.artery)[both] > 0.5 for one in (found, single))
@@ -152,15 +145,12 @@ def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, r
     assert segment_network(retina_analysis.fundus, old).frame == retina_analysis.fundus.frame
 
 
-def test_the_long_schedule_keeps_the_pupil_and_not_its_teacher(tmp_path, monkeypatch):
-    small = {name: replace(STAGE, name=name, steps=2) for name in ("teacher", "taught_vessels")}
-    monkeypatch.setitem(SCHEDULES, "long", replace(SCHEDULES["long"], teacher_shape=TINY, **small))
+def test_the_recipe_also_learns_from_photographs_without_labels(tmp_path):
     clinic = drawn_sets.lay_out(tmp_path / "clinic", ["a"], "images/{}.png", "", av="labels/{}.png")
     drawn_sets.lay_out(clinic, ["unlabelled"], "images/{}.png", "", seed=5)
-    card = train_default([open_dataset(clinic)], tmp_path / "ours.onnx", schedule="long")
-    assert list(card.training) == ["schedule", "seed", *small] and len(card.fingerprints) == 2
-    pupil = stored.read(load_model(tmp_path / "ours.onnx"))[0]
-    assert pupil.state_dict().keys() == UNet(VESSELS).state_dict().keys()
+    card = train_default([open_dataset(clinic)], tmp_path / "ours.onnx", steps=2)
+    assert list(card.training) == ["seed", "vessels", "self-taught vessels"] and len(card.fingerprints) == 2
+    assert load_model(tmp_path / "ours.onnx").card == card
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic", "ours.onnx"]
 
 

@@ -21,15 +21,14 @@ from retivas.segment import segment_network
 from retivas.training.default import corpus, stored
 from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage
-from retivas.training.default.recipe import SETTINGS
-from retivas.training.default.schedules import CROPS, LANDMARK_EMPHASIS, OVERVIEWS
+from retivas.training.default.recipe import CROPS, OVERVIEWS, SETTINGS
 from retivas.training.default.self_labels import self_labelled_overview, self_labelled_square
 from retivas.training.default.squares import has_landmarks
 from retivas.training.export import write_with_card
 from retivas.types import Progress
 
 _VESSELS = Stage("vessels", 600, 4, replace(CROPS, zoom=(0.85, 1.2)), (1, 2, 1), (0.0006, 0), 0, harshness=0.5)
-_LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, LANDMARK_EMPHASIS, (0.0003, 0), 0, harshness=0.5)
+_LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, (2, 1, 0.4), (0.0003, 0), 0, harshness=0.5)
 _HELD_OUT = 0.25
 _THRESHOLDS = np.arange(0.2, 0.71, 0.02)
 _FOR_THRESHOLD = 12

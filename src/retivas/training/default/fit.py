@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.augment import Augmenter, Views, turned
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Optimiser
-from retivas.training.default.squares import INPUT, WEIGHTS
-from retivas.training.default.step import make_step
+from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS
 from retivas.types import Progress
 
 _WARM_UP = 100
@@ -49,7 +49,7 @@ def fit(
     device = squares[0].device
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = Optimiser(network, stage.decay)
-    step = make_step(network, optimiser, torch.tensor(stage.emphasis, device=device), stage.batch, stage.views.size)
+    emphasis = torch.tensor(stage.emphasis, device=device)
     state = network.state_dict() | {f"optimiser.{name}": tensor for name, tensor in optimiser.state.items()}
     done, saved = checkpoint.load()
     for name, tensor in saved.items():
@@ -58,16 +58,20 @@ def fit(
     while done < stage.steps:
         torch.manual_seed(seed * 1_000_003 + done)
         for crops in _round(network, squares, odds, stage, stage.steps - done):
+            logits = network.logits(crops[:, INPUT].contiguous(memory_format=torch.channels_last))
+            losses = functional.binary_cross_entropy_with_logits(
+                logits.contiguous(), crops[:, TARGETS], crops[:, WEIGHTS], reduction="none"
+            )
+            network.zero_grad()
+            (losses.mean((0, 2, 3)) * emphasis).sum().backward()
             rate = float(np.interp(done, (0, stage.steps), stage.rates))
             done += 1
-            step(crops, rate * min(done / min(_WARM_UP, 0.1 * stage.steps), 1))
+            optimiser.step(rate * min(done / min(_WARM_UP, 0.1 * stage.steps), 1))
             progress(stage.name, done, stage.steps)
         checkpoint.save(done, state)
 
 
-def _round(
-    network: UNet, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int
-) -> Iterator[list[Tensor]]:
+def _round(network: UNet, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int) -> Iterator[Tensor]:
     """Up to `most` batches of normalised crops, made once and shown in several of a square's eight positions."""
     augment = Augmenter(stage.views, stage.batch, squares[0].device, stage.harshness)
     made: list[Tensor] = []
@@ -78,4 +82,4 @@ def _round(
         made += crops
     batches = [(echo, batch) for echo in range(stage.echoes) for batch in torch.randperm(len(made)).split(stage.batch)]
     for echo, batch in batches[:most]:
-        yield [turned(made[index], echo + index) for index in batch.tolist()]
+        yield torch.stack([turned(made[index], echo + index) for index in batch.tolist()])

@@ -1,4 +1,4 @@
-"""The U-Nets of the default model. Each takes raw pixels, so training and inference normalise alike."""
+"""The two U-Nets of the default model. Each takes raw pixels, so training and inference normalise alike."""
 
 from dataclasses import dataclass
 
@@ -18,14 +18,8 @@ class Shape:
     """Standard deviation, in pixels, of the window over which lighting is evened out."""
 
 
-VESSELS = Shape((16, 32, 64, 96, 128, 160), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 24)
-TEACHER = Shape((64, 96, 128, 192, 256, 256), (1, 2, 2, 2, 2, 2), (1, 2, 2, 1, 1), 24)
-LANDMARKS = Shape((16, 32, 48, 64, 96, 128), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 40)
-
-
-def fast_arithmetic(device: torch.device) -> torch.autocast:
-    """A context in which a GPU convolves in bfloat16."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda", cache_enabled=False)
+VESSELS = Shape((16, 32, 48, 64, 96, 128), (1, 1, 2, 3, 3, 2), (1, 1, 2, 1, 1), 24)
+LANDMARKS = Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 40)
 
 
 class Smooth(nn.Module):
@@ -113,9 +107,7 @@ class UNet(nn.Module):
             features = down(features)
             skips.append(features)
         for level in reversed(range(len(self.up))):
-            narrowed = self.narrow[level](features)
-            with torch.autocast(narrowed.device.type, enabled=False):  # which would enlarge in 32 bits
-                with_context = functional.interpolate(narrowed, scale_factor=2.0)
+            with_context = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
             features = self.up[level](with_context.add_(skips[level]))
         return functional.pixel_shuffle(self.head(features), 2)
 

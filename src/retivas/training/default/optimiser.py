@@ -1,6 +1,5 @@
 """Muon (Jordan et al. 2024) on the 3 x 3 kernels, and Adam on every other weight."""
 
-import math
 from collections import defaultdict
 
 import torch
@@ -27,20 +26,19 @@ class Optimiser:
             self.state[f"momentum{index}"] = torch.zeros(len(group), shape[0], shape[1:].numel(), device=device)
 
     @torch.no_grad()
-    def step(self, rate: Tensor) -> None:
+    def step(self, rate: float) -> None:
         """Apply the gradients. `rate` is Muon's; Adam's is a quarter of it."""
-        kept = 1 - rate * self.decay
         for index, (shape, group) in enumerate(self.kernels.items()):
             gradient = torch.stack([_gradient(weight).flatten(1) for weight in group])
             momentum = self.state[f"momentum{index}"].lerp_(gradient, 0.05)
             updates = _orthogonalised(gradient.lerp(momentum, 0.95)).view(-1, *shape) * rate
             for weight, update in zip(group, updates, strict=True):
-                weight.mul_(kept).sub_(update)
+                weight.mul_(1 - rate * self.decay).sub_(update)
 
         gradient = torch.cat([_gradient(weight).flatten() for weight in self.others])
         count = self.state["count"].add_(1)
-        mean = self.state["mean"].lerp_(gradient, 0.1) / (1 - (count * math.log(0.9)).exp())
-        square = self.state["square"].lerp_(gradient**2, 0.01) / (1 - (count * math.log(0.99)).exp())
+        mean = self.state["mean"].lerp_(gradient, 0.1) / (1 - 0.9**count)
+        square = self.state["square"].lerp_(gradient**2, 0.01) / (1 - 0.99**count)
         updates = mean / (square.sqrt() + 1e-8) * (rate / 4)
         for weight, update in zip(self.others, updates.split(self.sizes), strict=True):
             weight.sub_(update.view(weight.shape))

@@ -1,7 +1,7 @@
 """Training the default model from nothing.
 
-A teacher learns from the labels, and labels what they leave out. The networks that are kept learn from both, which
-carries them over to the cameras and diseases of the other photographs.
+Both networks learn from the labels first. They then also learn from that model's own analysis of what the labels
+leave out, which carries them over to the cameras and diseases of the other photographs.
 """
 
 from collections.abc import Sequence
@@ -14,10 +14,12 @@ import torch
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.model import Card, load_model
+from retivas.segment.network import OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
+from retivas.training.default.augment import Views
 from retivas.training.default.course import Course
+from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
-from retivas.training.default.schedules import SCHEDULES
 from retivas.training.default.self_labels import completed_overview, self_labelled_square
 from retivas.training.default.squares import DETAILED_DIAMETER, has_landmarks, landmark_square, vessel_square
 from retivas.training.default.teacher import segment_by_teacher
@@ -27,19 +29,26 @@ _THRESHOLD = 0.43
 SETTINGS = {"field_diameters": [1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
 """Chosen on the training data."""
 
+CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
+OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
+
+VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
+SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 60000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
+LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.002), harshness=0.8)
+SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 12500, 4, OVERVIEWS, (2, 1, 0.4), (0.002, 0), harshness=0.8)
+VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
+
 
 def train_default(
     datasets: Sequence[Dataset],
     output: Path,
     *,
-    schedule: str | None = None,
     seed: int = 0,
     steps: int | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Card:
     """Train on each data set's training examples and write the model. `steps` is the vessel network's; all scale.
 
-    The `schedule` is "long" or "short": by default, long if there is a GPU.
     Without disc or fovea labels, the bundled landmark network is kept.
     """
     examples = corpus.merged([example for dataset in datasets for example in dataset.training])
@@ -48,24 +57,19 @@ def train_default(
             "the default recipe needs artery/vein labels among the training images; "
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
-    schedule = schedule or ("long" if torch.cuda.is_available() else "short")
-    plan = SCHEDULES[schedule]
-    own_teacher = plan.teacher_shape == VESSELS
-    full_steps = plan.taught_vessels.steps + own_teacher * plan.teacher.steps
-    course = Course(output, seed, (steps or full_steps) / full_steps, progress)
+    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress)
     description = "U-Nets for vessels, arteries and veins, and for the disc and fovea"
     card = Card(output.stem, "default", description, SETTINGS, {}, corpus.credits(datasets, examples), [])
     torch.manual_seed(seed)
     vessels, landmarks = UNet(VESSELS), UNet(LANDMARKS)
-    teacher = vessels if own_teacher else UNet(plan.teacher_shape)
 
     if marked := list(filter(has_landmarks, examples)):
-        course.train(landmarks, plan.landmarks, marked, landmark_square, _landmark_odds)
+        course.train(landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
         with course.scratch() as draft:
             stored.write(vessels, landmarks, card, draft)
             overview = partial(completed_overview, model=load_model(draft))
         sided = [example for example in examples if has_landmarks(example) or example.eye]
-        course.train(landmarks, plan.taught_landmarks, sided, overview, _landmark_odds)
+        course.train(landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
     else:
         bundled = load_model("default")
         landmarks = stored.read(bundled)[1]
@@ -75,20 +79,21 @@ def train_default(
         card = replace(card, data=card.data + inherited)
 
     labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
-    course.train(teacher, plan.teacher, labelled, vessel_square, _vessel_odds)
-    segment = partial(segment_by_teacher, network=teacher, diameters=plan.teacher_diameters, threshold=_THRESHOLD)
-    others = others[:: max(-(-len(others) // (plan.unlabelled * len(labelled))), 1)]
+    course.train(vessels, VESSEL_STAGE, labelled, vessel_square, _vessel_odds)
+    segment = partial(segment_by_teacher, network=vessels, threshold=_THRESHOLD)
+    # Up to three times as many without vessel labels, spread over the data sets.
+    others = others[:: max(-(-len(others) // (3 * len(labelled))), 1)]
     square = partial(self_labelled_square, segment=segment)
-    course.train(vessels, plan.taught_vessels, labelled + others, square, _vessel_odds)
+    course.train(vessels, SELF_TAUGHT_VESSELS, labelled + others, square, _vessel_odds)
 
-    card = replace(card, training={"schedule": schedule} | course.record(), fingerprints=list(course.fingerprints))
+    card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
     stored.write(vessels, landmarks, card, output)
     course.finish()
     return card
 
 
 def _vessel_odds(example: Example) -> float:
-    return 1.0 if example.av else 0.7 if example.vessels else 0.1
+    return 1.0 if example.av else 0.7 if example.vessels else 0.15
 
 
 def _landmark_odds(example: Example) -> float:

@@ -1,11 +1,11 @@
-"""A network in training as a labeller: its mean over many views is better than any one of them."""
+"""A network in training as a labeller: its mean over several views is better than any one of them."""
 
 import numpy as np
 import torch
 
 from retivas.segment.network import network_input, with_margin
 from retivas.training.default.augment import turned
-from retivas.training.default.network import UNet, fast_arithmetic
+from retivas.training.default.network import UNet
 from retivas.types import Fundus, Segmentation
 
 _POSITIONS = (0, 3, 4, 7)
@@ -13,18 +13,11 @@ _POSITIONS = (0, 3, 4, 7)
 
 
 @torch.no_grad()
-def segment_by_teacher(fundus: Fundus, network: UNet, diameters: tuple[int, ...], threshold: float) -> Segmentation:
-    """The mean over four positions at each field diameter, computed where the network's weights are."""
-    device, size = network.head.weight.device, fundus.frame.size
-    total = torch.zeros(3, size, size, device=device)
-    for diameter in diameters:
-        square = torch.from_numpy(with_margin(network_input(fundus, diameter))).to(device) / 255
-        normalised = network.normalise(square[None])[0]
-        views = torch.stack([turned(normalised, position) for position in _POSITIONS])
-        with fast_arithmetic(device):
-            logits = network.logits(views.contiguous(memory_format=torch.channels_last))
-        maps = torch.stack(list(map(turned, logits.float().sigmoid(), _POSITIONS))).mean(0)
-        maps[0] *= square[3]
-        total += torch.nn.functional.interpolate(maps[None], (size, size), mode="bilinear")[0]
-    vessel, artery, crossing = np.asarray((total / len(diameters)).cpu())
-    return Segmentation(fundus, fundus.frame, vessel, threshold, artery, crossing)
+def segment_by_teacher(fundus: Fundus, network: UNet, threshold: float) -> Segmentation:
+    """The mean over four positions of the working frame, computed where the network's weights are."""
+    square = with_margin(network_input(fundus, fundus.frame.size))
+    photograph = torch.from_numpy(square).to(network.head.weight.device) / 255
+    normalised = network.normalise(photograph[None])[0]
+    views = (turned(network.logits(turned(normalised, at)[None])[0], at) for at in _POSITIONS)
+    vessel, artery, crossing = np.asarray(torch.stack(list(views)).sigmoid().mean(0).cpu())
+    return Segmentation(fundus, fundus.frame, vessel * (square[3] > 0), threshold, artery, crossing)
