@@ -132,6 +132,13 @@ def test_a_photograph_is_learnt_and_analysed_at_one_size(tmp_path, retina, width
     assert vessel_square(Example("a", tmp_path), fundus).shape[1:] == (diameter, diameter)
 
 
+def test_a_miss_costs_more_than_a_false_alarm_in_a_detailed_photograph(tmp_path, retina_analysis):
+    label = drawn_sets.save(tmp_path / "label.png", retina_analysis.vessels)
+    square = vessel_square(Example("a", tmp_path, label), retina_analysis.fundus)
+    target, weight = square[TARGETS][0], square[WEIGHTS][0]
+    assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.7 * 255, abs=1)
+
+
 def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, retina_analysis):
     shapes = (
         Shape((16, 32, 48, 64, 96, 128), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 24),

@@ -25,15 +25,15 @@ from retivas.training.default.squares import DETAILED_DIAMETER, has_landmarks, l
 from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
-_THRESHOLD = 0.43
-SETTINGS = {"field_diameters": [1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
+_THRESHOLD = 0.42
+SETTINGS = {"field_diameters": [1024, 1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
 """Chosen on the training data."""
 
 CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
 OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 60000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
+SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 66000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.002), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 12500, 4, OVERVIEWS, (2, 1, 0.4), (0.002, 0), harshness=0.8)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps

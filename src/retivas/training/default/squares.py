@@ -46,6 +46,9 @@ def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     if frame.scale < 1:
         # Enlarging a label blurs it, and its thin vessels would fade below the threshold that suits other cameras.
         maps[0] = 0.5 + (maps[0] - 0.5) / frame.scale + 0.17 * min(1 / frame.scale - 1, 1)
+    if frame.size == DETAILED_DIAMETER:
+        # These labels hold vessels finer than a pixel, which fade likewise unless a miss costs more than a false alarm.
+        maps[3] *= 0.7 + 0.3 * maps[0]
     return _square(fundus, maps)
 
 
