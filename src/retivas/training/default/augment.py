@@ -37,9 +37,9 @@ class Augmenter:
         self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
         self.dct[0] /= math.sqrt(2)
         self.jpeg_steps = (1 + 0.6 * (index + index[:, None]))[None, None, None, :, None, :]
-        self.blood, self.exudate, self.choroid, self.sclera, self.contrast_spread = (
+        self.blood, self.exudate, self.choroid, self.contrast_spread = (
             torch.tensor(colour, device=device).view(1, 3, 1, 1)
-            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.4, 0.9, 1.0), (0.55, 0.0, 0.7))
+            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.55, 0.0, 0.7))
         )
 
     def __call__(self, squares: Sequence[Tensor]) -> Tensor:
@@ -51,7 +51,6 @@ class Augmenter:
         pixels, field = crops[:, :3], crops[:, 3:4]
         if self.views.whole_field:
             field = field * (self.axis**2 + self.axis[:, None] ** 2 < 1)
-            pixels = self._atrophy(pixels, crops[:, 4:5])
         else:
             pixels = self._reflex(pixels, crops[:, 4:5])
         cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
@@ -93,17 +92,6 @@ class Augmenter:
             for square, grid in zip(squares, grids, strict=True)
         ]
         return torch.cat(crops).div_(255).clamp_(0, 1)
-
-    def _atrophy(self, pixels: Tensor, disc: Tensor) -> Tensor:
-        """A pale or pigmented crescent beside the disc, as myopic and old eyes have, which is no part of it."""
-        size = self.views.size
-        disc = functional.avg_pool2d(disc, 4)
-        halo = self._blur(disc, self._uniform(1.5, 4))
-        lean = sum((halo.roll(3, axis) - halo.roll(-3, axis)) * self._normal(1, 1, 1) for axis in (2, 3))
-        halo = self._spread(halo * (1 + 0.25 * self._noise(4, size // 4)) + 0.4 * lean)
-        crescent = ((halo - self._uniform(0.03, 0.35)) * self._uniform(6, 30)).clamp(0, 1) * (1 - self._spread(disc))
-        pallor = self._uniform(-0.3, 0.8) + self._noise(5, size) * self._uniform(0, 0.2)
-        return pixels * (1 + crescent * self.sclera * pallor * self._sometimes(0.35)).clamp(min=0.2)
 
     def _reflex(self, pixels: Tensor, vessels: Tensor) -> Tensor:
         """A bright streak along wide veins as well as arteries, as young and dark eyes have."""
@@ -173,7 +161,7 @@ class Augmenter:
 
     def _blur(self, pixels: Tensor, sigma: Tensor) -> Tensor:
         kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.device) / sigma) ** 2)
-        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, pixels.shape[1], 1, 1).view(-1, 1, 1, 15)
+        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, 3, 1, 1).view(-1, 1, 1, 15)
         planes = functional.pad(pixels, (7, 7, 7, 7), mode="replicate").contiguous().flatten(0, 1)[None]
         planes = functional.conv2d(planes, kernel, groups=len(kernel))
         return functional.conv2d(planes, kernel.view(-1, 1, 15, 1), groups=len(kernel)).view(pixels.shape)

@@ -34,8 +34,8 @@ OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
 SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 66000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
-LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.002), harshness=0.8)
-SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 12500, 4, OVERVIEWS, (2, 1, 0.4), (0.002, 0), harshness=0.8)
+LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
+SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
 
