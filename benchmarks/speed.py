@@ -120,7 +120,7 @@ if __name__ == "__main__":
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"OPENBLAS_NUM_THREADS": "1"})
     options = arguments(__doc__).parse_args()
     sets = {name: [example.image for example in examples(options, name)] for name in ("DRIVE", "HRF")}
-    # The networks cost most on a whole round field with more pixels than they use, as the demo photograph has.
+    # HRF's field is cut above and below. The demo photograph shows what the detailed view costs on a whole one.
     by_stage(sets | {"Demo": [Path(skimage.data_dir, "retina.jpg")] * 10})
     whole_command(sets)
     by_size(sets["HRF"][0])

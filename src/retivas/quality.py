@@ -36,7 +36,10 @@ _VERDICTS = {
         "it is too hazy to measure: the vessels have little contrast",
         "the photograph is hazy: the vessels have little contrast",
     ),
-    "grain": ("it is too noisy to measure", "the photograph is noisy, so widths may be out by a tenth"),
+    "grain": (
+        "it is too noisy to measure, or not a fundus photograph",
+        "the photograph is noisy, so widths may be out by a tenth",
+    ),
     "vessels": (
         "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph",
         "few vessels can be seen",
