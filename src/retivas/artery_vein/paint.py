@@ -28,10 +28,10 @@ def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
     return np.where(distance <= reach[seed], segment[seed], -1)
 
 
-def segment_say(graph: VesselGraph, frame: Frame) -> np.ndarray:
-    """Per working pixel: the log-odds of artery that its segment's verdict adds to the network's."""
+def segment_say(graph: VesselGraph) -> np.ndarray:
+    """The log-odds of artery that each segment's verdict adds to the network's. Index it by `nearest_segment`."""
     say = np.nan_to_num(log_odds(graph.artery_probability)).clip(-_SEGMENT_SAY, _SEGMENT_SAY)
-    return np.append(say, 0).astype(np.float32)[nearest_segment(graph, frame)]
+    return np.append(say, 0).astype(np.float32)
 
 
 def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:
@@ -45,7 +45,7 @@ def paint_from_network(
     graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, vessels: np.ndarray, frame: Frame
 ) -> np.ndarray:
     """A `Label` per pixel of `vessels`: its segment's, unless the network is sure otherwise, as where two touch."""
-    is_artery = artery > expit(-segment_say(graph, frame))
+    is_artery = artery > expit(-segment_say(graph))[nearest_segment(graph, frame)]
     working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
     return _on_vessels(working, vessels, frame)

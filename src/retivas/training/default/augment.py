@@ -67,8 +67,7 @@ class Augmenter:
 
     def _crop(self, squares: Sequence[Tensor]) -> Tensor:
         views = self.views
-        sides = torch.tensor([float(square.shape[-1]) for square in squares])
-        side = sides.to(self.device, non_blocking=True).view(-1, 1, 1, 1)
+        side = torch.tensor([float(square.shape[-1]) for square in squares], device=self.device).view(-1, 1, 1, 1)
         exact = self._chance(0.3)  # quarter turns on the pixel grid, which resampling does not blur
         angle = self._uniform(0, 2 * math.pi)
         angle = torch.where(exact, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)

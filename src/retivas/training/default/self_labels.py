@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from retivas.artery_vein import classify_by_network, segment_say
+from retivas.artery_vein import classify_by_network, nearest_segment, segment_say
 from retivas.artery_vein.consensus import log_odds
 from retivas.benchmark.datasets import Example
 from retivas.landmarks import find_landmarks
@@ -35,7 +35,7 @@ def self_labelled_square(example: Example, fundus: Fundus, segment: Callable[[Fu
         maps = network_maps(found, working_vessels)
         graph = trace(fundus, found.mask, working_vessels, maps)[0]
         graph = classify_by_network(graph, maps.artery, frame, maps.crossing)
-        odds = cv2.resize(log_odds(maps.artery) + segment_say(graph, frame), shape)
+        odds = cv2.resize(log_odds(maps.artery) + segment_say(graph)[nearest_segment(graph, frame)], shape)
         vessels = square[TARGETS][0] > 127 if example.has_vessels else vessel > found.threshold
         sure = np.tanh(odds / 2) ** 4 * vessels * (1 - cv2.resize(maps.crossing, shape))
         square[TARGETS][1], square[WEIGHTS][1] = (odds > 0) * 255, sure * 255 + 0.5
