@@ -105,7 +105,7 @@ def test_a_model_fills_in_only_what_is_unlabelled(tmp_path, retina_analysis):
 
 def test_the_teachers_views_are_turned_back(retina_analysis):
     fundus, single = retina_analysis.fundus, retina_analysis.segmentation
-    found = segment_by_teacher(fundus, stored.read(load_model())[0], single.threshold)
+    found = segment_by_teacher(fundus, stored.read(load_model()).vessels, single.threshold)
     both = found.mask & single.mask
     assert 2 * both.sum() / (found.mask.sum() + single.mask.sum()) > 0.85
     ours, theirs = (one.frame.to_source(one.artery)[both] > 0.5 for one in (found, single))
@@ -124,7 +124,7 @@ def test_green_is_a_crossing_only_beside_an_artery_and_a_vein(tmp_path, retina):
     assert unclassed[TARGETS][0] == 255 and unclassed[WEIGHTS].tolist() == [255, 0, 0]
 
 
-@pytest.mark.parametrize(("width", "diameter"), [(700, 1024), (1200, 1024), (2600, 1280)])
+@pytest.mark.parametrize(("width", "diameter"), [(700, 1024), (1400, 1024), (2600, 1472)])
 def test_a_photograph_is_learnt_and_analysed_at_one_size(tmp_path, retina, width, diameter):
     fundus, model = prepare(cv2.resize(retina, (width, width))), load_model()
     found = segment_network(fundus, replace(model, card=replace(model.card, settings=SETTINGS)))
@@ -133,8 +133,9 @@ def test_a_photograph_is_learnt_and_analysed_at_one_size(tmp_path, retina, width
 
 
 def test_a_miss_costs_more_than_a_false_alarm_in_a_detailed_photograph(tmp_path, retina_analysis):
-    label = drawn_sets.save(tmp_path / "label.png", retina_analysis.vessels)
-    square = vessel_square(Example("a", tmp_path, label), retina_analysis.fundus)
+    label = cv2.resize(retina_analysis.vessels.view(np.uint8), (1600, 1600)) > 0
+    fundus = prepare(cv2.resize(retina_analysis.fundus.pixels, (1600, 1600)))
+    square = vessel_square(Example("a", tmp_path, drawn_sets.save(tmp_path / "label.png", label)), fundus)
     target, weight = square[TARGETS][0], square[WEIGHTS][0]
     assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.7 * 255, abs=1)
 
@@ -144,11 +145,10 @@ def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, r
         Shape((16, 32, 48, 64, 96, 128), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 24),
         Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 40),
     )
-    networks, settings = list(map(UNet, shapes)), {"field_diameters": [1024, 1024], "threshold": 0.43}
-    stored.write(*networks, replace(load_model().card, settings=settings), tmp_path / "old.onnx")
+    networks, settings = stored.Networks(*map(UNet, shapes), None), {"field_diameters": [1024, 1024], "threshold": 0.43}
+    stored.write(networks, replace(load_model().card, settings=settings, format=1), tmp_path / "old.onnx")
     old = load_model(tmp_path / "old.onnx")
-    for written, read in zip(networks, stored.read(old), strict=True):
-        torch.testing.assert_close(read.state_dict(), written.state_dict(), rtol=0, atol=0)
+    torch.testing.assert_close(stored.read(old).state_dict(), networks.state_dict(), rtol=0, atol=0)
     assert segment_network(retina_analysis.fundus, old).frame == retina_analysis.fundus.frame
 
 
@@ -183,8 +183,8 @@ def test_unlabelled_photograph_has_no_weight(tmp_path, retina):
 def test_onnx_equals_torch(retina_analysis):
     model = load_model()
     image = network_input(retina_analysis.fundus, 256)[None]
-    outputs = model.run({"photograph": image, "overview": image})
-    for network, name in zip(stored.read(model), ("vessels", "landmarks"), strict=True):
+    outputs = model.run(dict.fromkeys(model.inputs, image))
+    for network, name in zip(stored.read(model).eval().children(), ("vessels", "landmarks", "outline"), strict=True):
         expected = network(torch.from_numpy(image) / 255).sigmoid().detach().numpy()
         assert np.abs(outputs[name] - expected).max() < 1e-3
 

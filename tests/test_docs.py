@@ -9,9 +9,11 @@ from pathlib import Path
 import cv2
 import drawn_sets
 import pytest
+import safetensors.torch
 
 from retivas.measure.definitions import QUANTITIES
 from retivas.store import COLUMNS
+from retivas.training.default.outliner import Encoder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +34,7 @@ def lay_out_data(data):
     lay_out(data / "STARE", [f"im000{n}" for n in range(1, 5)], "stare-images/{}.ppm.gz", "labels-ah/{}.ah.ppm.gz")
     lay_out(data, ["06_h"], "HRF/images/{}.jpg", "HRF/manual1/{}.tif", av="HRF-AV/{}_AVmanual.png", seed=6)
     lay_out(data / "ORDS/training", ["1"], "images/{}.jpg", "expert1/{}.png", seed=7)
+    safetensors.torch.save_file(Encoder().state_dict(), data / "resnet18.safetensors")
     for name, table in (("IDRiD", "centres.csv"), ("CODRAS", "discs.csv")):
         lay_out(data / name, ["1"], "images/{}.jpg", "", seed=len(name))
         (data / name / table).write_text("image,disc_x,disc_y\n1.jpg,30,60\n")

@@ -14,7 +14,7 @@ from retivas.errors import UsageError
 
 BUNDLED = ("default", "dae")
 CARD_KEY = "retivas_card"
-CARD_FORMAT = 1
+CARD_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class Model:
     sha256: str
     card: Card
     session: Any
+
+    @property
+    def inputs(self) -> list[str]:
+        return [given.name for given in self.session.get_inputs()]
 
     def run(self, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Run the network on one thread."""

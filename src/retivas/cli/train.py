@@ -22,12 +22,17 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     recipe: Annotated[Recipe, typer.Option(help="The paper's patch network, or the default U-Nets.")] = Recipe.default,
     start: Annotated[str | None, typer.Option("--from", help="Adapt this model: default or a file.")] = None,
+    encoder: Annotated[
+        Path | None, typer.Option(help="ResNet-18 weights (safetensors), to train the disc's outliner anew from.")
+    ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Training steps, in place of the recipe's.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the samples.")] = 0,
 ) -> None:
     """Train a model, or adapt one to your camera. Run it again to go on after an interruption."""
     if start is not None and recipe == Recipe.dae:
         raise UsageError("--from goes with --recipe default")
+    if encoder is not None and (start is not None or recipe == Recipe.dae):
+        raise UsageError("--encoder goes with --recipe default, without --from")
     if output.exists():
         raise UsageError(f"{output} already exists: name a new file for the model, or delete that one")
     kind = "dae" if recipe == Recipe.dae else "default.recipe" if start is None else "default.adapt"
@@ -45,7 +50,8 @@ def train(
     with showing_stages() as progress:
         if start is not None:
             module.adapt(datasets, load_model(start), output, seed=seed, steps=steps, progress=progress)
+        elif recipe == Recipe.dae:
+            module.train_dae(datasets, output, seed=seed, steps=steps, progress=progress)
         else:
-            run = module.train_dae if recipe == Recipe.dae else module.train_default
-            run(datasets, output, seed=seed, steps=steps, progress=progress)
+            module.train_default(datasets, output, encoder=encoder, seed=seed, steps=steps, progress=progress)
     print(card_text(load_model(output)))

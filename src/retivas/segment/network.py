@@ -1,16 +1,22 @@
-"""Running the default model's two networks. Training feeds them the same squares."""
+"""Running the default model's networks. Training feeds them the same squares."""
 
 import cv2
 import numpy as np
 
+from retivas.frame import Frame
 from retivas.model import Model
 from retivas.types import Fundus, Segmentation
 
 OVERVIEW_SIZE = 320
+CLOSE_UP_SIZE, CLOSE_UP_DISCS = 128, 2.2
+"""A close-up's width in pixels, and in diameters of the disc that it shows."""
 _STRIDE = 64
 _MARGIN = 6
-_UNUSED = np.zeros((1, 4, _STRIDE, _STRIDE), np.uint8)
-"""Both networks are one graph, so the one that is not wanted is given next to nothing."""
+_UNUSED = {
+    name: np.zeros((1, 4, side, side), np.uint8)
+    for name, side in {"photograph": _STRIDE, "overview": _STRIDE, "close_up": 16}.items()
+}
+"""The networks are one graph, so those that are not wanted are given next to nothing."""
 
 
 def network_input(fundus: Fundus, size: int) -> np.ndarray:
@@ -21,6 +27,18 @@ def network_input(fundus: Fundus, size: int) -> np.ndarray:
     elif size > len(field):
         pixels, field = fundus.frame.resized(size).to_working(fundus.pixels), cv2.resize(field, (size, size))
     return np.stack([*cv2.split(pixels), (field > 127) * np.uint8(255)])
+
+
+def close_up_view(fundus: Fundus, centre: np.ndarray, side: float, size: int) -> Frame:
+    """A square of the working frame, `side` of its pixels across, scaled to `size`."""
+    top, left = (centre + 0.5 - round(side) / 2).round().astype(int).tolist()
+    return Frame((fundus.frame.size,) * 2, top, left, round(side), size)
+
+
+def close_up_input(fundus: Fundus, view: Frame) -> np.ndarray:
+    """As `network_input`, of a `close_up_view`."""
+    field = view.to_working(fundus.working_field) > 0.5
+    return np.stack([*cv2.split(view.to_working(fundus.working_pixels)), field * np.uint8(255)])
 
 
 def with_margin(square: np.ndarray) -> np.ndarray:
@@ -56,14 +74,23 @@ def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
     first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
     height = -(-(last + 1 - first) // _STRIDE) * _STRIDE
     top = int(np.clip((first + last + 1 - height) // 2, 0, size - height))
-    inputs = {"photograph": np.ascontiguousarray(square[None, :, top : top + height]), "overview": _UNUSED}
     maps = np.zeros((3, size, size), np.float32)
-    maps[:, top : top + height] = model.run(inputs)["vessels"][0]
+    maps[:, top : top + height] = _run(model, photograph=square[:, top : top + height])["vessels"][0]
     maps[:1] = with_margin(maps[:1])
     return maps
 
 
 def landmark_maps(overview: np.ndarray, model: Model) -> np.ndarray:
     """Of a (4, 320, 320) input, probabilities of: the disc; within its radius of the fovea; temporal to the disc."""
-    inputs = {"photograph": _UNUSED, "overview": np.ascontiguousarray(overview[None])}
-    return model.run(inputs)["landmarks"][0] * (overview[3] > 0)
+    return _run(model, overview=overview)["landmarks"][0] * (overview[3] > 0)
+
+
+def outline_map(close_up: np.ndarray, model: Model) -> np.ndarray:
+    """The probability of the disc."""
+    return _run(model, close_up=close_up)["outline"][0, 0] * (close_up[3] > 0)
+
+
+def _run(model: Model, **given: np.ndarray) -> dict[str, np.ndarray]:
+    return model.run(
+        {name: np.ascontiguousarray(given[name][None]) if name in given else _UNUSED[name] for name in model.inputs}
+    )

@@ -33,6 +33,7 @@ def export(
             dynamic_axes=free_axes,
             opset_version=18,
             dynamo=False,
+            do_constant_folding=False,  # which would merge and rename weights that adapting reads back
         )
     write_with_card(traced.getvalue(), card, path)
 

@@ -21,14 +21,15 @@ from retivas.segment import segment_network
 from retivas.training.default import corpus, stored
 from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage
-from retivas.training.default.recipe import CROPS, OVERVIEWS, SETTINGS
+from retivas.training.default.recipe import CLOSE_UPS, CROPS, OVERVIEWS, SETTINGS
 from retivas.training.default.self_labels import self_labelled_overview, self_labelled_square
-from retivas.training.default.squares import has_landmarks
+from retivas.training.default.squares import close_up_square, has_disc_size, has_landmarks
 from retivas.training.export import write_with_card
 from retivas.types import Progress
 
 _VESSELS = Stage("vessels", 600, 4, replace(CROPS, zoom=(0.85, 1.2)), (1, 2, 1), (0.0006, 0), 0, harshness=0.5)
 _LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, (2, 1, 0.4), (0.0003, 0), 0, harshness=0.5)
+_OUTLINES = Stage("outlines", 150, 8, CLOSE_UPS, (1,), (0.001, 0), 0, harshness=0.5, muon=False)
 _HELD_OUT = 0.25
 _THRESHOLDS = np.arange(0.2, 0.71, 0.02)
 _FOR_THRESHOLD = 12
@@ -47,7 +48,7 @@ def adapt(
 
     Those are the data's test split or, without one, a quarter of the subjects.
     """
-    vessels, landmarks = stored.read(start)
+    networks = stored.read(start)
     labelled = [e for dataset in datasets for e in dataset.examples if e.has_vessels or has_landmarks(e)]
     examples = corpus.merged(labelled)
     training, held = [e for e in examples if e.split != "test"], [e for e in examples if e.split == "test"]
@@ -62,9 +63,11 @@ def adapt(
     course = Course(output, seed, (steps or _VESSELS.steps) / _VESSELS.steps, progress, key=start.sha256)
     if with_vessels := [example for example in training if example.has_vessels]:
         square = partial(self_labelled_square, segment=partial(segment_network, model=start))
-        course.train(vessels, _VESSELS, with_vessels, square)
+        course.train(networks.vessels, _VESSELS, with_vessels, square)
     if marked := list(filter(has_landmarks, training)):
-        course.train(landmarks, _LANDMARKS, marked, partial(self_labelled_overview, model=start))
+        course.train(networks.landmarks, _LANDMARKS, marked, partial(self_labelled_overview, model=start))
+    if networks.outliner is not None and (sized := list(filter(has_disc_size, training))):
+        course.train(networks.outliner, _OUTLINES, sized, close_up_square)
 
     card = replace(
         start.card,
@@ -76,7 +79,7 @@ def adapt(
         fingerprints=list(dict.fromkeys([*start.card.fingerprints, *course.fingerprints])),
     )
     with course.scratch() as draft:
-        stored.write(vessels, landmarks, card, draft)
+        stored.write(networks, card, draft)
         if with_vessels:
             threshold = _best_threshold(load_model(draft), with_vessels)
             card = replace(card, settings=card.settings | {"threshold": threshold})

@@ -3,10 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+_LARGEST_FIELD = 1760
+"""No crop shows a field at more pixels across, so squares that are already large are enlarged less."""
+_STRAYS = 0.25
+"""The share of close-ups that are taken anywhere in the square, so that other things are not taken for a disc."""
 
 
 @dataclass(frozen=True)
@@ -16,9 +22,13 @@ class Views:
     size: int
     zoom: tuple[float, float]
     shift: float
-    """How far the crop's centre may stray, in field radii."""
-    whole_field: bool = False
-    """Whether a crop stands for a whole photograph, and so gets a round field of its own."""
+    """How far the crop's centre may lie from the square's, in halves of its side."""
+    subject: Literal["vessels", "field", "disc"] = "vessels"
+    """A crop of the field stands for a whole photograph, and so gets a round field of its own."""
+
+    @property
+    def whole_field(self) -> bool:
+        return self.subject == "field"
 
 
 def turned(square: Tensor, position: int) -> Tensor:
@@ -49,18 +59,21 @@ class Augmenter:
         degraded = self._uniform(0.3, 1) * torch.where(self._chance(0.15), 1.8, 1.0)
         self.strength = (torch.where(self._chance(0.3), 0.12, degraded) * self.harshness).clamp(max=1.1)
         pixels, field = crops[:, :3], crops[:, 3:4]
-        if self.views.whole_field:
+        cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
+        if self.views.subject == "vessels":
+            pixels = self._reflex(pixels, crops[:, 4:5])
+        elif self.views.subject == "field":
             field = field * (self.axis**2 + self.axis[:, None] ** 2 < 1)
         else:
-            pixels = self._reflex(pixels, crops[:, 4:5])
-        cut = self.axis.abs()[:, None] > self._uniform(0.7, 0.95)
+            pixels = self._decoy(pixels, crops[:, 4:5])
+            cut = self.axis[:, None] + self._uniform(0, 0.2) * self.axis**2 > self._uniform(-0.1, 0.8)
         field = field * ~(cut & self._chance(0.15))
         # The field finder may take in a little of the dark rim, or stop short of it.
         soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
         found = (soft > torch.where(self._chance(0.5), 0.5, self._uniform(0.02, 0.98))).float()
         pixels, blur = self._focus(self._light(self._pigment(self._lesions(pixels), field)))
         pixels = self._camera(pixels * field)
-        if not self.views.whole_field:
+        if self.views.subject == "vessels":
             # People draw a vessel as wide as it looks, so its label grows with the blur.
             crops[:, 4:5] = crops[:, 4:5].lerp(functional.max_pool2d(crops[:, 4:5], 3, 1, 1), (blur / 5).clamp(0, 1))
         return torch.cat([pixels, found, crops[:, 4:]], 1)
@@ -68,12 +81,16 @@ class Augmenter:
     def _crop(self, squares: Sequence[Tensor]) -> Tensor:
         views = self.views
         side = torch.tensor([float(square.shape[-1]) for square in squares], device=self.device).view(-1, 1, 1, 1)
-        exact = self._chance(0.3)  # quarter turns on the pixel grid, which resampling does not blur
+        # Quarter turns on the pixel grid, which resampling does not blur. A disc's would give its size away.
+        exact = self._chance(0 if views.subject == "disc" else 0.3)
         angle = self._uniform(0, 2 * math.pi)
         angle = torch.where(exact, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)
-        zoom = torch.where(exact, 1.0, self._uniform(*map(math.log, views.zoom)).exp())
+        least, most = views.zoom[0], (_LARGEST_FIELD / side).clamp(max=views.zoom[1])
+        zoom = torch.where(exact, 1.0, least * (most / least) ** self._uniform(0, 1))
         span = (1.0 if views.whole_field else views.size / side) / zoom
         reach = views.shift + (1 - span).clamp(min=0) * 0.5 if views.whole_field else views.shift
+        if views.subject == "disc":
+            reach = torch.where(self._chance(_STRAYS), 1 - span, reach)
         distance, bearing = reach * self._uniform(0, 1).sqrt(), self._uniform(0, 2 * math.pi)
         centre_x, centre_y = (
             (distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin())
@@ -97,6 +114,17 @@ class Augmenter:
         depth = functional.avg_pool2d(functional.avg_pool2d(vessels, 7, 1, 3), 3, 1, 1)
         streak = ((depth - self._uniform(0.75, 0.92)) * 8).clamp(0, 1)
         return pixels * (1 + streak * self.blood * self._uniform(0, 0.16) * self._sometimes(0.3))
+
+    def _decoy(self, pixels: Tensor, disc: Tensor) -> Tensor:
+        """A pale round patch, like a scar or a lens flare, in the middle of most crops that show no disc."""
+        from_centre = torch.hypot(
+            self.axis - self._uniform(-0.15, 0.15), self.axis[:, None] - self._uniform(-0.15, 0.15)
+        )
+        from_centre = from_centre + self._noise(24, self.views.size) * self._uniform(0, 0.07)
+        patch = ((self._uniform(0.3, 0.65) - from_centre) / self._uniform(0.03, 0.35)).clamp(0, 1)
+        patch = patch * (self._chance(0.7) & (disc.amax((2, 3), keepdim=True) < 0.5))
+        pale = (self.exudate + 0.15 * self._normal(3, 1, 1)) * self._uniform(0.2, 1.1)
+        return (pixels + patch * pale * torch.where(self._chance(0.5), pixels, 0.35)).clamp(0, 1)
 
     def _lesions(self, pixels: Tensor) -> Tensor:
         """Haemorrhages, exudates, choroidal vessels and mottling, painted at half resolution."""

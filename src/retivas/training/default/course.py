@@ -15,6 +15,7 @@ from retivas.training.checkpoints import Checkpoint, settings_key
 from retivas.training.default import corpus
 from retivas.training.default.fit import Stage, fit
 from retivas.training.default.network import UNet
+from retivas.training.default.outliner import Outliner
 from retivas.types import Fundus, Progress
 
 
@@ -32,7 +33,7 @@ class Course:
 
     def train(
         self,
-        network: UNet,
+        network: UNet | Outliner,
         stage: Stage,
         examples: Sequence[Example],
         square: Callable[[Example, Fundus], np.ndarray],

@@ -12,6 +12,7 @@ from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.augment import Augmenter, Views, turned
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Optimiser
+from retivas.training.default.outliner import Outliner
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS
 from retivas.types import Progress
 
@@ -24,12 +25,14 @@ class Stage:
     steps: int
     batch: int
     views: Views
-    emphasis: tuple[float, float, float]
-    """Each target's weight in the loss."""
+    emphasis: tuple[float, ...]
+    """Each target's weight in the loss, for as many targets as the network has."""
     rates: tuple[float, float]
     """The learning rate at the start and at the end."""
     decay: float = 0.03
     harshness: float = 0.7
+    muon: bool = True
+    """Whether the 3 x 3 kernels learn by Muon, which would wipe out what a pretrained network knows."""
     echoes: int = 8
     """How often a crop is learnt from, turned or flipped each time. Making one costs as much as learning from it."""
     fresh: int = 48
@@ -37,7 +40,7 @@ class Stage:
 
 
 def fit(
-    network: UNet,
+    network: UNet | Outliner,
     squares: Sequence[Tensor],
     odds: np.ndarray,
     stage: Stage,
@@ -48,7 +51,7 @@ def fit(
     """Train `network` in place on the device of `squares`, drawing each square in proportion to its `odds`."""
     device = squares[0].device
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, stage.decay)
+    optimiser = Optimiser(network, stage.decay, stage.muon)
     emphasis = torch.tensor(stage.emphasis, device=device)
     state = network.state_dict() | {f"optimiser.{name}": tensor for name, tensor in optimiser.state.items()}
     done, saved = checkpoint.load()
@@ -59,8 +62,9 @@ def fit(
         torch.manual_seed(seed * 1_000_003 + done)
         for crops in _round(network, squares, odds, stage, stage.steps - done):
             logits = network.logits(crops[:, INPUT].contiguous(memory_format=torch.channels_last))
+            targets, weights = (crops[:, part][:, : len(emphasis)] for part in (TARGETS, WEIGHTS))
             losses = functional.binary_cross_entropy_with_logits(
-                logits.contiguous(), crops[:, TARGETS], crops[:, WEIGHTS], reduction="none"
+                logits.contiguous(), targets, weights, reduction="none"
             )
             network.zero_grad()
             (losses.mean((0, 2, 3)) * emphasis).sum().backward()
@@ -71,7 +75,9 @@ def fit(
         checkpoint.save(done, state)
 
 
-def _round(network: UNet, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int) -> Iterator[Tensor]:
+def _round(
+    network: UNet | Outliner, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int
+) -> Iterator[Tensor]:
     """Up to `most` batches of normalised crops, made once and shown in several of a square's eight positions."""
     augment = Augmenter(stage.views, stage.batch, squares[0].device, stage.harshness)
     made: list[Tensor] = []

@@ -110,14 +110,3 @@ class UNet(nn.Module):
             with_context = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
             features = self.up[level](with_context.add_(skips[level]))
         return functional.pixel_shuffle(self.head(features), 2)
-
-
-class DefaultModel(nn.Module):
-    """Both networks as one graph, from 8-bit pixels and field to probabilities."""
-
-    def __init__(self, vessels: UNet, landmarks: UNet) -> None:
-        super().__init__()
-        self.vessels, self.landmarks = vessels, landmarks
-
-    def forward(self, photograph: Tensor, overview: Tensor) -> tuple[Tensor, Tensor]:
-        return self.vessels(photograph.float() / 255).sigmoid(), self.landmarks(overview.float() / 255).sigmoid()

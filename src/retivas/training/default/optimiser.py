@@ -9,12 +9,12 @@ from torch import Tensor, nn
 class Optimiser:
     """Its state is plain tensors, so that a checkpoint can hold it."""
 
-    def __init__(self, network: nn.Module, decay: float) -> None:
+    def __init__(self, network: nn.Module, decay: float, muon: bool = True) -> None:
         self.decay = decay
         self.kernels: dict[torch.Size, list[Tensor]] = defaultdict(list)
         self.others: list[Tensor] = []
         for weight in network.parameters():
-            (self.kernels[weight.shape] if weight.shape[2:] == (3, 3) else self.others).append(weight)
+            (self.kernels[weight.shape] if muon and weight.shape[2:] == (3, 3) else self.others).append(weight)
         device = self.others[0].device
         self.sizes = [weight.numel() for weight in self.others]
         self.state = {

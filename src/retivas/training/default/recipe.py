@@ -1,6 +1,6 @@
-"""Training the default model from nothing.
+"""Training the default model anew.
 
-Both networks learn from the labels first. They then also learn from that model's own analysis of what the labels
+The two U-Nets learn from the labels first. They then also learn from that model's own analysis of what the labels
 leave out, which carries them over to the cameras and diseases of the other photographs.
 """
 
@@ -14,28 +14,46 @@ import torch
 from retivas.benchmark.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.model import Card, load_model
-from retivas.segment.network import OVERVIEW_SIZE
+from retivas.segment.network import CLOSE_UP_SIZE, OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
 from retivas.training.default.augment import Views
 from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
+from retivas.training.default.outliner import from_resnet
 from retivas.training.default.self_labels import completed_overview, self_labelled_square
-from retivas.training.default.squares import DETAILED_DIAMETER, has_landmarks, landmark_square, vessel_square
+from retivas.training.default.squares import (
+    DETAILED_DIAMETER,
+    close_up_square,
+    has_disc,
+    has_disc_size,
+    has_landmarks,
+    landmark_square,
+    vessel_square,
+)
 from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
 _THRESHOLD = 0.42
 SETTINGS = {"field_diameters": [1024, 1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
 """Chosen on the training data."""
+_DESCRIPTION = "Networks for vessels, arteries and veins, for the disc and fovea, and for the disc's outline"
+_ENCODER_CREDIT = {
+    "name": "ImageNet (through ResNet-18's weights)",
+    "images": 1_281_167,
+    "credit": "Russakovsky et al. 2015; He et al. 2016; Wightman et al. 2021",
+    "terms": "Images for non-commercial research; timm's weights Apache 2.0",
+}
 
-CROPS = Views(320, zoom=(0.75, 1.35), shift=0.86)
-OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, whole_field=True)
+CROPS = Views(320, zoom=(0.72, 1.65), shift=0.86)
+OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, subject="field")
+CLOSE_UPS = Views(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, subject="disc")
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
 SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 66000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
+OUTLINE_STAGE = Stage("outlines", 3200, 8, CLOSE_UPS, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
 
@@ -43,12 +61,14 @@ def train_default(
     datasets: Sequence[Dataset],
     output: Path,
     *,
+    encoder: Path | None = None,
     seed: int = 0,
     steps: int | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Card:
     """Train on each data set's training examples and write the model. `steps` is the vessel network's; all scale.
 
+    `encoder` is a file of ResNet-18 weights for the outliner to start from; without it, the bundled outliner learns on.
     Without disc or fovea labels, the bundled landmark network is kept.
     """
     examples = corpus.merged([example for dataset in datasets for example in dataset.training])
@@ -58,25 +78,36 @@ def train_default(
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
     course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress)
-    description = "U-Nets for vessels, arteries and veins, and for the disc and fovea"
-    card = Card(output.stem, "default", description, SETTINGS, {}, corpus.credits(datasets, examples), [])
+    card = Card(output.stem, "default", _DESCRIPTION, SETTINGS, {}, corpus.credits(datasets, examples), [])
     torch.manual_seed(seed)
-    vessels, landmarks = UNet(VESSELS), UNet(LANDMARKS)
+    bundled = load_model("default")
+    networks = stored.read(bundled)
+    networks.vessels = vessels = UNet(VESSELS)
+    marked = list(filter(has_landmarks, examples))
+    if encoder is not None:
+        if not any(map(has_disc_size, marked)):
+            raise UsageError(
+                "--encoder starts the disc's outliner anew, which needs disc masks or diameters to learn from"
+            )
+        networks.outliner = from_resnet(encoder)
+        card = replace(card, data=[*card.data, _ENCODER_CREDIT])
+    else:
+        part = "disc outliner" if marked else "landmark network and disc outliner"
+        inherited = [row | {"name": f"{row['name']} (through the bundled {part})"} for row in bundled.card.data]
+        card = replace(card, data=card.data + inherited)
 
-    if marked := list(filter(has_landmarks, examples)):
-        course.train(landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
+    if marked:
+        networks.landmarks = UNet(LANDMARKS)
+        course.train(networks.landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
+        if networks.outliner is not None and any(map(has_disc_size, marked)):
+            course.train(
+                networks.outliner, OUTLINE_STAGE, list(filter(has_disc, marked)), close_up_square, _outline_odds
+            )
         with course.scratch() as draft:
-            stored.write(vessels, landmarks, card, draft)
+            stored.write(networks, card, draft)
             overview = partial(completed_overview, model=load_model(draft))
         sided = [example for example in examples if has_landmarks(example) or example.eye]
-        course.train(landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
-    else:
-        bundled = load_model("default")
-        landmarks = stored.read(bundled)[1]
-        inherited = [
-            row | {"name": f"{row['name']} (through the bundled landmark network)"} for row in bundled.card.data
-        ]
-        card = replace(card, data=card.data + inherited)
+        course.train(networks.landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
 
     labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
     course.train(vessels, VESSEL_STAGE, labelled, vessel_square, _vessel_odds)
@@ -87,13 +118,18 @@ def train_default(
     course.train(vessels, SELF_TAUGHT_VESSELS, labelled + others, square, _vessel_odds)
 
     card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
-    stored.write(vessels, landmarks, card, output)
+    stored.write(networks, card, output)
     course.finish()
     return card
 
 
 def _vessel_odds(example: Example) -> float:
     return 1.0 if example.av else 0.7 if example.vessels else 0.15
+
+
+def _outline_odds(example: Example) -> float:
+    """A disc of unknown size teaches nothing of its edge, only what is a disc and what is not."""
+    return 1.0 if has_disc_size(example) else 0.1
 
 
 def _landmark_odds(example: Example) -> float:

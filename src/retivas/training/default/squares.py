@@ -4,6 +4,8 @@ A square has ten channels: red, green, blue and field; three targets; and the we
 zero wherever the labels are silent.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -11,17 +13,34 @@ from retivas.benchmark.datasets import Example
 from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.frame import Frame
 from retivas.images import read_av, read_mask, require_same_size
-from retivas.segment.network import OVERVIEW_SIZE, network_input
+from retivas.segment.network import (
+    CLOSE_UP_DISCS,
+    CLOSE_UP_SIZE,
+    OVERVIEW_SIZE,
+    close_up_input,
+    close_up_view,
+    network_input,
+)
 from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
-DETAILED_DIAMETER = 1280
+DETAILED_DIAMETER = 1472
 """The size at which the vessel network sees a field that has the pixels, in place of the working frame's."""
+_SURROUNDINGS = 3
+"""The width of the outliner's square, in close-ups."""
 _BESIDE = np.ones((25, 25), np.uint8)
 
 
+def has_disc(example: Example) -> bool:
+    return example.disc_mask is not None or example.disc_x is not None
+
+
+def has_disc_size(example: Example) -> bool:
+    return has_disc(example) and (example.disc_mask is not None or example.disc_diameter_px is not None)
+
+
 def has_landmarks(example: Example) -> bool:
-    return any(label is not None for label in (example.disc_mask, example.disc_x, example.fovea_x))
+    return has_disc(example) or example.fovea_x is not None
 
 
 def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
@@ -49,31 +68,19 @@ def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     if frame.size == DETAILED_DIAMETER:
         # These labels hold vessels finer than a pixel, which fade likewise unless a miss costs more than a false alarm.
         maps[3] *= 0.7 + 0.3 * maps[0]
-    return _square(fundus, maps)
+    return _square(network_input(fundus, frame.size), maps)
 
 
 def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
     """Targets: disc; within a disc radius of the fovea; on the temporal side of the disc."""
     frame = fundus.frame.resized(OVERVIEW_SIZE)
+    marks = _marks(example, fundus, frame)
+    disc, fovea, radius = marks.disc, marks.fovea, marks.radius
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     pixels = np.moveaxis(np.indices(maps.shape[1:]), 0, -1)
-    disc, fovea = _point(frame, example.disc_y, example.disc_x), _point(frame, example.fovea_y, example.fovea_x)
-    radius = None if example.disc_diameter_px is None else example.disc_diameter_px / 2 / frame.scale
-    if example.disc_mask is not None:
-        outline = read_mask(example.disc_mask)
-        require_same_size(f"the disc mask of {example.name}", outline, fundus.pixels)
-        maps[0], maps[3] = frame.to_working(outline), 1
-        if maps[0].any():
-            disc, radius = np.average(pixels, (0, 1), maps[0]), np.sqrt(maps[0].sum() / np.pi)
-    sized = radius is not None
-    if radius is None and disc is not None and fovea is not None:
-        radius = float(np.linalg.norm(fovea - disc)) / RADII_TO_FOVEA
-    radius = radius or frame.size / RADII_ACROSS_FIELD
-
+    maps[0], maps[3] = marks.target, marks.weight
     if disc is not None:
         from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
-        if example.disc_mask is None:
-            maps[0], maps[3] = from_disc < 1, sized | (from_disc < 0.55) | (from_disc > 1.6)
         maps[4] = from_disc < 3
         temporal = _temporal_direction(example, frame, disc, fovea)
         if temporal is not None:
@@ -82,7 +89,51 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
     if fovea is not None:
         from_fovea = np.linalg.norm(pixels - fovea, axis=-1) / radius
         maps[1], maps[4] = np.clip(2.5 - 2 * from_fovea, 0, 1), 1
-    return _square(fundus, maps)
+    return _square(network_input(fundus, frame.size), maps)
+
+
+def close_up_square(example: Example, fundus: Fundus) -> np.ndarray:
+    """The disc and its surroundings, at a close-up's scale. The one target is the disc."""
+    marks = _marks(example, fundus, fundus.frame)
+    centre = np.full(2, fundus.frame.size / 2) if marks.disc is None else marks.disc
+    side = _SURROUNDINGS * CLOSE_UP_DISCS * 2 * marks.radius
+    view = close_up_view(fundus, centre, side, _SURROUNDINGS * CLOSE_UP_SIZE)
+    maps = np.zeros((6, view.size, view.size), np.float32)
+    maps[0], maps[3] = view.to_working(marks.target), view.to_working(marks.weight)
+    return _square(close_up_input(fundus, view), maps)
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """An example's landmarks in a frame. A radius that the labels do not give is a typical one."""
+
+    disc: np.ndarray | None
+    fovea: np.ndarray | None
+    radius: float
+    target: np.ndarray
+    weight: np.ndarray
+    """Zero where the edge of a disc of unknown size may lie."""
+
+
+def _marks(example: Example, fundus: Fundus, frame: Frame) -> _Marks:
+    target, weight = np.zeros((2, frame.size, frame.size), np.float32)
+    pixels = np.moveaxis(np.indices(target.shape), 0, -1)
+    disc, fovea = _point(frame, example.disc_y, example.disc_x), _point(frame, example.fovea_y, example.fovea_x)
+    radius = None if example.disc_diameter_px is None else example.disc_diameter_px / 2 / frame.scale
+    if example.disc_mask is not None:
+        outline = read_mask(example.disc_mask)
+        require_same_size(f"the disc mask of {example.name}", outline, fundus.pixels)
+        target[:], weight[:] = frame.to_working(outline), 1
+        if target.any():
+            disc, radius = np.average(pixels, (0, 1), target), np.sqrt(target.sum() / np.pi)
+    sized = radius is not None
+    if radius is None and disc is not None and fovea is not None:
+        radius = float(np.linalg.norm(fovea - disc)) / RADII_TO_FOVEA
+    radius = radius or frame.size / RADII_ACROSS_FIELD
+    if disc is not None and example.disc_mask is None:
+        from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
+        target[:], weight[:] = from_disc < 1, sized | (from_disc < 0.55) | (from_disc > 1.6)
+    return _Marks(disc, fovea, radius, target, weight)
 
 
 def _temporal_direction(
@@ -107,5 +158,5 @@ def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.where(whole > 0.02, part / (whole + 1e-6), spread)
 
 
-def _square(fundus: Fundus, maps: np.ndarray) -> np.ndarray:
-    return np.concatenate([network_input(fundus, maps.shape[-1]), (maps.clip(0, 1) * 255 + 0.5).astype(np.uint8)])
+def _square(photograph: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    return np.concatenate([photograph, (maps.clip(0, 1) * 255 + 0.5).astype(np.uint8)])

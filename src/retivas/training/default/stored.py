@@ -6,22 +6,39 @@ from pathlib import Path
 
 import onnx
 import torch
+from torch import Tensor, nn
 
 from retivas.errors import UsageError
 from retivas.model import Card, Model
-from retivas.training.default.network import LANDMARKS, VESSELS, DefaultModel, Shape, UNet
+from retivas.training.default.network import LANDMARKS, VESSELS, Shape, UNet
+from retivas.training.default.outliner import Outliner
 from retivas.training.export import export
 
-
-def write(vessels: UNet, landmarks: UNet, card: Card, path: Path) -> None:
-    network = DefaultModel(deepcopy(vessels), deepcopy(landmarks)).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    inputs = {name: torch.zeros(1, 4, 64, 64, dtype=torch.uint8) for name in ("photograph", "overview")}
-    outputs = ("vessels", "landmarks")
-    export(network, inputs, outputs, card, path, {name: [2, 3] for name in (*inputs, *outputs)})
+_OUTPUTS = {"photograph": "vessels", "overview": "landmarks", "close_up": "outline"}
 
 
-def read(model: Model) -> tuple[UNet, UNet]:
-    """The vessel and landmark networks of a model file, ready to be trained further."""
+class Networks(nn.Module):
+    """A model's networks as one graph, from 8-bit pixels and field to probabilities. Card format 1 has no outliner."""
+
+    def __init__(self, vessels: UNet, landmarks: UNet, outliner: Outliner | None) -> None:
+        super().__init__()
+        self.vessels, self.landmarks, self.outliner = vessels, landmarks, outliner
+
+    def forward(self, *inputs: Tensor) -> list[Tensor]:
+        return [network(given.float() / 255).sigmoid() for network, given in zip(self.children(), inputs, strict=True)]
+
+
+def write(networks: Networks, card: Card, path: Path) -> None:
+    graph = deepcopy(networks).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    inputs = {
+        name: torch.zeros(1, 4, 64, 64, dtype=torch.uint8) for name, _ in zip(_OUTPUTS, graph.children(), strict=False)
+    }
+    outputs = [_OUTPUTS[name] for name in inputs]
+    export(graph, inputs, outputs, card, path, {name: [2, 3] for name in (*inputs, *outputs)})
+
+
+def read(model: Model) -> Networks:
+    """The networks of a model file, ready to be trained further."""
     if model.card.recipe != "default":
         raise UsageError(f"only a model of the default recipe can be adapted, and {model.card.name} is not one")
     graph = onnx.load(model.path).graph
@@ -30,15 +47,17 @@ def read(model: Model) -> tuple[UNet, UNet]:
     weights |= {
         n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
     }
-    network = DefaultModel(
-        UNet(_shape(weights, "vessels", VESSELS.background)), UNet(_shape(weights, "landmarks", LANDMARKS.background))
+    networks = Networks(
+        UNet(_shape(weights, "vessels", VESSELS.background)),
+        UNet(_shape(weights, "landmarks", LANDMARKS.background)),
+        Outliner() if "close_up" in model.inputs else None,
     )
-    network.load_state_dict({name: weights[name] for name in network.state_dict()})
-    network.requires_grad_()
-    return network.vessels, network.landmarks
+    state = networks.state_dict()
+    networks.load_state_dict(state | {name: weights[name] for name in state if "num_batches" not in name})
+    return networks
 
 
-def _shape(weights: Mapping[str, torch.Tensor], network: str, background: float) -> Shape:
+def _shape(weights: Mapping[str, Tensor], network: str, background: float) -> Shape:
     """Read off the weights, since each release has its own widths and depths."""
 
     def layers(part: str) -> int:
