@@ -4,6 +4,7 @@ The two U-Nets learn from the labels first. They then also learn from that model
 leave out, which carries them over to the cameras and diseases of the other photographs.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -77,37 +78,23 @@ def train_default(
             "the default recipe needs artery/vein labels among the training images; "
             "to learn from vessel labels alone, adapt the bundled model with --from default"
         )
-    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress)
-    card = Card(output.stem, "default", _DESCRIPTION, SETTINGS, {}, corpus.credits(datasets, examples), [])
+    if encoder is not None and not any(map(has_disc_size, examples)):
+        raise UsageError("--encoder starts the disc's outliner anew, which needs disc masks or diameters to learn from")
     torch.manual_seed(seed)
     bundled = load_model("default")
     networks = stored.read(bundled)
     networks.vessels = vessels = UNet(VESSELS)
-    marked = list(filter(has_landmarks, examples))
+    marked = any(map(has_landmarks, examples))
     if encoder is not None:
-        if not any(map(has_disc_size, marked)):
-            raise UsageError(
-                "--encoder starts the disc's outliner anew, which needs disc masks or diameters to learn from"
-            )
         networks.outliner = from_resnet(encoder)
-        card = replace(card, data=[*card.data, _ENCODER_CREDIT])
+        start, inherited = hashlib.sha256(encoder.read_bytes()).hexdigest(), [_ENCODER_CREDIT]
     else:
-        part = "disc outliner" if marked else "landmark network and disc outliner"
+        start, part = bundled.sha256, "disc outliner" if marked else "landmark network and disc outliner"
         inherited = [row | {"name": f"{row['name']} (through the bundled {part})"} for row in bundled.card.data]
-        card = replace(card, data=card.data + inherited)
-
+    card = Card(output.stem, "default", _DESCRIPTION, SETTINGS, {}, corpus.credits(datasets, examples) + inherited, [])
+    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress, key=start)
     if marked:
-        networks.landmarks = UNet(LANDMARKS)
-        course.train(networks.landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
-        if networks.outliner is not None and any(map(has_disc_size, marked)):
-            course.train(
-                networks.outliner, OUTLINE_STAGE, list(filter(has_disc, marked)), close_up_square, _outline_odds
-            )
-        with course.scratch() as draft:
-            stored.write(networks, card, draft)
-            overview = partial(completed_overview, model=load_model(draft))
-        sided = [example for example in examples if has_landmarks(example) or example.eye]
-        course.train(networks.landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
+        _train_landmarks(networks, examples, course, card)
 
     labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
     course.train(vessels, VESSEL_STAGE, labelled, vessel_square, _vessel_odds)
@@ -121,6 +108,19 @@ def train_default(
     stored.write(networks, card, output)
     course.finish()
     return card
+
+
+def _train_landmarks(networks: stored.Networks, examples: Sequence[Example], course: Course, card: Card) -> None:
+    networks.landmarks = UNet(LANDMARKS)
+    marked = list(filter(has_landmarks, examples))
+    course.train(networks.landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
+    if networks.outliner is not None and any(map(has_disc_size, marked)):
+        course.train(networks.outliner, OUTLINE_STAGE, list(filter(has_disc, marked)), close_up_square, _outline_odds)
+    with course.scratch() as draft:
+        stored.write(networks, card, draft)
+        overview = partial(completed_overview, model=load_model(draft))
+    sided = [example for example in examples if has_landmarks(example) or example.eye]
+    course.train(networks.landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
 
 
 def _vessel_odds(example: Example) -> float:
