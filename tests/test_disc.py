@@ -55,6 +55,12 @@ def test_a_bright_round_patch_is_no_disc(retina):
     assert hinted(prepare(painted), (700, 950), 220) is None
 
 
+def test_a_disc_whose_red_is_burnt_out_keeps_its_size(retina, retina_analysis):
+    burnt = (retina * (1.5, 1.3, 0.5)).clip(0, 255).astype(np.uint8)
+    found = find_landmarks(prepare(burnt), load_model()).disc
+    assert found.diameter_px == pytest.approx(retina_analysis.landmarks.disc.diameter_px, rel=0.06)
+
+
 def test_a_disc_that_the_edge_cuts_keeps_its_size(retina, retina_analysis):
     disc = retina_analysis.landmarks.disc
     left = round(disc.column - 0.6 * disc.radius_px)

@@ -8,7 +8,7 @@ from retivas.artery_vein.consensus import log_odds
 from retivas.frame import Frame
 from retivas.types import Junction, Label, VesselGraph
 
-_SEGMENT_SAY = 3.0
+_SEGMENT_SAY = 2.0
 """The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""
 _CROSSING, _CROSSING_ON_GRAPH = 0.8, 0.4
 """The probability that makes a pixel a crossing: alone, and where the graph has one too."""

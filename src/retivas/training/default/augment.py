@@ -71,7 +71,8 @@ class Augmenter:
         # The field finder may take in a little of the dark rim, or stop short of it.
         soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
         found = (soft > torch.where(self._chance(0.5), 0.5, self._uniform(0.02, 0.98))).float()
-        pixels, blur = self._focus(self._light(self._pigment(self._lesions(pixels), field)))
+        pixels = self._light(self._pigment(self._lesions(pixels), field))
+        pixels, blur = self._focus(self._burn(pixels, field) if self.views.subject == "disc" else pixels)
         pixels = self._camera(pixels * field)
         if self.views.subject == "vessels":
             # People draw a vessel as wide as it looks, so its label grows with the blur.
@@ -163,6 +164,13 @@ class Augmenter:
         veil = torch.lerp(level, level.mean(1, keepdim=True), self._uniform(0, 1)) * self._uniform(0.8, 1.5)
         gain = (light * strength).exp()
         return pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
+
+    def _burn(self, pixels: Tensor, field: Tensor) -> Tensor:
+        """Overexposure. The disc's edge is plainest in red, which is the first colour to burn out."""
+        red = ((pixels[:, :1] * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+        gain = (self._uniform(0.75, 1.4) / red).clamp(min=1)
+        gains = torch.cat([gain, gain ** self._uniform(0.2, 1), self._uniform(0, 1.5)], 1)
+        return torch.where(self._chance(0.35), (pixels * gains).clamp(0, 1), pixels)
 
     def _focus(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Blurred or sharpened pixels, and the blur's standard deviation, which is negative for sharpening."""

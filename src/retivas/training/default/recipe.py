@@ -51,10 +51,10 @@ OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, subject="field")
 CLOSE_UPS = Views(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, subject="disc")
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 66000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
+SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 98000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
-OUTLINE_STAGE = Stage("outlines", 3200, 8, CLOSE_UPS, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3)
+OUTLINE_STAGE = Stage("outlines", 5200, 8, CLOSE_UPS, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
 
