@@ -37,6 +37,10 @@ def turned(square: Tensor, position: int) -> Tensor:
     return square.flip([axis for axis in (1, 2) if position & axis])
 
 
+def _mean_in_field(pixels: Tensor, field: Tensor) -> Tensor:
+    return ((pixels * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+
+
 class Augmenter:
     """Draws random views of 8-bit (C, S, S) squares whose first channels are red, green, blue and field."""
 
@@ -147,7 +151,7 @@ class Augmenter:
 
     def _pigment(self, pixels: Tensor, field: Tensor) -> Tensor:
         """How much contrast red and blue carry, which differs most between dark and light fundi."""
-        level = ((pixels * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+        level = _mean_in_field(pixels, field)
         contrast = (self.contrast_spread * self._normal(3, 1, 1) * self.strength).exp()
         return level * (pixels.clamp(min=1e-3) / level) ** contrast
 
@@ -167,7 +171,7 @@ class Augmenter:
 
     def _burn(self, pixels: Tensor, field: Tensor) -> Tensor:
         """Overexposure. The disc's edge is plainest in red, which is the first colour to burn out."""
-        red = ((pixels[:, :1] * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+        red = _mean_in_field(pixels[:, :1], field)
         gain = (self._uniform(0.75, 1.4) / red).clamp(min=1)
         gains = torch.cat([gain, gain ** self._uniform(0.2, 1), self._uniform(0, 1.5)], 1)
         return torch.where(self._chance(0.35), (pixels * gains).clamp(0, 1), pixels)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 class Optimiser:
     """Its state is plain tensors, so that a checkpoint can hold it."""
 
-    def __init__(self, network: nn.Module, decay: float, muon: bool = True) -> None:
+    def __init__(self, network: nn.Module, decay: float, muon: bool) -> None:
         self.decay = decay
         self.kernels: dict[torch.Size, list[Tensor]] = defaultdict(list)
         self.others: list[Tensor] = []
