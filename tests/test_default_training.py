@@ -17,8 +17,11 @@ from retivas.segment.network import network_input, segment_network
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default import corpus, stored
 from retivas.training.default.adapt import adapt
-from retivas.training.default.augment import Augmenter, Views
+from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
 from retivas.training.default.course import Course
+from retivas.training.default.crops import Views, cut, turned
+from retivas.training.default.degrade import Degrader
+from retivas.training.default.draws import Draws
 from retivas.training.default.fit import Stage, fit
 from retivas.training.default.network import Shape, UNet
 from retivas.training.default.recipe import SETTINGS, train_default
@@ -27,7 +30,8 @@ from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_s
 from retivas.training.default.teacher import segment_by_teacher
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
-STAGE = Stage("tiny", 70, 2, Views(64, (0.8, 1.2), 0.3), (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
+VIEWS = Views(64, (0.8, 1.2), 0.3)
+STAGE = Stage("tiny", 70, 2, VIEWS, of_vessels, (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
 torch.set_num_threads(1)
 
 
@@ -84,11 +88,22 @@ def test_a_checkpoint_serves_only_the_labels_that_it_learnt_from(tmp_path):
         steps_taken(vessel_square)
 
 
-def test_labels_move_with_the_photograph(squares):
+@pytest.mark.parametrize("augment", [of_vessels, of_overviews, of_close_ups])
+def test_labels_move_with_the_photograph(squares, augment):
     torch.manual_seed(0)
-    crops = Augmenter(STAGE.views, 8, torch.device("cpu"), harshness=0.1)([squares[0]] * 8)
-    for crop in crops:
+    draws = Draws(8, torch.device("cpu"))
+    for crop in augment(cut([squares[0]] * 8, VIEWS, draws), Degrader(draws, VIEWS.size, 0.1, clean=0.3)):
         assert crop[1][crop[4] > 0.9].median() < 0.8 * crop[1][(crop[4] == 0) & (crop[3] > 0)].median()
+
+
+def test_a_crop_is_the_squares_own_pixels_or_black_beyond_it():
+    torch.manual_seed(0)
+    square = torch.arange(1, 145, dtype=torch.uint8).view(1, 12, 12)
+    for crop in cut([square] * 40, Views(4, (1, 1), shift=3, exact=1), Draws(40, torch.device("cpu"))) * 255:
+        inside = crop[crop > 0.5]
+        assert torch.allclose(crop, crop.round(), atol=0.01) and len(inside.round().unique()) == len(inside)
+    whole = cut([square], Views(12, (1, 1), shift=0, exact=1), Draws(1, torch.device("cpu")))[0] * 255
+    assert any(torch.allclose(whole, turned(square, position).float(), atol=0.01) for position in range(8))
 
 
 def test_a_model_fills_in_only_what_is_unlabelled(tmp_path, retina_analysis):
@@ -137,7 +152,7 @@ def test_a_miss_costs_more_than_a_false_alarm_in_a_detailed_photograph(tmp_path,
     fundus = prepare(cv2.resize(retina_analysis.fundus.pixels, (1600, 1600)))
     square = vessel_square(Example("a", tmp_path, drawn_sets.save(tmp_path / "label.png", label)), fundus)
     target, weight = square[TARGETS][0], square[WEIGHTS][0]
-    assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.7 * 255, abs=1)
+    assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.8 * 255, abs=1)
 
 
 def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, retina_analysis):

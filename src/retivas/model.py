@@ -50,6 +50,11 @@ class Model:
     def inputs(self) -> list[str]:
         return [given.name for given in self.session.get_inputs()]
 
+    @property
+    def has_outliner(self) -> bool:
+        """A default model of card format 1 has none."""
+        return "close_up" in self.inputs
+
     def run(self, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Run the network on one thread."""
         names = [output.name for output in self.session.get_outputs()]

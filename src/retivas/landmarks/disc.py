@@ -54,7 +54,7 @@ def find_disc(fundus: Fundus, model: Model, rough: np.ndarray) -> Disc | None:
         return None
     frame, zoom = fundus.frame, fundus.frame.size / OVERVIEW_SIZE
     centre, diameter = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5, 2 * np.sqrt(region.sum() / np.pi) * zoom
-    seen = (_by_outliner if "close_up" in model.inputs else _by_landmark_network)(fundus, model, centre, diameter)
+    seen = (_by_outliner if model.has_outliner else _by_landmark_network)(fundus, model, centre, diameter)
     if seen is None or not seen.disc_like or seen.confidence < _MIN_CONFIDENCE:
         return None
     if not _DISCS_ACROSS_FIELD[0] < frame.size / seen.diameter < _DISCS_ACROSS_FIELD[1]:

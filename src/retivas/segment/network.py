@@ -5,16 +5,15 @@ import numpy as np
 
 from retivas.frame import Frame
 from retivas.model import Model
+from retivas.segment.views import STRIDE, view_diameters, whole_strides, window, with_margin
 from retivas.types import Fundus, Segmentation
 
 OVERVIEW_SIZE = 320
 CLOSE_UP_SIZE, CLOSE_UP_DISCS = 128, 2.2
 """A close-up's width in pixels, and in diameters of the disc that it shows."""
-_STRIDE = 64
-_MARGIN = 6
 _UNUSED = {
     name: np.zeros((1, 4, side, side), np.uint8)
-    for name, side in {"photograph": _STRIDE, "overview": _STRIDE, "close_up": 16}.items()
+    for name, side in {"photograph": STRIDE, "overview": STRIDE, "close_up": 16}.items()
 }
 """The networks are one graph, so those that are not wanted are given next to nothing."""
 
@@ -41,22 +40,13 @@ def close_up_input(fundus: Fundus, view: Frame) -> np.ndarray:
     return np.stack([*cv2.split(view.to_working(fundus.working_pixels)), field * np.uint8(255)])
 
 
-def with_margin(square: np.ndarray) -> np.ndarray:
-    """Where the field touches the square's edge, its dark rim would pass for a vessel, so the field stops short."""
-    inner = slice(_MARGIN, -_MARGIN)
-    return np.pad(square[:, inner, inner], ((0, 0), (_MARGIN, _MARGIN), (_MARGIN, _MARGIN)))
-
-
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
     """Vessel, artery and crossing probabilities from a model of the `default` recipe.
 
-    They are the mean over a view at each of the card's field diameters, every second one upside down. A field
-    that has the pixels for the card's detailed diameter is seen once at that size instead, which costs about the same.
+    They are the mean over the field's `view_diameters`, every second view upside down.
     """
     settings = model.card.settings
-    diameters, detailed = settings["field_diameters"], settings.get("detailed_diameter")
-    if detailed and fundus.frame.side >= detailed:
-        diameters = [detailed]
+    diameters = view_diameters(fundus, settings)
     size = max(fundus.frame.size, *diameters)
     maps = np.zeros((3, size, size), np.float32)
     for index, diameter in enumerate(diameters):
@@ -69,13 +59,12 @@ def segment_network(fundus: Fundus, model: Model) -> Segmentation:
 
 
 def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
-    # Rows without field, above and below a cut circle, are not worth computing.
-    rows, size = np.flatnonzero(square[3].any(axis=1)), square.shape[1]
-    first, last = (rows[0], rows[-1]) if len(rows) else (0, 0)
-    height = -(-(last + 1 - first) // _STRIDE) * _STRIDE
-    top = int(np.clip((first + last + 1 - height) // 2, 0, size - height))
-    maps = np.zeros((3, size, size), np.float32)
-    maps[:, top : top + height] = _run(model, photograph=square[:, top : top + height])["vessels"][0]
+    size, (rows, columns) = square.shape[1], window(square[3])
+    beyond = (0, whole_strides(size) - size)
+    padded = np.pad(square, ((0, 0), beyond, beyond))
+    maps = np.zeros((3, *padded.shape[1:]), np.float32)
+    maps[:, rows, columns] = _run(model, photograph=padded[:, rows, columns])["vessels"][0]
+    maps = maps[:, :size, :size]
     maps[:1] = with_margin(maps[:1])
     return maps
 

@@ -19,6 +19,7 @@ from retivas.model import Card, Model, load_model
 from retivas.pipeline import analyze
 from retivas.segment import segment_network
 from retivas.training.default import corpus, stored
+from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
 from retivas.training.default.course import Course
 from retivas.training.default.fit import Stage
 from retivas.training.default.recipe import CLOSE_UPS, CROPS, OVERVIEWS, SETTINGS
@@ -27,9 +28,10 @@ from retivas.training.default.squares import close_up_square, has_disc_size, has
 from retivas.training.export import write_with_card
 from retivas.types import Progress
 
-_VESSELS = Stage("vessels", 600, 4, replace(CROPS, zoom=(0.85, 1.2)), (1, 2, 1), (0.0006, 0), 0, harshness=0.5)
-_LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, (2, 1, 0.4), (0.0003, 0), 0, harshness=0.5)
-_OUTLINES = Stage("outlines", 150, 8, CLOSE_UPS, (1,), (0.001, 0), 0, harshness=0.5, muon=False)
+_CROPS = replace(CROPS, zoom=(0.85, 1.2))
+_VESSELS = Stage("vessels", 600, 4, _CROPS, of_vessels, (1, 2, 1), (0.0006, 0), 0, harshness=0.5)
+_LANDMARKS = Stage("landmarks", 150, 4, OVERVIEWS, of_overviews, (2, 1, 0.4), (0.0003, 0), 0, harshness=0.5)
+_OUTLINES = Stage("outlines", 150, 8, CLOSE_UPS, of_close_ups, (1,), (0.001, 0), 0, harshness=0.5, muon=False)
 _HELD_OUT = 0.25
 _THRESHOLDS = np.arange(0.2, 0.71, 0.02)
 _FOR_THRESHOLD = 12

@@ -42,7 +42,8 @@ class Course:
         loaded = corpus.load(examples, square, self.progress)
         self.fingerprints |= dict.fromkeys(loaded.fingerprints)
         stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
-        self.key = settings_key(self.key, self.seed, list(map(_contents, examples)), asdict(stage))
+        settings = asdict(stage) | {"augment": stage.augment.__name__}
+        self.key = settings_key(self.key, self.seed, list(map(_contents, examples)), settings)
         chances, seed = np.array(list(map(odds, examples))), 10 * self.seed + len(self.stages)
         fit(network, loaded.squares, chances, stage, self._checkpoint(stage), seed, self.progress)
         self.stages.append(stage)

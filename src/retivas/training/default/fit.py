@@ -8,8 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from retivas.fundus import WORKING_SIZE
 from retivas.training.checkpoints import Checkpoint
-from retivas.training.default.augment import Augmenter, Views, turned
+from retivas.training.default.augment import Augment
+from retivas.training.default.crops import Views, cut, turned
+from retivas.training.default.degrade import Degrader
+from retivas.training.default.draws import Draws
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Optimiser
 from retivas.training.default.outliner import Outliner
@@ -17,6 +21,8 @@ from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS
 from retivas.types import Progress
 
 _WARM_UP = 100
+_CLEAN, _CLEAN_IF_DETAILED = 0.3, 0.7
+"""The share of crops that are hardly degraded. Degrading erases the finest vessels, which only detailed fields show."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Stage:
     steps: int
     batch: int
     views: Views
+    augment: Augment
     emphasis: tuple[float, ...]
     """Each target's weight in the loss, for as many targets as the network has."""
     rates: tuple[float, float]
@@ -79,10 +86,14 @@ def _round(
     network: UNet | Outliner, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int
 ) -> Iterator[Tensor]:
     """Up to `most` batches of normalised crops, made once and shown in several of a square's eight positions."""
-    augment = Augmenter(stage.views, stage.batch, squares[0].device, stage.harshness)
+    draws = Draws(stage.batch, squares[0].device)
     made: list[Tensor] = []
     for _ in range(min(stage.fresh, most)):
-        crops = augment([squares[index] for index in torch.multinomial(torch.tensor(odds), stage.batch, True).tolist()])
+        chosen = [squares[index] for index in torch.multinomial(torch.tensor(odds), stage.batch, True).tolist()]
+        clean = [_CLEAN_IF_DETAILED if square.shape[-1] > WORKING_SIZE else _CLEAN for square in chosen]
+        chances = torch.tensor(clean, device=draws.device).view(-1, 1, 1, 1)
+        degrade = Degrader(draws, stage.views.size, stage.harshness, chances)
+        crops = stage.augment(cut(chosen, stage.views, draws), degrade)
         crops[:, WEIGHTS] *= crops[:, 3:4]
         crops[:, INPUT] = network.normalise(crops[:, INPUT])
         made += crops

@@ -17,14 +17,15 @@ from retivas.errors import UsageError
 from retivas.model import Card, load_model
 from retivas.segment.network import CLOSE_UP_SIZE, OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
-from retivas.training.default.augment import Views
+from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
 from retivas.training.default.course import Course
+from retivas.training.default.crops import Views
 from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
 from retivas.training.default.outliner import from_resnet
 from retivas.training.default.self_labels import completed_overview, self_labelled_square
 from retivas.training.default.squares import (
-    DETAILED_DIAMETER,
+    VIEWS,
     close_up_square,
     has_disc,
     has_disc_size,
@@ -36,7 +37,7 @@ from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
 _THRESHOLD = 0.42
-SETTINGS = {"field_diameters": [1024, 1024], "detailed_diameter": DETAILED_DIAMETER, "threshold": _THRESHOLD}
+SETTINGS = VIEWS | {"threshold": _THRESHOLD}
 """Chosen on the training data."""
 _DESCRIPTION = "Networks for vessels, arteries and veins, for the disc and fovea, and for the disc's outline"
 _ENCODER_CREDIT = {
@@ -47,14 +48,17 @@ _ENCODER_CREDIT = {
 }
 
 CROPS = Views(320, zoom=(0.72, 1.65), shift=0.86)
-OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, subject="field")
-CLOSE_UPS = Views(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, subject="disc")
+OVERVIEWS = Views(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, leeway=0.5)
+CLOSE_UPS = Views(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, exact=0, strays=0.25)
+"""An exact crop would give the disc's size away. Strays teach what is not a disc."""
 
-VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = Stage("self-taught vessels", 98000, 4, CROPS, (1, 2.5, 1), (0.0022, 0), harshness=0.6)
-LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
-SELF_TAUGHT_LANDMARKS = Stage("self-taught landmarks", 3500, 4, OVERVIEWS, (2, 1, 0.4), (0.001, 0), harshness=0.8)
-OUTLINE_STAGE = Stage("outlines", 5200, 8, CLOSE_UPS, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3)
+VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, of_vessels, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
+SELF_TAUGHT_VESSELS = replace(VESSEL_STAGE, name="self-taught vessels", steps=98000, rates=(0.0022, 0))
+LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, of_overviews, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
+SELF_TAUGHT_LANDMARKS = replace(LANDMARK_STAGE, name="self-taught landmarks", steps=3500, rates=(0.001, 0))
+OUTLINE_STAGE = Stage(
+    "outlines", 5200, 8, CLOSE_UPS, of_close_ups, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3
+)
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
 
@@ -124,7 +128,7 @@ def _train_landmarks(networks: stored.Networks, examples: Sequence[Example], cou
 
 
 def _vessel_odds(example: Example) -> float:
-    return 1.0 if example.av else 0.7 if example.vessels else 0.15
+    return 1.5 if example.av else 0.7 if example.vessels else 0.15
 
 
 def _outline_odds(example: Example) -> float:

@@ -21,11 +21,16 @@ from retivas.segment.network import (
     close_up_view,
     network_input,
 )
+from retivas.segment.views import view_diameters
 from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
-DETAILED_DIAMETER = 1472
-"""The size at which the vessel network sees a field that has the pixels, in place of the working frame's."""
+VIEWS = {
+    "field_diameters": [1024, 1024],
+    "detailed_diameter": 1472,
+    "detailed_windows": [[1408, 1600], [1344, 1664], [1280, 1792]],
+}
+"""The card's settings for `view_diameters`. The vessel network learns from a field at the size at which it sees it."""
 _SURROUNDINGS = 3
 """The width of the outliner's square, in close-ups."""
 _BESIDE = np.ones((25, 25), np.uint8)
@@ -45,7 +50,7 @@ def has_landmarks(example: Example) -> bool:
 
 def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     """Targets: vessel; artery rather than vein; crossing."""
-    frame = fundus.frame.resized(DETAILED_DIAMETER) if fundus.frame.side >= DETAILED_DIAMETER else fundus.frame
+    frame = fundus.frame.resized(max(view_diameters(fundus, VIEWS)))
     maps = np.zeros((6, frame.size, frame.size), np.float32)
     if example.av is not None:
         labels = read_av(example.av)
@@ -65,9 +70,10 @@ def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
     if frame.scale < 1:
         # Enlarging a label blurs it, and its thin vessels would fade below the threshold that suits other cameras.
         maps[0] = 0.5 + (maps[0] - 0.5) / frame.scale + 0.17 * min(1 / frame.scale - 1, 1)
-    if frame.size == DETAILED_DIAMETER:
+    if frame.size > fundus.frame.size:
         # These labels hold vessels finer than a pixel, which fade likewise unless a miss costs more than a false alarm.
-        maps[3] *= 0.7 + 0.3 * maps[0]
+        maps[3] *= 0.8 + 0.2 * maps[0]
+        maps[4:] *= 0.4  # classes are plain at this size, and the network is better spent on the finest vessels
     return _square(network_input(fundus, frame.size), maps)
 
 
@@ -77,18 +83,16 @@ def landmark_square(example: Example, fundus: Fundus) -> np.ndarray:
     marks = _marks(example, fundus, frame)
     disc, fovea, radius = marks.disc, marks.fovea, marks.radius
     maps = np.zeros((6, frame.size, frame.size), np.float32)
-    pixels = np.moveaxis(np.indices(maps.shape[1:]), 0, -1)
     maps[0], maps[3] = marks.target, marks.weight
     if disc is not None:
-        from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
+        from_disc = marks.radii_from(disc)
         maps[4] = from_disc < 3
         temporal = _temporal_direction(example, frame, disc, fovea)
         if temporal is not None:
-            along = (pixels - disc) @ (temporal / np.linalg.norm(temporal)) / radius
+            along = (marks.pixels - disc) @ (temporal / np.linalg.norm(temporal)) / radius
             maps[2], maps[5] = along > 0, (from_disc < 4) & (np.abs(along) > 0.5 * from_disc + 0.2)
     if fovea is not None:
-        from_fovea = np.linalg.norm(pixels - fovea, axis=-1) / radius
-        maps[1], maps[4] = np.clip(2.5 - 2 * from_fovea, 0, 1), 1
+        maps[1], maps[4] = np.clip(2.5 - 2 * marks.radii_from(fovea), 0, 1), 1
     return _square(network_input(fundus, frame.size), maps)
 
 
@@ -113,6 +117,11 @@ class _Marks:
     target: np.ndarray
     weight: np.ndarray
     """Zero where the edge of a disc of unknown size may lie."""
+    pixels: np.ndarray
+    """The row and column of each of the frame's pixels."""
+
+    def radii_from(self, point: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(self.pixels - point, axis=-1) / self.radius
 
 
 def _marks(example: Example, fundus: Fundus, frame: Frame) -> _Marks:
@@ -130,10 +139,11 @@ def _marks(example: Example, fundus: Fundus, frame: Frame) -> _Marks:
     if radius is None and disc is not None and fovea is not None:
         radius = float(np.linalg.norm(fovea - disc)) / RADII_TO_FOVEA
     radius = radius or frame.size / RADII_ACROSS_FIELD
+    marks = _Marks(disc, fovea, radius, target, weight, pixels)
     if disc is not None and example.disc_mask is None:
-        from_disc = np.linalg.norm(pixels - disc, axis=-1) / radius
+        from_disc = marks.radii_from(disc)
         target[:], weight[:] = from_disc < 1, sized | (from_disc < 0.55) | (from_disc > 1.6)
-    return _Marks(disc, fovea, radius, target, weight)
+    return marks
 
 
 def _temporal_direction(

@@ -50,7 +50,7 @@ def read(model: Model) -> Networks:
     networks = Networks(
         UNet(_shape(weights, "vessels", VESSELS.background)),
         UNet(_shape(weights, "landmarks", LANDMARKS.background)),
-        Outliner() if "close_up" in model.inputs else None,
+        Outliner() if model.has_outliner else None,
     )
     state = networks.state_dict()
     networks.load_state_dict(state | {name: weights[name] for name in state if "num_batches" not in name})

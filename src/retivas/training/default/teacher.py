@@ -3,8 +3,9 @@
 import numpy as np
 import torch
 
-from retivas.segment.network import network_input, with_margin
-from retivas.training.default.augment import turned
+from retivas.segment.network import network_input
+from retivas.segment.views import with_margin
+from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet
 from retivas.types import Fundus, Segmentation
 
