@@ -152,7 +152,7 @@ def test_a_miss_costs_more_than_a_false_alarm_in_a_detailed_photograph(tmp_path,
     fundus = prepare(cv2.resize(retina_analysis.fundus.pixels, (1600, 1600)))
     square = vessel_square(Example("a", tmp_path, drawn_sets.save(tmp_path / "label.png", label)), fundus)
     target, weight = square[TARGETS][0], square[WEIGHTS][0]
-    assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.8 * 255, abs=1)
+    assert weight[target == 255].min() == 255 and weight[target == 0].mean() == pytest.approx(0.62 * 255, abs=1)
 
 
 def test_a_model_of_an_earlier_release_keeps_its_shape_and_its_views(tmp_path, retina_analysis):

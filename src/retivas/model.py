@@ -80,6 +80,7 @@ def _open(path: Path, *_version: int) -> Model:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # from the second photograph on, it takes 150 MB more and saves no time
     options.log_severity_level = 3
     content = path.read_bytes()
     try:

@@ -36,7 +36,7 @@ from retivas.training.default.squares import (
 from retivas.training.default.teacher import segment_by_teacher
 from retivas.types import Progress
 
-_THRESHOLD = 0.42
+_THRESHOLD = 0.4
 SETTINGS = VIEWS | {"threshold": _THRESHOLD}
 """Chosen on the training data."""
 _DESCRIPTION = "Networks for vessels, arteries and veins, for the disc and fovea, and for the disc's outline"
@@ -53,7 +53,7 @@ CLOSE_UPS = Views(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, exact=0, strays=0
 """An exact crop would give the disc's size away. Strays teach what is not a disc."""
 
 VESSEL_STAGE = Stage("vessels", 20000, 4, CROPS, of_vessels, (1, 2.5, 1), (0.0025, 0.0025), harshness=0.6)
-SELF_TAUGHT_VESSELS = replace(VESSEL_STAGE, name="self-taught vessels", steps=98000, rates=(0.0022, 0))
+SELF_TAUGHT_VESSELS = replace(VESSEL_STAGE, name="self-taught vessels", steps=134000, rates=(0.0022, 0))
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, of_overviews, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = replace(LANDMARK_STAGE, name="self-taught landmarks", steps=3500, rates=(0.001, 0))
 OUTLINE_STAGE = Stage(

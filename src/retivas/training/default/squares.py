@@ -72,7 +72,7 @@ def vessel_square(example: Example, fundus: Fundus) -> np.ndarray:
         maps[0] = 0.5 + (maps[0] - 0.5) / frame.scale + 0.17 * min(1 / frame.scale - 1, 1)
     if frame.size > fundus.frame.size:
         # These labels hold vessels finer than a pixel, which fade likewise unless a miss costs more than a false alarm.
-        maps[3] *= 0.8 + 0.2 * maps[0]
+        maps[3] *= 0.62 + 0.38 * maps[0]
         maps[4:] *= 0.4  # classes are plain at this size, and the network is better spent on the finest vessels
     return _square(network_input(fundus, frame.size), maps)
 
