@@ -10,10 +10,10 @@ from common import arguments, examples, table
 
 import retivas
 from retivas import artery_vein
-from retivas.benchmark.av_scores import av_scores
-from retivas.benchmark.datasets import open_dataset, vessel_mask
-from retivas.benchmark.landmark_scores import landmark_scores
-from retivas.benchmark.scores import confusion_scores, summarise
+from retivas.datasets import open_dataset, vessel_mask
+from retivas.evaluation.av_scores import av_scores
+from retivas.evaluation.landmark_scores import landmark_scores
+from retivas.evaluation.scores import confusion_scores, summarise
 from retivas.fundus import prepare
 from retivas.graph import sample_profiles, with_widths
 from retivas.images import read_av, read_mask, read_photograph

@@ -4,7 +4,7 @@ import numpy as np
 from common import arguments, calibres, examples, icc, table
 
 import retivas
-from retivas.benchmark.datasets import open_dataset
+from retivas.datasets import open_dataset
 from retivas.measure.suite import DISC_MICRONS
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from retivas.benchmark.datasets import open_dataset
+from retivas.datasets import open_dataset
 
 cv2.setNumThreads(1)
 

@@ -13,7 +13,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from retivas.cohort.worker import ONE_THREAD
+from retivas.cohort.workers.worker import ONE_THREAD
 
 START = time.monotonic()
 os.environ.update(ONE_THREAD)
@@ -34,8 +34,8 @@ def prepare(folder, count):
     import retivas
     from retivas import store
     from retivas.cohort import folders, task
+    from retivas.cohort.inputs.manifest import read_manifest
     from retivas.cohort.jobs import Job, Settings
-    from retivas.cohort.manifest import read_manifest
 
     for name in ("template", "out/.retivas"):
         (folder / name).mkdir(parents=True)

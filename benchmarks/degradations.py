@@ -7,12 +7,12 @@ import numpy as np
 from common import arguments, calibres, examples, table
 
 import retivas
-from retivas.benchmark.av_scores import av_scores
-from retivas.benchmark.datasets import vessel_mask
-from retivas.benchmark.scores import confusion_scores
+from retivas.core.types import Quality
+from retivas.datasets import vessel_mask
+from retivas.evaluation.av_scores import av_scores
+from retivas.evaluation.scores import confusion_scores
 from retivas.images import read_av, read_mask, read_photograph
 from retivas.measure import measure
-from retivas.types import Quality
 
 
 def blurred(pixels, field, share):

@@ -19,8 +19,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from retivas.cohort.run import analyze_cohort
-from retivas.cohort.table import CSV, read_rows, write_rows
-from retivas.review.session import reviewing
+from retivas.review.editor.session import reviewing
+from retivas.store.table import CSV, read_rows, write_rows
 
 QUIET = ("disable-background-networking", "disable-component-update", "disable-sync", "no-first-run", "disable-quic")
 WRITE = """

@@ -14,8 +14,8 @@ from drawing import Stroke, draw, eye_strokes, line, ray
 from PIL import Image
 
 from retivas.cohort.run import analyze_cohort
-from retivas.cohort.table import read_rows
 from retivas.corrections.eye import ReviewedEye
+from retivas.store.table import read_rows
 
 MICRONS_PER_PIXEL = 14
 STROKES, SIZE, DISC = eye_strokes(MICRONS_PER_PIXEL)

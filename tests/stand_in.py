@@ -120,7 +120,7 @@ def ended(process):
 
 
 def main():
-    from retivas.cohort.worker import ONE_THREAD
+    from retivas.cohort.workers.worker import ONE_THREAD
 
     os.environ.update(ONE_THREAD)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it ignored

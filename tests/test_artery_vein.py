@@ -12,7 +12,7 @@ from scipy.cluster.vq import kmeans2
 import retivas
 from retivas import Label, artery_vein
 from retivas.artery_vein.colour import LUMA, two_means
-from retivas.frame import Frame
+from retivas.core.frame import Frame
 from retivas.graph import build_graph, sample_profiles, with_widths
 from retivas.images import read_av
 

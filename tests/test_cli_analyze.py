@@ -14,8 +14,8 @@ from stand_in import contents, ended, started
 import retivas
 from retivas import store
 from retivas.cli import main
-from retivas.cohort.table import read_rows
 from retivas.model import load_model
+from retivas.store.table import read_rows
 
 PROGRAM = """
 import sys

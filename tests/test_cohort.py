@@ -14,13 +14,14 @@ from hypothesis import given, strategies
 from stand_in import called, contents, photographs
 
 import retivas
-from retivas.cells import escape, unescape
-from retivas.cohort import gather, run
-from retivas.cohort.inputs import find_photographs
+from retivas.cohort import run
+from retivas.cohort import table as gather
+from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import Entry
-from retivas.cohort.table import read_rows, update_row
 from retivas.errors import UsageError
+from retivas.io.escaping import escape, unescape
 from retivas.store import COLUMNS
+from retivas.store.table import read_rows, update_row
 
 
 @pytest.fixture(scope="module")

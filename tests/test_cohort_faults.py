@@ -18,7 +18,7 @@ from stand_in import analyzing, called, calls, contents, ended, photographs, sta
 from retivas import RetivasError, UsageError, analyze_cohort
 from retivas.cohort import folders, task
 from retivas.cohort.jobs import Entry, Job, Settings
-from retivas.cohort.table import read_rows
+from retivas.store.table import read_rows
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")
 WORDS = {"a.jpg": "x", "b.jpg": "xx", "c.jpg": "held", "d.jpg": "large", "e.jpg": "blurred", "f.jpg": "xxx"}

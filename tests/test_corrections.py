@@ -24,16 +24,16 @@ from reviewing import (
 )
 
 import retivas
-from retivas.benchmark.datasets import open_dataset
+from retivas.core.types import Disc, Fovea, Label, Landmarks, Quality
 from retivas.corrections import corrected_values, matching
 from retivas.corrections.log import log_path
 from retivas.corrections.vessels import vessel_trees
+from retivas.datasets import open_dataset
 from retivas.errors import InputError, UsageError
 from retivas.images import read_av, read_mask, read_photograph
-from retivas.review.export import export_labels
-from retivas.review.session import run_folders
+from retivas.review.editor.export import export_labels
+from retivas.review.editor.session import run_folders
 from retivas.store import COLUMNS, read_result, values
-from retivas.types import Disc, Fovea, Label, Landmarks, Quality
 
 MEASURED = [name for name, column in COLUMNS.items() if column.region]
 

@@ -6,9 +6,9 @@ import torch
 from drawn_sets import draw, drive
 from skimage.filters import threshold_otsu
 
-from retivas.benchmark.datasets import open_dataset
-from retivas.benchmark.scores import confusion_scores
+from retivas.datasets import open_dataset
 from retivas.errors import UsageError
+from retivas.evaluation.scores import confusion_scores
 from retivas.fundus import prepare
 from retivas.model import Card, load_model
 from retivas.segment.patches import normalise, probability_map, segment_patches, thresholds, working_green

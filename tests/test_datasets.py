@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from drawn_sets import chase, draw, drive, lay_out, save
 
-from retivas.benchmark.datasets import open_dataset, vessel_mask
-from retivas.benchmark.pairing import pair
+from retivas.datasets import open_dataset, vessel_mask
+from retivas.datasets.pairing import pair
 from retivas.errors import UsageError
 
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from retivas import Label, UsageError
-from retivas.benchmark.datasets import Example, open_dataset
+from retivas.datasets import Example, open_dataset
 from retivas.fundus import prepare
 from retivas.model import load_model
 from retivas.segment.network import network_input, segment_network
@@ -18,20 +18,20 @@ from retivas.training.checkpoints import Checkpoint
 from retivas.training.default import corpus, stored
 from retivas.training.default.adapt import adapt
 from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
-from retivas.training.default.course import Course
 from retivas.training.default.crops import Views, cut, turned
+from retivas.training.default.curriculum import Curriculum
 from retivas.training.default.degrade import Degrader
-from retivas.training.default.draws import Draws
 from retivas.training.default.fit import Stage, fit
 from retivas.training.default.network import Shape, UNet
+from retivas.training.default.pseudo_labels import self_labelled_square
 from retivas.training.default.recipe import SETTINGS, train_default
-from retivas.training.default.self_labels import self_labelled_square
+from retivas.training.default.sampler import Sampler
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, landmark_square, vessel_square
 from retivas.training.default.teacher import segment_by_teacher
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
 VIEWS = Views(64, (0.8, 1.2), 0.3)
-STAGE = Stage("tiny", 70, 2, VIEWS, of_vessels, (1, 1, 1), (0.02, 0), harshness=0.3, echoes=5, fresh=10)
+STAGE = Stage("tiny", 70, 2, VIEWS, of_vessels, (1, 1, 1), (0.02, 0), harshness=0.3, repeats=5, fresh=10)
 torch.set_num_threads(1)
 
 
@@ -76,8 +76,8 @@ def test_a_checkpoint_serves_only_the_labels_that_it_learnt_from(tmp_path):
 
     def steps_taken(square):
         stages = []
-        course = Course(tmp_path / "model.onnx", 0, 2 / STAGE.steps, lambda stage, *_: stages.append(stage))
-        course.train(UNet(TINY), STAGE, [Example("a", image, label)], square)
+        curriculum = Curriculum(tmp_path / "model.onnx", 0, 2 / STAGE.steps, lambda stage, *_: stages.append(stage))
+        curriculum.train(UNet(TINY), STAGE, [Example("a", image, label)], square)
         return stages.count(STAGE.name)
 
     assert steps_taken(vessel_square) == 2
@@ -91,18 +91,18 @@ def test_a_checkpoint_serves_only_the_labels_that_it_learnt_from(tmp_path):
 @pytest.mark.parametrize("augment", [of_vessels, of_overviews, of_close_ups])
 def test_labels_move_with_the_photograph(squares, augment):
     torch.manual_seed(0)
-    draws = Draws(8, torch.device("cpu"))
-    for crop in augment(cut([squares[0]] * 8, VIEWS, draws), Degrader(draws, VIEWS.size, 0.1, clean=0.3)):
+    sampler = Sampler(8, torch.device("cpu"))
+    for crop in augment(cut([squares[0]] * 8, VIEWS, sampler), Degrader(sampler, VIEWS.size, 0.1, clean=0.3)):
         assert crop[1][crop[4] > 0.9].median() < 0.8 * crop[1][(crop[4] == 0) & (crop[3] > 0)].median()
 
 
 def test_a_crop_is_the_squares_own_pixels_or_black_beyond_it():
     torch.manual_seed(0)
     square = torch.arange(1, 145, dtype=torch.uint8).view(1, 12, 12)
-    for crop in cut([square] * 40, Views(4, (1, 1), shift=3, exact=1), Draws(40, torch.device("cpu"))) * 255:
+    for crop in cut([square] * 40, Views(4, (1, 1), shift=3, exact=1), Sampler(40, torch.device("cpu"))) * 255:
         inside = crop[crop > 0.5]
         assert torch.allclose(crop, crop.round(), atol=0.01) and len(inside.round().unique()) == len(inside)
-    whole = cut([square], Views(12, (1, 1), shift=0, exact=1), Draws(1, torch.device("cpu")))[0] * 255
+    whole = cut([square], Views(12, (1, 1), shift=0, exact=1), Sampler(1, torch.device("cpu")))[0] * 255
     assert any(torch.allclose(whole, turned(square, position).float(), atol=0.01) for position in range(8))
 
 

@@ -8,8 +8,8 @@ from dicom_files import MARKERS, STORAGE, jpeg, lossless_jpeg, write_dicom
 from pydicom import uid
 
 from retivas.errors import InputError
+from retivas.fundus.scale import choose_scale
 from retivas.images import is_dicom, read_photograph
-from retivas.scale import choose_scale
 
 LOSSLESS = [
     *(uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian, uid.DeflatedExplicitVRLittleEndian, uid.RLELossless),

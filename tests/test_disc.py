@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 
 from retivas import InputError, UsageError
-from retivas.benchmark.datasets import Example, open_dataset
+from retivas.datasets import Example, open_dataset
 from retivas.fundus import prepare
 from retivas.landmarks import find_landmarks
 from retivas.landmarks.disc import find_disc

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from drawn_sets import draw, drive, lay_out, save
 
-from retivas.benchmark.predictions import read_prediction
 from retivas.cli import main
 from retivas.errors import InputError
+from retivas.evaluation.predictions import read_prediction
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_each_kind_of_prediction_is_told_apart(tmp_path):
 
 def test_a_model_is_scored_and_its_training_photographs_are_named(evaluate, tmp_path):
     dae = pytest.importorskip("retivas.training.dae")
-    from retivas.benchmark.datasets import open_dataset
+    from retivas.datasets import open_dataset
 
     data = drive(tmp_path / "DRIVE")
     recipe = dae.Recipe(steps=300, field_diameter=116, patch=8, hidden=(32, 32, 32), batch=32)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retivas.benchmark.datasets import open_dataset
-from retivas.field import find_field
-from retivas.frame import Frame
-from retivas.fundus import prepare
-from retivas.images import fingerprint, read_mask, read_photograph, same_photograph
+from retivas.core.frame import Frame
+from retivas.datasets import open_dataset
+from retivas.fundus import fingerprint, prepare, same_photograph
+from retivas.fundus.field import find_field
+from retivas.images import read_mask, read_photograph
 
 RADIUS = 290
 

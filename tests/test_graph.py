@@ -6,10 +6,10 @@ from drawing import Stroke, draw, line, ray
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import Junction
 from retivas.fundus import prepare
 from retivas.graph import build_graph, sample_profiles, vessel_numbers, with_widths
-from retivas.types import Junction
 
 CENTRE = np.array([150.3, 149.6])
 angles = st.floats(0, 360)

@@ -3,7 +3,7 @@ from dataclasses import astuple
 import openpyxl
 import pytest
 
-from retivas.cohort.manifest import read_manifest
+from retivas.cohort.inputs.manifest import read_manifest
 from retivas.errors import UsageError
 from retivas.store import COLUMNS
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import retivas
 from retivas import Label
+from retivas.core.types import Disc
 from retivas.graph import build_graph
 from retivas.measure import fractal_dimension, knudtson, parr_hubbard, tortuosity
 from retivas.measure.trees import strands
 from retivas.measure.zones import radii_from
-from retivas.types import Disc
 
 CRAE, CRVE = 134.42, 212.87
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 import retivas
 from retivas import Label, store
-from retivas.benchmark.scores import confusion_scores
+from retivas.evaluation.scores import confusion_scores
 from retivas.model import BUNDLED, load_model
 
 

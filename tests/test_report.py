@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 from reviewing import IMAGES, ODD_ID, ODD_TEXT, analyse, fresh_run, open_eye, row_of
 
-from retivas.cohort.table import write_rows
 from retivas.errors import UsageError
 from retivas.review import write_report
-from retivas.review.methods import methods_paragraph
+from retivas.review.report.methods import methods_paragraph
+from retivas.store.table import write_rows
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from drawn_sets import chase, drive
 from PIL import Image
 
-from retivas.benchmark.datasets import open_dataset
+from retivas.datasets import open_dataset
 from retivas.errors import UsageError
 from retivas.training.dae import Recipe
 from retivas.training.dae.folds import plan

@@ -7,11 +7,11 @@ from PIL import Image
 from playwright.sync_api import expect
 from reviewing import DISC, ODD_ID, ODD_TEXT, PATIENCE_MS, analyse, at, chromium, editor, fresh_run, open_eye, row_of
 
-from retivas.benchmark.datasets import open_dataset
-from retivas.cohort.table import write_rows
+from retivas.core.types import Label
+from retivas.datasets import open_dataset
 from retivas.review import write_report
 from retivas.store.pictures import OVERLAY_COLOURS
-from retivas.types import Label
+from retivas.store.table import write_rows
 
 expect.set_options(timeout=PATIENCE_MS)
 AVR = "#values [data-name=avr] b"

@@ -10,8 +10,8 @@ from reviewing import STROKES, analyse, at, editor, fresh_run, open_eye, row_of,
 
 from retivas.corrections.log import log_path
 from retivas.errors import RetivasError, UsageError
-from retivas.review import publisher, session
-from retivas.review.server import serving
+from retivas.review.editor import publisher, session
+from retivas.review.editor.server import serving
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from retivas.benchmark.av_scores import av_scores
-from retivas.benchmark.scores import auc, confusion_scores, rates_at, summarise, vessel_scores
-from retivas.types import Label
+from retivas.core.types import Label
+from retivas.evaluation.av_scores import av_scores
+from retivas.evaluation.scores import auc, confusion_scores, rates_at, summarise, vessel_scores
 
 
 def test_confusion_scores_by_hand():

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from retivas.errors import UsageError
-from retivas.sheets import read_sheet
+from retivas.io.sheets import read_sheet
 
 
 def parsed(path):

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retivas.frame import Frame
+from retivas.core.frame import Frame
+from retivas.core.types import Fundus
 from retivas.fundus import prepare
 from retivas.model import load_model
 from retivas.segment import segment
 from retivas.segment.network import network_input
 from retivas.segment.views import view_diameters, window
 from retivas.training.default.recipe import SETTINGS
-from retivas.types import Fundus
 
 
 def cut_field(side, share, upright=True):

@@ -8,15 +8,15 @@ from retivas.version import __version__
 
 if TYPE_CHECKING:
     from retivas.cohort.run import analyze_cohort
+    from retivas.core.types import Analysis, Label
     from retivas.pipeline import analyze
-    from retivas.types import Analysis, Label
 
 # Imported on first use, so that `retivas --help` does not wait for numpy.
 _HOMES = {
     "analyze": "retivas.pipeline",
     "analyze_cohort": "retivas.cohort.run",
-    "Analysis": "retivas.types",
-    "Label": "retivas.types",
+    "Analysis": "retivas.core.types",
+    "Label": "retivas.core.types",
 }
 __all__ = ["Analysis", "InputError", "Label", "RetivasError", "UsageError", "__version__", "analyze", "analyze_cohort"]
 

@@ -4,13 +4,19 @@ import importlib
 from types import ModuleType
 from typing import get_args
 
+from retivas.core.flags import Flag
+
 
 class RetivasError(Exception):
     """Base of every expected fault."""
 
 
 class InputError(RetivasError):
-    """One photograph, mask or label cannot be used."""
+    """One photograph, mask or label cannot be used. Its `flag` is that of the row which fails."""
+
+    def __init__(self, message: str, flag: Flag = Flag.UNREADABLE_FILE) -> None:
+        super().__init__(message)
+        self.flag = flag
 
 
 class UsageError(RetivasError):

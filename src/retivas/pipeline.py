@@ -8,17 +8,17 @@ from typing import Literal
 import numpy as np
 
 from retivas import artery_vein
+from retivas.core.types import Analysis, AvMethod, Eye, Findings, Label, Photograph
 from retivas.errors import InputError, require_choice
-from retivas.fundus import prepare
-from retivas.images import as_rgb, fingerprint, read_av, read_mask, read_photograph, require_same_size
+from retivas.fundus import fingerprint, prepare
+from retivas.fundus.scale import choose_scale
+from retivas.images import as_rgb, read_av, read_mask, read_photograph, require_same_size
 from retivas.landmarks import find_landmarks, placed_disc
 from retivas.measure import measure
 from retivas.model import Model, load_model
 from retivas.quality import assess
-from retivas.scale import choose_scale
 from retivas.segment import segment
 from retivas.tracing import given_maps, network_maps, trace, working_mask
-from retivas.types import Analysis, AvMethod, Eye, Findings, Label, Photograph
 
 Picture = str | Path | np.ndarray
 _GIVEN_COVER = 0.4

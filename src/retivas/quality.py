@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import Disc, Fundus, Quality, VesselGraph
 from retivas.graph import Edges
-from retivas.types import Disc, Fundus, Quality, VesselGraph
 
 _DOUBTFUL = 0.75
 """Around this score, degraded photographs have calibres a tenth out."""

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from retivas import artery_vein
+from retivas.core.types import Fundus, Label, Segmentation, VesselGraph
 from retivas.graph import Edges, build_graph, sample_profiles, with_widths
-from retivas.types import Fundus, Label, Segmentation, VesselGraph
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from retivas.artery_vein.consensus import (
     contested,
     split_at_changes,
 )
-from retivas.artery_vein.paint import nearest_segment, paint_from_graph, paint_from_network, segment_say
+from retivas.artery_vein.paint import nearest_segment, paint_from_graph, paint_from_network, segment_log_odds
 from retivas.artery_vein.parting import parted
 
 __all__ = [
@@ -25,6 +25,6 @@ __all__ = [
     "paint_from_network",
     "parted",
     "plain_votes",
-    "segment_say",
+    "segment_log_odds",
     "split_at_changes",
 ]

@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from retivas.core.types import Junction, VesselGraph
 from retivas.graph.profiles import ACROSS, Profiles
-from retivas.types import Junction, VesselGraph
 
 LUMA = (0.299, 0.587, 0.114)
 """The paper's weights for red, green and blue are lost; luma is our choice."""

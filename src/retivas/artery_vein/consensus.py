@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from retivas import curves
 from retivas.artery_vein.ties import ties
-from retivas.frame import Frame
+from retivas.core import curves
+from retivas.core.frame import Frame
+from retivas.core.types import Label, VesselGraph
 from retivas.graph.profiles import sample
-from retivas.types import Label, VesselGraph
 
 _SURE = 6.0
 """The largest log-odds that a pixel may claim."""
@@ -21,7 +21,7 @@ _FULL_LENGTH = 40
 """A segment of this length speaks with its pixels' mean log-odds; longer ones more loudly."""
 _USUAL_CROSSING = 0.05
 """The probability of a crossing at a segment's end, where no map says."""
-_COLOUR_SAY = 0.8
+_COLOUR_LOG_ODDS = 0.8
 """Log-odds of a segment's colour votes, when they are many and unanimous."""
 _ARTERY_SHARE = (0.40, 0.51)
 """The share of a retina's vessel pixels that are artery, about as labelled training eyes range."""
@@ -88,7 +88,7 @@ def classify_by_network(
     counts = np.diff(graph.starts)
     own = curves.totals(log_odds(at_points), graph.starts) / counts
     for_artery, for_vein = graph.colour_votes.T
-    own += _COLOUR_SAY * (for_artery - for_vein) / (for_artery + for_vein + 20)
+    own += _COLOUR_LOG_ODDS * (for_artery - for_vein) / (for_artery + for_vein + 20)
     own *= np.minimum(graph.length_px / frame.scale / _FULL_LENGTH, 3) ** 0.5
 
     ends = graph.points[graph.end_point]

@@ -5,10 +5,10 @@ import numpy as np
 from scipy.special import expit
 
 from retivas.artery_vein.consensus import log_odds
-from retivas.frame import Frame
-from retivas.types import Junction, Label, VesselGraph
+from retivas.core.frame import Frame
+from retivas.core.types import Junction, Label, VesselGraph
 
-_SEGMENT_SAY = 2.0
+_MAX_SEGMENT_LOG_ODDS = 2.0
 """The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""
 _CROSSING, _CROSSING_ON_GRAPH = 0.8, 0.4
 """The probability that makes a pixel a crossing: alone, and where the graph has one too."""
@@ -28,9 +28,9 @@ def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
     return np.where(distance <= reach[seed], segment[seed], -1)
 
 
-def segment_say(graph: VesselGraph) -> np.ndarray:
+def segment_log_odds(graph: VesselGraph) -> np.ndarray:
     """The log-odds of artery that each segment's verdict adds to the network's. Index it by `nearest_segment`."""
-    say = np.nan_to_num(log_odds(graph.artery_probability)).clip(-_SEGMENT_SAY, _SEGMENT_SAY)
+    say = np.nan_to_num(log_odds(graph.artery_probability)).clip(-_MAX_SEGMENT_LOG_ODDS, _MAX_SEGMENT_LOG_ODDS)
     return np.append(say, 0).astype(np.float32)
 
 
@@ -45,7 +45,7 @@ def paint_from_network(
     graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, vessels: np.ndarray, frame: Frame
 ) -> np.ndarray:
     """A `Label` per pixel of `vessels`: its segment's, unless the network is sure otherwise, as where two touch."""
-    is_artery = artery > expit(-segment_say(graph))[nearest_segment(graph, frame)]
+    is_artery = artery > expit(-segment_log_odds(graph))[nearest_segment(graph, frame)]
     working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
     return _on_vessels(working, vessels, frame)

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from retivas import curves
-from retivas.types import Junction, VesselGraph
+from retivas.core import curves
+from retivas.core.types import Junction, VesselGraph
 
 _THROUGH, _FORK, _ACROSS = range(3)
 _WEIGHTS = np.array([[-2.6, 4.5, -2.6, -0.43], [-0.75, 1.1, -0.58, -0.82], [-2.4, 0.6, 1.24, -0.22]])

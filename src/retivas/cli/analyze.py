@@ -52,12 +52,12 @@ def analyze(
         raise UsageError("give either --workers or --scheduler: a cluster has its own workers")
     scale, part = _scale(microns_per_pixel), _shard(shard)
     try:
-        from retivas.cohort.worker import ONE_THREAD
+        from retivas.cohort.workers.worker import ONE_THREAD
 
         os.environ.update(ONE_THREAD)  # before numpy is imported
 
-        from retivas.cohort.cluster import dask_executor
         from retivas.cohort.run import analyze_cohort
+        from retivas.cohort.workers.cluster import dask_executor
 
         with ExitStack() as stack:
             summary = analyze_cohort(

@@ -41,20 +41,20 @@ def evaluate(
     if av and predictions:
         raise UsageError("--av goes with --model: saved predictions are scored as they are")
 
-    from retivas.benchmark import evaluation, tables
-    from retivas.benchmark.datasets import open_dataset
-    from retivas.benchmark.predictions import from_folder, from_model
     from retivas.cli.stages import showing_stages
+    from retivas.datasets import open_dataset
+    from retivas.evaluation import scoring, tables
+    from retivas.evaluation.predictions import from_folder, from_model
     from retivas.model import load_model
 
     dataset = open_dataset(data, images)
-    chosen, examples = evaluation.choose(dataset, split.value if split else None)
+    chosen, examples = scoring.choose(dataset, split.value if split else None)
     if predictions is not None:
         predict = from_folder(predictions, dataset, examples)
     else:
         predict = from_model(load_model(str(model)), av.value if av else "network")
     with showing_stages() as progress:
-        result = evaluation.evaluate(dataset, predict, chosen, progress)
+        result = scoring.evaluate(dataset, predict, chosen, progress)
     for note in result.notes:
         print(f"retivas: {note}", file=sys.stderr)
     if as_json:

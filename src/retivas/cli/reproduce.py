@@ -22,8 +22,8 @@ def reproduce(
     """Repeat the experiments of Fan and Mo (2016). Run it again to go on after an interruption."""
     module = import_extra("retivas.training.dae.reproduce", "train")
 
-    from retivas.benchmark.datasets import open_dataset
     from retivas.cli.stages import showing_stages
+    from retivas.datasets import open_dataset
     from retivas.training.dae import Recipe
 
     datasets = [open_dataset(path) for path in data]

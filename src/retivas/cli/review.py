@@ -16,9 +16,9 @@ def review(
     ] = False,
 ) -> None:
     """Look at each eye in the browser, and correct its vessels and disc."""
-    from retivas.review.export import export_labels
-    from retivas.review.server import serving
-    from retivas.review.session import run_folders
+    from retivas.review.editor.export import export_labels
+    from retivas.review.editor.server import serving
+    from retivas.review.editor.session import run_folders
 
     if export:
         manifest, count = export_labels(out, run_folders(out))

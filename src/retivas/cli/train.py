@@ -38,9 +38,9 @@ def train(
     kind = "dae" if recipe == Recipe.dae else "default.recipe" if start is None else "default.adapt"
     module = import_extra(f"retivas.training.{kind}", "train")
 
-    from retivas.benchmark.datasets import open_dataset
     from retivas.cli.models import card_text
     from retivas.cli.stages import showing_stages
+    from retivas.datasets import open_dataset
     from retivas.model import load_model
 
     datasets = [open_dataset(path) for path in data]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retivas.cohort.jobs import Settings
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
 
 RECORD_FORMAT = 1
 _RECORD, _RESULT = ".record.json", "result.json"

@@ -6,11 +6,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from retivas.cohort import table
 from retivas.cohort.jobs import IMAGES
-from retivas.cohort.locks import STATE, Busy, lock
 from retivas.errors import UsageError
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
+from retivas.store import table
+from retivas.store.locks import STATE, Busy, lock
 
 RUN_FORMAT = 1
 FOLDERS = (IMAGES, "report", "corrections", table.EARLIER)
@@ -38,7 +38,7 @@ def claiming(out: Path, run: dict[str, Any], shard: int | None, split: str) -> I
     """
     _create(out)
     with ExitStack() as held:
-        with lock(out, "door", wait=True):
+        with lock(out, "claim", wait=True):
             terms = json.dumps([run, split]).encode()
             try:
                 with lock(out, "run"):

@@ -11,19 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from retivas.cohort import table
-from retivas.cohort.gather import Tally, gather, row_of
-from retivas.cohort.inputs import find_photographs
+from retivas.cohort.inputs.manifest import read_manifest
+from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import IMAGES, Entry, Job, Outcome, Settings, Stage, digest
-from retivas.cohort.manifest import read_manifest
 from retivas.cohort.output import RUN_FORMAT, claiming
-from retivas.cohort.pool import Pool, allowed_cores, local_pool
+from retivas.cohort.table import Tally, gather, row_of
 from retivas.cohort.task import analysis_stage, finished, method_of
+from retivas.cohort.workers.pool import Pool, allowed_cores, local_pool
+from retivas.core.types import AvMethod, Progress
 from retivas.errors import UsageError, import_extra, require_choice
+from retivas.fundus.scale import require_plausible
 from retivas.model import BUNDLED, load_model
-from retivas.scale import require_plausible
-from retivas.store import COLUMNS
-from retivas.types import AvMethod, Progress
+from retivas.store import COLUMNS, table
 from retivas.version import __version__
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from retivas.core.types import Analysis, Disc, Findings, Label, Landmarks
 from retivas.corrections import matching
 from retivas.corrections.log import ACCEPTED, NOT_APPLIED, REJECTED, Edit, now, read_edits, write_edits
 from retivas.corrections.repaint import Painter
@@ -15,7 +16,6 @@ from retivas.errors import InputError
 from retivas.landmarks import placed_disc
 from retivas.measure import measure
 from retivas.store import read_analysis, read_result
-from retivas.types import Analysis, Disc, Findings, Label, Landmarks
 from retivas.version import __version__
 
 CLASSES = {"artery": Label.ARTERY, "vein": Label.VEIN, "excluded": Label.BACKGROUND}

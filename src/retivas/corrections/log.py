@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retivas.errors import InputError
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
 from retivas.version import __version__
 
 CORRECTION_FORMAT = 1

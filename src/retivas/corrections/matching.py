@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from retivas import curves
-from retivas.images import same_photograph
-from retivas.types import Label, VesselGraph
+from retivas.core import curves
+from retivas.core.types import Label, VesselGraph
+from retivas.fundus import same_photograph
 
 Lines = list[list[list[float]]]
 """Per segment, per point: x, y and the vessel's radius, in the photograph's pixels."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retivas.corrections.log import log_path
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
 
 _NAME = "row.json"
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from retivas.artery_vein import nearest_segment, paint_from_graph
-from retivas.types import Findings, Label, VesselGraph
+from retivas.core.types import Findings, Label, VesselGraph
 
 
 class Painter:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from retivas.core.types import Disc, VesselGraph
 from retivas.graph.chains import branchings, chains, classed_links
 from retivas.measure.zones import radii_from
-from retivas.types import Disc, VesselGraph
 
 _TWIG = 0.7
 """An arm narrower than this share of both others at a fork does not end the vessel."""

@@ -5,11 +5,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from retivas import curves
-from retivas.frame import Frame
+from retivas.core import curves
+from retivas.core.frame import Frame
+from retivas.core.types import Junction, Label, VesselGraph
 from retivas.graph.topology import Network
 from retivas.graph.trace import Path, trace
-from retivas.types import Junction, Label, VesselGraph
 
 # Lengths in pixels of the mask, which the pipeline scales to a field of 1,024.
 _SMOOTHING = 22

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retivas.types import Junction, Label, VesselGraph
+from retivas.core.types import Junction, Label, VesselGraph
 
 
 def chains(end_link: np.ndarray) -> list[list[int]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from retivas import curves
-from retivas.types import VesselGraph
+from retivas.core import curves
+from retivas.core.types import VesselGraph
 
 SAMPLES = 41
 ACROSS = np.linspace(-1, 1, SAMPLES, dtype=np.float32)

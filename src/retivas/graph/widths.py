@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import VesselGraph
 from retivas.graph.profiles import ACROSS, SAMPLES, Profiles
-from retivas.types import VesselGraph
 
 _MIDDLE = SAMPLES // 2
 _MIN_CONTRAST = 0.008

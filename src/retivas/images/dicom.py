@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from retivas.core.types import Eye, Photograph
 from retivas.errors import InputError
 from retivas.images.decode import require_within_limit
-from retivas.types import Eye, Photograph
 
 _STORAGE = "1.2.840.10008.5.1.4.1.1."
 _ACCEPTED = {_STORAGE + suffix for suffix in ("77.1.5.1", "77.1.5.2", "77.1.4", "7", "7.4")}

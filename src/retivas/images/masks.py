@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from retivas.core.types import Label
 from retivas.errors import InputError
 from retivas.images.decode import decode
-from retivas.types import Label
 
 AV_COLOURS = np.array([(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)], np.uint8)
 """The colour of each `Label` in an artery/vein picture."""

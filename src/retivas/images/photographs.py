@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from retivas.core.types import Photograph
 from retivas.errors import InputError
 from retivas.images.decode import decode, require_within_limit
 from retivas.images.dicom import is_dicom, read_dicom
-from retivas.types import Photograph
 
 MIN_SIDE = 64
 _SUFFIXES = {

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retivas.core.frame import Frame
+from retivas.core.types import Disc, Fundus
 from retivas.errors import InputError
-from retivas.frame import Frame
 from retivas.landmarks.regions import interior, strongest
 from retivas.model import Model
 from retivas.segment.network import (
@@ -18,7 +19,6 @@ from retivas.segment.network import (
     landmark_maps,
     outline_map,
 )
-from retivas.types import Disc, Fundus
 
 _MIN_CONFIDENCE = 0.7
 _MIN_HINT, _MIN_HINT_SHARE = 0.05, 0.6

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from retivas.frame import Frame
+from retivas.core.frame import Frame
+from retivas.core.types import Disc, Eye, Fovea, Fundus, Landmarks
 from retivas.landmarks.disc import find_disc
 from retivas.landmarks.regions import interior, strongest
 from retivas.model import Model
 from retivas.segment.network import OVERVIEW_SIZE, landmark_maps, network_input
-from retivas.types import Disc, Eye, Fovea, Fundus, Landmarks
 
 _MIN_FOVEA, _MIN_EYE = 0.5, 0.85
 """The least confidence at which each is reported."""

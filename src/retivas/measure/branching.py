@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import Label, VesselGraph
 from retivas.graph.chains import branchings
-from retivas.types import Label, VesselGraph
 
 _REACH = 10
 """How far along each arm, in its own radii, its direction and width are taken."""

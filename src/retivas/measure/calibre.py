@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from retivas.core.types import Disc, Label, VesselGraph
 from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, knudtson_rows
 from retivas.measure.selection import Candidate, crossing_zone
 from retivas.measure.trees import Strand
-from retivas.types import Disc, Label, VesselGraph
 
 CLASSES = (Label.ARTERY, Label.VEIN)
 _DISC_SD = 0.03

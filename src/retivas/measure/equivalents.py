@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from retivas.types import Label
+from retivas.core.types import Label
 
 MOST_VESSELS, FEWEST_VESSELS = 6, 4
 

@@ -6,14 +6,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import Findings, Label
 from retivas.graph.chains import chain_points, chains, classed_links
 from retivas.measure import zones
 from retivas.measure.branching import forks
 from retivas.measure.definitions import VESSELS, Region, Vessels
 from retivas.measure.fractal import fractal_dimension
 from retivas.measure.tortuosity import SMOOTHING, tortuosity
-from retivas.types import Findings, Label
 
 Value = tuple[str, Vessels, float | str]
 """A quantity's key, the class of vessel, and the value or the reason that there is none."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retivas.core.types import Disc, Label, VesselGraph
 from retivas.measure.trees import Strand
 from retivas.measure.zones import ZONES, radii_from
-from retivas.types import Disc, Label, VesselGraph
 
 _ENOUGH, _MAX_OUTSIDE = 1.0, 0.6
 """If less of a vessel than the first can be measured in the zone, its nearest profiles beyond the zone make it up."""

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from retivas.core.types import Findings, MeasuredVessel, Measurement
 from retivas.measure import zones
 from retivas.measure.calibre import CLASSES, Calibre, calibre
 from retivas.measure.definitions import QUANTITIES, REGIONS, Region, Vessels
 from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, parr_hubbard
 from retivas.measure.regional import NO_DISC, Regional
 from retivas.measure.trees import strands
-from retivas.types import Findings, MeasuredVessel, Measurement
 
 DISC_MICRONS = 1800
 NO_SCALE = "the size of a pixel is unknown"

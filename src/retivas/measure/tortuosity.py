@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from retivas import curves
+from retivas.core import curves
 
 SMOOTHING = 1 / 22
 """The shortest wiggle that counts, as a share of the field's diameter."""

@@ -12,9 +12,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from retivas import curves
+from retivas.core import curves
+from retivas.core.types import Disc, Label, VesselGraph
 from retivas.measure.zones import radii_from
-from retivas.types import Disc, Label, VesselGraph
 
 _RING = (1.2, 5.6)
 """Where vessels are followed. On the disc itself they are a tangle."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retivas.types import Disc
+from retivas.core.types import Disc
 
 ZONES = {"zone_b": (2.0, 3.0), "zone_c": (2.0, 5.0)}
 """Inner and outer radius, in disc radii from the disc's centre."""

@@ -1,9 +1,9 @@
 """Finding vessels with a model."""
 
+from retivas.core.types import Fundus, Segmentation
 from retivas.model import Model
 from retivas.segment.network import segment_network
 from retivas.segment.patches import segment_patches
-from retivas.types import Fundus, Segmentation
 
 __all__ = ["segment", "segment_network", "segment_patches"]
 

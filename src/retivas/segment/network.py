@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from retivas.frame import Frame
+from retivas.core.frame import Frame
+from retivas.core.types import Fundus, Segmentation
 from retivas.model import Model
 from retivas.segment.views import STRIDE, view_diameters, whole_strides, window, with_margin
-from retivas.types import Fundus, Segmentation
 
 OVERVIEW_SIZE = 320
 CLOSE_UP_SIZE, CLOSE_UP_DISCS = 128, 2.2

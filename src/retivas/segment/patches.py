@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from retivas.core.types import Fundus, Segmentation
 from retivas.model import Model
-from retivas.types import Fundus, Segmentation
 
 MIN_THRESHOLD = 0.1
 """Otsu's method splits any histogram, even one with no vessels in it."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from retivas.types import Fundus
+from retivas.core.types import Fundus
 
 MARGIN = 6
 STRIDE = 64

@@ -1,6 +1,6 @@
-"""One `Analysis` to and from the files of its folder."""
+"""What a run keeps on disk: every file name and format, their migrations, the table and the locks."""
 
-from retivas.store.columns import COLUMNS, data_dictionary, values
-from retivas.store.folder import RESULT_FORMAT, analysis_files, read_analysis, read_result
+import lazy_loader
 
-__all__ = ["COLUMNS", "RESULT_FORMAT", "analysis_files", "data_dictionary", "read_analysis", "read_result", "values"]
+# Reading the table or taking a lock should not wait for SciPy, so these are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

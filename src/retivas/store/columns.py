@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from retivas.core.types import Analysis, Label, VesselGraph
 from retivas.measure import microns_per_pixel
 from retivas.measure.definitions import QUANTITIES
-from retivas.types import Analysis, Label, VesselGraph
 
 Value = str | float | int | bool | None
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from retivas.core.frame import Frame
+from retivas.core.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale, VesselGraph
 from retivas.errors import InputError
-from retivas.frame import Frame
 from retivas.images import read_av, read_mask
 from retivas.measure import measure
 from retivas.store import pictures as drawn
 from retivas.store.columns import values
 from retivas.store.segments import segments_csv
-from retivas.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale, VesselGraph
 from retivas.version import __version__
 
 RESULT_FORMAT = 1

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from retivas.core.types import Analysis, Fundus, Label
 from retivas.images import AV_COLOURS
 from retivas.measure.zones import ZONES
-from retivas.types import Analysis, Fundus, Label
 
 PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""

@@ -5,11 +5,11 @@ import io
 
 import numpy as np
 
+from retivas.core.types import Analysis, Label
 from retivas.graph import vessel_numbers
 from retivas.measure import tortuosity
 from retivas.measure.tortuosity import SMOOTHING
 from retivas.store.columns import rounded
-from retivas.types import Analysis, Label
 
 CLASS_NAMES = {
     Label.ARTERY: "artery",

@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 
 from retivas.errors import UsageError
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
 
 
 def settings_key(*settings: object) -> str:

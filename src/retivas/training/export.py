@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 import torch
 
-from retivas.files import write_atomically
+from retivas.io.atomic import write_atomically
 from retivas.model import CARD_KEY, Card
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from matplotlib.figure import Figure
 
-from retivas.benchmark.datasets import Example, vessel_mask
+from retivas.datasets import Example, vessel_mask
 from retivas.images import read_photograph
 from retivas.model import Model
 from retivas.training.dae.outcomes import Outcome, mean_sweep, segment

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from retivas.benchmark.datasets import Dataset, Example
+from retivas.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.training.dae.recipe import Recipe
 

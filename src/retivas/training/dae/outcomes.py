@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retivas.benchmark.datasets import Example
-from retivas.benchmark.evaluation import ImageScores, label_and_field
-from retivas.benchmark.scores import rates_at, vessel_scores
+from retivas.core.types import Segmentation
+from retivas.datasets import Example
 from retivas.errors import InputError
+from retivas.evaluation.scores import rates_at, vessel_scores
+from retivas.evaluation.scoring import ImageScores, label_and_field
 from retivas.fundus import prepare
 from retivas.images import read_photograph, require_same_size
 from retivas.model import Model
 from retivas.segment.patches import segment_patches, thresholds
 from retivas.training.dae.train import T_VALUES
-from retivas.types import Segmentation
 
 
 @dataclass(frozen=True, eq=False)

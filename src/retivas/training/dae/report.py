@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from retivas.benchmark import paper
-from retivas.benchmark.evaluation import means_of
-from retivas.benchmark.scores import summarise
-from retivas.benchmark.tables import HEADINGS, Cell, Table
+from retivas.evaluation import paper
+from retivas.evaluation.scores import summarise
+from retivas.evaluation.scoring import means_of
+from retivas.evaluation.tables import HEADINGS, Cell, Table
 from retivas.training.dae.folds import Experiment
 from retivas.training.dae.outcomes import Outcome, at_specificity, mean_sweep
 

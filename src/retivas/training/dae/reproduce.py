@@ -5,10 +5,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from retivas.benchmark.datasets import Dataset
-from retivas.benchmark.evaluation import field_note
+from retivas.core.types import Progress
+from retivas.datasets import Dataset
 from retivas.errors import UsageError
-from retivas.files import replacing, write_atomically
+from retivas.evaluation.scoring import field_note
+from retivas.io.atomic import replacing, write_atomically
 from retivas.model import load_model
 from retivas.training.dae import figures
 from retivas.training.dae.folds import Fold, plan
@@ -16,7 +17,6 @@ from retivas.training.dae.outcomes import Outcome, outcome_of
 from retivas.training.dae.recipe import Recipe
 from retivas.training.dae.report import Result, tables
 from retivas.training.dae.train import quiet, train_dae, training_key
-from retivas.types import Progress
 
 _HOW_TO_READ = (
     "The rows at the trained t use nothing from the test photographs. The rows at the paper's SP move t until the mean "

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from retivas.benchmark.datasets import Example, vessel_mask
+from retivas.datasets import Example, vessel_mask
 from retivas.errors import InputError
-from retivas.fundus import prepare
-from retivas.images import fingerprint, read_photograph, require_same_size
+from retivas.fundus import fingerprint, prepare
+from retivas.images import read_photograph, require_same_size
 from retivas.segment.patches import normalise, working_green
 from retivas.training.dae.recipe import Recipe
 

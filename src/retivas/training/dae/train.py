@@ -12,9 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from retivas.benchmark.datasets import Dataset, Example
-from retivas.benchmark.scores import rates_at
+from retivas.core.types import Progress
+from retivas.datasets import Dataset, Example
 from retivas.errors import RetivasError, UsageError
+from retivas.evaluation.scores import rates_at
 from retivas.model import Card
 from retivas.segment.patches import normalise, probability_map, thresholds
 from retivas.training.checkpoints import Checkpoint, settings_key
@@ -23,7 +24,6 @@ from retivas.training.dae.network import AutoEncoder, Network, squared_error
 from retivas.training.dae.recipe import Recipe
 from retivas.training.dae.samples import PatchSampler, Sample, load_sample
 from retivas.training.export import export
-from retivas.types import Progress
 
 T_VALUES = np.arange(20, 251) / 100
 CHECKPOINT_SECONDS = 20.0

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from retivas.benchmark import evaluation
-from retivas.benchmark.datasets import Dataset, Example
-from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, landmark_scores
-from retivas.benchmark.predictions import Prediction
+from retivas.core.types import Progress
+from retivas.datasets import Dataset, Example
 from retivas.errors import UsageError
+from retivas.evaluation import scoring
+from retivas.evaluation.landmark_scores import RADII_ACROSS_FIELD, landmark_scores
+from retivas.evaluation.predictions import Prediction
 from retivas.fundus import prepare
 from retivas.images import read_photograph
 from retivas.model import Card, Model, load_model
@@ -20,13 +21,12 @@ from retivas.pipeline import analyze
 from retivas.segment import segment_network
 from retivas.training.default import corpus, stored
 from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
-from retivas.training.default.course import Course
+from retivas.training.default.curriculum import Curriculum
 from retivas.training.default.fit import Stage
+from retivas.training.default.pseudo_labels import self_labelled_overview, self_labelled_square
 from retivas.training.default.recipe import CLOSE_UPS, CROPS, OVERVIEWS, SETTINGS
-from retivas.training.default.self_labels import self_labelled_overview, self_labelled_square
 from retivas.training.default.squares import close_up_square, has_disc_size, has_landmarks
 from retivas.training.export import write_with_card
-from retivas.types import Progress
 
 _CROPS = replace(CROPS, zoom=(0.85, 1.2))
 _VESSELS = Stage("vessels", 600, 4, _CROPS, of_vessels, (1, 2, 1), (0.0006, 0), 0, harshness=0.5)
@@ -62,25 +62,25 @@ def adapt(
         )
     before = _scores(start, held, "scoring before", progress)
 
-    course = Course(output, seed, (steps or _VESSELS.steps) / _VESSELS.steps, progress, key=start.sha256)
+    curriculum = Curriculum(output, seed, (steps or _VESSELS.steps) / _VESSELS.steps, progress, key=start.sha256)
     if with_vessels := [example for example in training if example.has_vessels]:
         square = partial(self_labelled_square, segment=partial(segment_network, model=start))
-        course.train(networks.vessels, _VESSELS, with_vessels, square)
+        curriculum.train(networks.vessels, _VESSELS, with_vessels, square)
     if marked := list(filter(has_landmarks, training)):
-        course.train(networks.landmarks, _LANDMARKS, marked, partial(self_labelled_overview, model=start))
+        curriculum.train(networks.landmarks, _LANDMARKS, marked, partial(self_labelled_overview, model=start))
     if networks.outliner is not None and (sized := list(filter(has_disc_size, training))):
-        course.train(networks.outliner, _OUTLINES, sized, close_up_square)
+        curriculum.train(networks.outliner, _OUTLINES, sized, close_up_square)
 
     card = replace(
         start.card,
         name=output.stem,
         settings=SETTINGS if with_vessels else start.card.settings,
         description=f"{start.card.name}, adapted to {', '.join(dataset.name for dataset in datasets)}",
-        training={"from": start.sha256} | course.record(),
+        training={"from": start.sha256} | curriculum.record(),
         data=[*start.card.data, *corpus.credits(datasets, training)],
-        fingerprints=list(dict.fromkeys([*start.card.fingerprints, *course.fingerprints])),
+        fingerprints=list(dict.fromkeys([*start.card.fingerprints, *curriculum.fingerprints])),
     )
-    with course.scratch() as draft:
+    with curriculum.scratch() as draft:
         stored.write(networks, card, draft)
         if with_vessels:
             threshold = _best_threshold(load_model(draft), with_vessels)
@@ -89,7 +89,7 @@ def adapt(
         after = _scores(load_model(draft), held, "scoring after", progress)
         card = replace(card, scores={f"{len(held)} held-out photographs, before": before, "after": after})
         write_with_card(draft.read_bytes(), card, output)
-    course.finish()
+    curriculum.finish()
     return card
 
 
@@ -97,7 +97,7 @@ def _best_threshold(model: Model, examples: Sequence[Example]) -> float:
     dice = np.zeros(len(_THRESHOLDS))
     for example in examples[:: -(-len(examples) // _FOR_THRESHOLD)]:
         fundus = prepare(read_photograph(example.image).pixels)
-        label, field = evaluation.label_and_field(example, fundus)
+        label, field = scoring.label_and_field(example, fundus)
         probability, label = segment_network(fundus, model).probability[field], label[field]
         masks = (probability >= threshold for threshold in _THRESHOLDS)
         dice += [2 * (mask & label).sum() / max(mask.sum() + label.sum(), 1) for mask in masks]
@@ -110,7 +110,7 @@ def _scores(model: Model, examples: Sequence[Example], stage: str, progress: Pro
         analysis = analyze(example.image, model=model)
         scores = landmark_scores(analysis.landmarks, example, analysis.findings.frame.side / RADII_ACROSS_FIELD)
         if example.has_vessels:
-            groups = evaluation.score(example, Prediction(analysis.vessels, None, analysis.av, analysis.fundus)).groups
+            groups = scoring.score(example, Prediction(analysis.vessels, None, analysis.av, analysis.fundus)).groups
             scores |= {name: groups["field"][name] for name in ("dice", "cldice")}
             scores["artery_vein_accuracy"] = groups.get("av", {}).get("accuracy")
         for name, value in scores.items():

@@ -32,16 +32,16 @@ def of_overviews(crops: Tensor, degrade: Degrader) -> Tensor:
 
 def of_close_ups(crops: Tensor, degrade: Degrader) -> Tensor:
     """Some show a pale patch that is no disc, some are overexposed, and the field's edge runs through some."""
-    draws, axis = degrade.draws, degrade.axis
+    sampler, axis = degrade.sampler, degrade.axis
     pixels = degrade.decoy(crops[:, :3], crops[:, 4:5])
-    beyond = axis[:, None] + draws.uniform(0, 0.2) * axis**2 > draws.uniform(-0.1, 0.8)
+    beyond = axis[:, None] + sampler.uniform(0, 0.2) * axis**2 > sampler.uniform(-0.1, 0.8)
     field, found = _fields(crops[:, 3:4], beyond, degrade)
     pixels, _ = degrade.focus(degrade.burn(degrade.retina(pixels, field), field), 3.2)
     return torch.cat([degrade.camera(pixels * field), found, crops[:, 4:]], 1)
 
 
 def _above_and_below(degrade: Degrader) -> Tensor:
-    return degrade.axis.abs()[:, None] > degrade.draws.uniform(0.7, 0.95)
+    return degrade.axis.abs()[:, None] > degrade.sampler.uniform(0.7, 0.95)
 
 
 def _fields(field: Tensor, beyond: Tensor, degrade: Degrader) -> tuple[Tensor, Tensor]:
@@ -49,7 +49,7 @@ def _fields(field: Tensor, beyond: Tensor, degrade: Degrader) -> tuple[Tensor, T
 
     That may take in a little of the dark rim, or stop short of it.
     """
-    draws = degrade.draws
-    field = field * ~(beyond & draws.chance(0.15))
+    sampler = degrade.sampler
+    field = field * ~(beyond & sampler.chance(0.15))
     soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
-    return field, (soft > torch.where(draws.chance(0.5), 0.5, draws.uniform(0.02, 0.98))).float()
+    return field, (soft > torch.where(sampler.chance(0.5), 0.5, sampler.uniform(0.02, 0.98))).float()

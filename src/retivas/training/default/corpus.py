@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from retivas.benchmark.datasets import Dataset, Example
+from retivas.core.types import Fundus, Progress
+from retivas.datasets import Dataset, Example
 from retivas.errors import InputError
-from retivas.fundus import prepare
-from retivas.images import fingerprint, read_photograph
-from retivas.types import Fundus, Progress
+from retivas.fundus import fingerprint, prepare
+from retivas.images import read_photograph
 
 
 @dataclass(frozen=True, eq=False)

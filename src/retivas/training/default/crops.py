@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from retivas.training.default.draws import Draws
+from retivas.training.default.sampler import Sampler
 
 _LARGEST_FIELD = 2000
 """No crop shows a field at more pixels across, so squares that are already large are enlarged less."""
@@ -41,23 +41,23 @@ def centres(size: int, device: torch.device) -> Tensor:
     return (torch.arange(size, device=device) + 0.5) * (2 / size) - 1
 
 
-def cut(squares: Sequence[Tensor], views: Views, draws: Draws) -> Tensor:
+def cut(squares: Sequence[Tensor], views: Views, sampler: Sampler) -> Tensor:
     """A crop of each 8-bit (C, S, S) square, from 0 to 1."""
-    side = torch.tensor([float(square.shape[-1]) for square in squares], device=draws.device).view(-1, 1, 1, 1)
-    exact, angle = draws.chance(views.exact), draws.uniform(0, 2 * math.pi)
+    side = torch.tensor([float(square.shape[-1]) for square in squares], device=sampler.device).view(-1, 1, 1, 1)
+    exact, angle = sampler.chance(views.exact), sampler.uniform(0, 2 * math.pi)
     angle = torch.where(exact, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)
     least, most = views.zoom[0], (_LARGEST_FIELD / side).clamp(max=views.zoom[1])
-    span = views.size / side / torch.where(exact, 1.0, least * (most / least) ** draws.uniform(0, 1))
+    span = views.size / side / torch.where(exact, 1.0, least * (most / least) ** sampler.uniform(0, 1))
     reach = views.shift + (1 - span).clamp(min=0) * views.leeway
     if views.strays:
-        reach = torch.where(draws.chance(views.strays), 1 - span, reach)
-    distance, bearing = reach * draws.uniform(0, 1).sqrt(), draws.uniform(0, 2 * math.pi)
+        reach = torch.where(sampler.chance(views.strays), 1 - span, reach)
+    distance, bearing = reach * sampler.uniform(0, 1).sqrt(), sampler.uniform(0, 2 * math.pi)
     centre_x, centre_y = ((distance * along * side / 2).round() * 2 / side for along in (bearing.cos(), bearing.sin()))
     # Stretching and bending make new vessel trees out of the few that are labelled.
-    stretch = (draws.uniform(-0.08, 0.08) * ~exact).exp()
-    bend = draws.normal(2, 5, 5) * draws.uniform(0, 0.03) * ~exact
-    bend, axis = functional.interpolate(bend, (views.size,) * 2, mode="bicubic"), centres(views.size, draws.device)
-    x = (axis + bend[:, :1]) * (span * stretch * torch.where(draws.chance(0.5), -1.0, 1.0))
+    stretch = (sampler.uniform(-0.08, 0.08) * ~exact).exp()
+    bend = sampler.normal(2, 5, 5) * sampler.uniform(0, 0.03) * ~exact
+    bend, axis = functional.interpolate(bend, (views.size,) * 2, mode="bicubic"), centres(views.size, sampler.device)
+    x = (axis + bend[:, :1]) * (span * stretch * torch.where(sampler.chance(0.5), -1.0, 1.0))
     y = (axis[:, None] + bend[:, 1:]) * (span / stretch)
     cos, sin = angle.cos(), angle.sin()
     grids = torch.stack([centre_x + x * cos - y * sin, centre_y + x * sin + y * cos], -1)

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from retivas.training.default.crops import centres
-from retivas.training.default.draws import Draws
+from retivas.training.default.sampler import Sampler
 
 
 def _mean_in_field(pixels: Tensor, field: Tensor) -> Tensor:
@@ -17,11 +17,11 @@ def _mean_in_field(pixels: Tensor, field: Tensor) -> Tensor:
 class Degrader:
     """Changes to one batch of (N, 3, size, size) pixels from 0 to 1. Each crop has one strength for them all."""
 
-    def __init__(self, draws: Draws, size: int, harshness: float, clean: Tensor | float) -> None:
+    def __init__(self, sampler: Sampler, size: int, harshness: float, clean: Tensor | float) -> None:
         """`clean` is each crop's chance of staying nearly as it is. A few of the others become very poor."""
-        self.draws, self.size, device = draws, size, draws.device
-        degraded = draws.uniform(0.3, 1) * torch.where(draws.chance(0.15), 1.8, 1.0)
-        self.strength = (torch.where(draws.chance(clean), 0.12, degraded) * harshness).clamp(max=1.1)
+        self.sampler, self.size, device = sampler, size, sampler.device
+        degraded = sampler.uniform(0.3, 1) * torch.where(sampler.chance(0.15), 1.8, 1.0)
+        self.strength = (torch.where(sampler.chance(clean), 0.12, degraded) * harshness).clamp(max=1.1)
         self.axis = centres(size, device)
         index = torch.arange(8.0, device=device)
         self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
@@ -35,20 +35,20 @@ class Degrader:
     def reflex(self, pixels: Tensor, vessels: Tensor) -> Tensor:
         """A bright streak along wide veins as well as arteries, as young and dark eyes have."""
         depth = functional.avg_pool2d(functional.avg_pool2d(vessels, 7, 1, 3), 3, 1, 1)
-        streak = ((depth - self.draws.uniform(0.75, 0.92)) * 8).clamp(0, 1)
-        return pixels * (1 + streak * self.blood * self.draws.uniform(0, 0.16) * self._sometimes(0.3))
+        streak = ((depth - self.sampler.uniform(0.75, 0.92)) * 8).clamp(0, 1)
+        return pixels * (1 + streak * self.blood * self.sampler.uniform(0, 0.16) * self._sometimes(0.3))
 
     def decoy(self, pixels: Tensor, disc: Tensor) -> Tensor:
         """A pale round patch, like a scar or a lens flare, in the middle of most crops that show no disc."""
-        draws = self.draws
+        sampler = self.sampler
         from_centre = torch.hypot(
-            self.axis - draws.uniform(-0.15, 0.15), self.axis[:, None] - draws.uniform(-0.15, 0.15)
+            self.axis - sampler.uniform(-0.15, 0.15), self.axis[:, None] - sampler.uniform(-0.15, 0.15)
         )
-        from_centre = from_centre + draws.noise(24, self.size) * draws.uniform(0, 0.07)
-        patch = ((draws.uniform(0.3, 0.65) - from_centre) / draws.uniform(0.03, 0.35)).clamp(0, 1)
-        patch = patch * (draws.chance(0.7) & (disc.amax((2, 3), keepdim=True) < 0.5))
-        pale = (self.exudate + 0.15 * draws.normal(3, 1, 1)) * draws.uniform(0.2, 1.1)
-        return (pixels + patch * pale * torch.where(draws.chance(0.5), pixels, 0.35)).clamp(0, 1)
+        from_centre = from_centre + sampler.noise(24, self.size) * sampler.uniform(0, 0.07)
+        patch = ((sampler.uniform(0.3, 0.65) - from_centre) / sampler.uniform(0.03, 0.35)).clamp(0, 1)
+        patch = patch * (sampler.chance(0.7) & (disc.amax((2, 3), keepdim=True) < 0.5))
+        pale = (self.exudate + 0.15 * sampler.normal(3, 1, 1)) * sampler.uniform(0.2, 1.1)
+        return (pixels + patch * pale * torch.where(sampler.chance(0.5), pixels, 0.35)).clamp(0, 1)
 
     def retina(self, pixels: Tensor, field: Tensor, smaller: int = 1) -> Tensor:
         """Another eye in another light. What is painted is `smaller` times smaller than in the working frame."""
@@ -56,19 +56,23 @@ class Degrader:
 
     def _lesions(self, pixels: Tensor, smaller: int) -> Tensor:
         """Haemorrhages, exudates, choroidal vessels and mottling, painted at half resolution."""
-        draws, size = self.draws, self.size // 2
+        sampler, size = self.sampler, self.size // 2
 
         def blobs(cell: int, level: float) -> Tensor:
             shape = (
-                draws.noise(max(cell // smaller, 2), size) + 0.35 * draws.noise(2, size) + 0.6 * draws.noise(48, size)
+                sampler.noise(max(cell // smaller, 2), size)
+                + 0.35 * sampler.noise(2, size)
+                + 0.6 * sampler.noise(48, size)
             )
-            return ((shape - level - draws.uniform(0, 0.8)) * draws.uniform(1, 5)).clamp(0, 1)
+            return ((shape - level - sampler.uniform(0, 0.8)) * sampler.uniform(1, 5)).clamp(0, 1)
 
-        dark = torch.maximum(blobs(4, 2.0), blobs(14, 1.7)) * draws.uniform(0.1, 0.5) * self._sometimes(0.35)
-        bright = torch.maximum(blobs(3, 1.6), blobs(16, 1.9)) * draws.uniform(0.1, 0.9) * self._sometimes(0.35)
-        bands = torch.exp(-((draws.noise(21 // smaller, size) / draws.uniform(0.15, 0.5)) ** 2))
-        bands = bands * draws.uniform(-0.06, 0.25) * self._sometimes(0.25)
-        mottling = (draws.noise(15 // smaller, size) + 0.5 * draws.noise(6 // smaller, size)) * draws.uniform(0, 0.14)
+        dark = torch.maximum(blobs(4, 2.0), blobs(14, 1.7)) * sampler.uniform(0.1, 0.5) * self._sometimes(0.35)
+        bright = torch.maximum(blobs(3, 1.6), blobs(16, 1.9)) * sampler.uniform(0.1, 0.9) * self._sometimes(0.35)
+        bands = torch.exp(-((sampler.noise(21 // smaller, size) / sampler.uniform(0.15, 0.5)) ** 2))
+        bands = bands * sampler.uniform(-0.06, 0.25) * self._sometimes(0.25)
+        mottling = (sampler.noise(15 // smaller, size) + 0.5 * sampler.noise(6 // smaller, size)) * sampler.uniform(
+            0, 0.14
+        )
         bands = bands + mottling * self.strength * self._sometimes(0.3)
         change = 1 - dark * self.blood + bright * self.exudate + bands * self.choroid
         return pixels * functional.interpolate(change, scale_factor=2.0, mode="bilinear")
@@ -76,54 +80,58 @@ class Degrader:
     def _pigment(self, pixels: Tensor, field: Tensor) -> Tensor:
         """How much contrast red and blue carry, which differs most between dark and light fundi."""
         level = _mean_in_field(pixels, field)
-        contrast = (self.contrast_spread * self.draws.normal(3, 1, 1) * self.strength).exp()
+        contrast = (self.contrast_spread * self.sampler.normal(3, 1, 1) * self.strength).exp()
         return level * (pixels.clamp(min=1e-3) / level) ** contrast
 
     def _light(self, pixels: Tensor) -> Tensor:
         """Colour, uneven light and haze."""
-        draws, strength = self.draws, self.strength
-        mixing = torch.eye(3, device=draws.device) + 0.07 * strength[..., 0] * draws.normal(3, 3, 1)[..., 0]
+        sampler, strength = self.sampler, self.strength
+        mixing = torch.eye(3, device=sampler.device) + 0.07 * strength[..., 0] * sampler.normal(3, 3, 1)[..., 0]
         pixels = (mixing[..., None, None] * pixels[:, None]).sum(2).clamp(min=1e-3)
-        pixels = pixels ** (strength * (0.25 * draws.normal(1, 1, 1) + 0.12 * draws.normal(3, 1, 1))).exp()
+        pixels = pixels ** (strength * (0.25 * sampler.normal(1, 1, 1) + 0.12 * sampler.normal(3, 1, 1))).exp()
         level = pixels.mean((2, 3), keepdim=True)
-        light = 0.25 * draws.normal(1, 4, 4) + 0.06 * draws.normal(3, 4, 4)
-        light = light + 0.22 * draws.normal(3, 1, 1) + draws.uniform(-0.9, 0.35)
-        haze = (draws.uniform(0, 0.65) + 0.12 * draws.normal(1, 4, 4)).clamp(0, 0.8) * strength * draws.chance(0.5)
-        veil = torch.lerp(level, level.mean(1, keepdim=True), draws.uniform(0, 1)) * draws.uniform(0.8, 1.5)
+        light = 0.25 * sampler.normal(1, 4, 4) + 0.06 * sampler.normal(3, 4, 4)
+        light = light + 0.22 * sampler.normal(3, 1, 1) + sampler.uniform(-0.9, 0.35)
+        haze = (
+            (sampler.uniform(0, 0.65) + 0.12 * sampler.normal(1, 4, 4)).clamp(0, 0.8) * strength * sampler.chance(0.5)
+        )
+        veil = torch.lerp(level, level.mean(1, keepdim=True), sampler.uniform(0, 1)) * sampler.uniform(0.8, 1.5)
         gain = (light * strength).exp()
         return pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
 
     def burn(self, pixels: Tensor, field: Tensor) -> Tensor:
         """Overexposure. The disc's edge is plainest in red, which is the first colour to burn out."""
         red = _mean_in_field(pixels[:, :1], field)
-        gain = (self.draws.uniform(0.75, 1.4) / red).clamp(min=1)
-        gains = torch.cat([gain, gain ** self.draws.uniform(0.2, 1), self.draws.uniform(0, 1.5)], 1)
-        return torch.where(self.draws.chance(0.35), (pixels * gains).clamp(0, 1), pixels)
+        gain = (self.sampler.uniform(0.75, 1.4) / red).clamp(min=1)
+        gains = torch.cat([gain, gain ** self.sampler.uniform(0.2, 1), self.sampler.uniform(0, 1.5)], 1)
+        return torch.where(self.sampler.chance(0.35), (pixels * gains).clamp(0, 1), pixels)
 
     def focus(self, pixels: Tensor, most: float) -> tuple[Tensor, Tensor]:
         """Blurred or sharpened pixels, and the blur's standard deviation, which is negative for sharpening."""
-        sigma = self.draws.uniform(0.4, most) * self.strength.clamp(min=0.3)
-        amount = torch.where(self._sometimes(0.45), 1.0, self.draws.uniform(-1.2, 0) * self._sometimes(0.4))
+        sigma = self.sampler.uniform(0.4, most) * self.strength.clamp(min=0.3)
+        amount = torch.where(self._sometimes(0.45), 1.0, self.sampler.uniform(-1.2, 0) * self._sometimes(0.4))
         return torch.lerp(pixels, self._blur(pixels, sigma), amount), sigma * amount
 
     def camera(self, pixels: Tensor) -> Tensor:
         """Noise, saturation, monochrome sensors and JPEG."""
-        draws, size = self.draws, self.size
-        grain = draws.normal(3, size, size) * draws.uniform(0, 1)
-        grain = grain + functional.interpolate(draws.normal(3, size // 2, size // 2), scale_factor=2.0, mode="bilinear")
-        pixels = (pixels + grain * (0.03 * draws.uniform(0, 1) ** 4 * self.strength)).clamp(0, 1)
+        sampler, size = self.sampler, self.size
+        grain = sampler.normal(3, size, size) * sampler.uniform(0, 1)
+        grain = grain + functional.interpolate(
+            sampler.normal(3, size // 2, size // 2), scale_factor=2.0, mode="bilinear"
+        )
+        pixels = (pixels + grain * (0.03 * sampler.uniform(0, 1) ** 4 * self.strength)).clamp(0, 1)
         luma = 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
         chroma = functional.interpolate(functional.avg_pool2d(pixels - luma, 2), scale_factor=2.0, mode="bilinear")
-        blocks = luma.view(draws.batch, 1, size // 8, 8, size // 8, 8)
-        step = self.jpeg_steps * (draws.uniform(1, 8) * self.strength / 255)[..., None, None]
+        blocks = luma.view(sampler.batch, 1, size // 8, 8, size // 8, 8)
+        step = self.jpeg_steps * (sampler.uniform(1, 8) * self.strength / 255)[..., None, None]
         spectrum = torch.einsum("ui,ncyixj,vj->ncyuxv", self.dct, blocks, self.dct)
         blocks = torch.einsum("ui,ncyuxv,vj->ncyixj", self.dct, (spectrum / step).round() * step, self.dct)
         pixels = torch.where(self._sometimes(0.35), blocks.reshape(luma.shape) + chroma, pixels)
-        pixels = torch.where(self._sometimes(0.05), torch.where(draws.chance(0.6), pixels[:, 1:2], luma), pixels)
+        pixels = torch.where(self._sometimes(0.05), torch.where(sampler.chance(0.6), pixels[:, 1:2], luma), pixels)
         return (pixels.clamp(0, 1) * 255).round() / 255
 
     def _blur(self, pixels: Tensor, sigma: Tensor) -> Tensor:
-        kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.draws.device) / sigma) ** 2)
+        kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.sampler.device) / sigma) ** 2)
         kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, 3, 1, 1).view(-1, 1, 1, 15)
         planes = functional.pad(pixels, (7, 7, 7, 7), mode="replicate").contiguous().flatten(0, 1)[None]
         planes = functional.conv2d(planes, kernel, groups=len(kernel))
@@ -133,5 +141,5 @@ class Degrader:
         return functional.interpolate(coarse, (self.size,) * 2, mode="bilinear", align_corners=True)
 
     def _sometimes(self, probability: float) -> Tensor:
-        """As `Draws.chance`, but never for the nearly clean crops."""
-        return self.draws.chance(probability) & (self.strength > 0.2)
+        """As `Sampler.chance`, but never for the nearly clean crops."""
+        return self.sampler.chance(probability) & (self.strength > 0.2)

@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from retivas.core.types import Progress
 from retivas.fundus import WORKING_SIZE
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.augment import Augment
 from retivas.training.default.crops import Views, cut, turned
 from retivas.training.default.degrade import Degrader
-from retivas.training.default.draws import Draws
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Optimiser
 from retivas.training.default.outliner import Outliner
+from retivas.training.default.sampler import Sampler
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS
-from retivas.types import Progress
 
 _WARM_UP = 100
 _CLEAN, _CLEAN_IF_DETAILED = 0.3, 0.7
@@ -40,7 +40,7 @@ class Stage:
     harshness: float = 0.7
     muon: bool = True
     """Whether the 3 x 3 kernels learn by Muon, which would wipe out what a pretrained network knows."""
-    echoes: int = 8
+    repeats: int = 8
     """How often a crop is learnt from, turned or flipped each time. Making one costs as much as learning from it."""
     fresh: int = 48
     """Batches of crops made at a time. Each such round is seeded and saved, so a resumed run draws the same."""
@@ -86,17 +86,17 @@ def _round(
     network: UNet | Outliner, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int
 ) -> Iterator[Tensor]:
     """Up to `most` batches of normalised crops, made once and shown in several of a square's eight positions."""
-    draws = Draws(stage.batch, squares[0].device)
+    sampler = Sampler(stage.batch, squares[0].device)
     made: list[Tensor] = []
     for _ in range(min(stage.fresh, most)):
         chosen = [squares[index] for index in torch.multinomial(torch.tensor(odds), stage.batch, True).tolist()]
         clean = [_CLEAN_IF_DETAILED if square.shape[-1] > WORKING_SIZE else _CLEAN for square in chosen]
-        chances = torch.tensor(clean, device=draws.device).view(-1, 1, 1, 1)
-        degrade = Degrader(draws, stage.views.size, stage.harshness, chances)
-        crops = stage.augment(cut(chosen, stage.views, draws), degrade)
+        chances = torch.tensor(clean, device=sampler.device).view(-1, 1, 1, 1)
+        degrade = Degrader(sampler, stage.views.size, stage.harshness, chances)
+        crops = stage.augment(cut(chosen, stage.views, sampler), degrade)
         crops[:, WEIGHTS] *= crops[:, 3:4]
         crops[:, INPUT] = network.normalise(crops[:, INPUT])
         made += crops
-    batches = [(echo, batch) for echo in range(stage.echoes) for batch in torch.randperm(len(made)).split(stage.batch)]
+    batches = [(echo, batch) for echo in range(stage.repeats) for batch in torch.randperm(len(made)).split(stage.batch)]
     for echo, batch in batches[:most]:
         yield torch.stack([turned(made[index], echo + index) for index in batch.tolist()])

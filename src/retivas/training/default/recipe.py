@@ -12,18 +12,19 @@ from pathlib import Path
 
 import torch
 
-from retivas.benchmark.datasets import Dataset, Example
+from retivas.core.types import Progress
+from retivas.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.model import Card, load_model
 from retivas.segment.network import CLOSE_UP_SIZE, OVERVIEW_SIZE
 from retivas.training.default import corpus, stored
 from retivas.training.default.augment import of_close_ups, of_overviews, of_vessels
-from retivas.training.default.course import Course
 from retivas.training.default.crops import Views
+from retivas.training.default.curriculum import Curriculum
 from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
 from retivas.training.default.outliner import from_resnet
-from retivas.training.default.self_labels import completed_overview, self_labelled_square
+from retivas.training.default.pseudo_labels import completed_overview, self_labelled_square
 from retivas.training.default.squares import (
     VIEWS,
     close_up_square,
@@ -34,7 +35,6 @@ from retivas.training.default.squares import (
     vessel_square,
 )
 from retivas.training.default.teacher import segment_by_teacher
-from retivas.types import Progress
 
 _THRESHOLD = 0.4
 SETTINGS = VIEWS | {"threshold": _THRESHOLD}
@@ -57,7 +57,7 @@ SELF_TAUGHT_VESSELS = replace(VESSEL_STAGE, name="self-taught vessels", steps=13
 LANDMARK_STAGE = Stage("landmarks", 7000, 4, OVERVIEWS, of_overviews, (2, 1, 0.4), (0.003, 0.001), harshness=0.8)
 SELF_TAUGHT_LANDMARKS = replace(LANDMARK_STAGE, name="self-taught landmarks", steps=3500, rates=(0.001, 0))
 OUTLINE_STAGE = Stage(
-    "outlines", 5200, 8, CLOSE_UPS, of_close_ups, (1,), (0.005, 0), harshness=0.8, muon=False, echoes=3
+    "outlines", 5200, 8, CLOSE_UPS, of_close_ups, (1,), (0.005, 0), harshness=0.8, muon=False, repeats=3
 )
 VESSEL_STEPS = VESSEL_STAGE.steps + SELF_TAUGHT_VESSELS.steps
 
@@ -96,35 +96,39 @@ def train_default(
         start, part = bundled.sha256, "disc outliner" if marked else "landmark network and disc outliner"
         inherited = [row | {"name": f"{row['name']} (through the bundled {part})"} for row in bundled.card.data]
     card = Card(output.stem, "default", _DESCRIPTION, SETTINGS, {}, corpus.credits(datasets, examples) + inherited, [])
-    course = Course(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress, key=start)
+    curriculum = Curriculum(output, seed, (steps or VESSEL_STEPS) / VESSEL_STEPS, progress, key=start)
     if marked:
-        _train_landmarks(networks, examples, course, card)
+        _train_landmarks(networks, examples, curriculum, card)
 
     labelled, others = [e for e in examples if e.has_vessels], [e for e in examples if not e.has_vessels]
-    course.train(vessels, VESSEL_STAGE, labelled, vessel_square, _vessel_odds)
+    curriculum.train(vessels, VESSEL_STAGE, labelled, vessel_square, _vessel_odds)
     segment = partial(segment_by_teacher, network=vessels, threshold=_THRESHOLD)
     # Up to three times as many without vessel labels, spread over the data sets.
     others = others[:: max(-(-len(others) // (3 * len(labelled))), 1)]
     square = partial(self_labelled_square, segment=segment)
-    course.train(vessels, SELF_TAUGHT_VESSELS, labelled + others, square, _vessel_odds)
+    curriculum.train(vessels, SELF_TAUGHT_VESSELS, labelled + others, square, _vessel_odds)
 
-    card = replace(card, training=course.record(), fingerprints=list(course.fingerprints))
+    card = replace(card, training=curriculum.record(), fingerprints=list(curriculum.fingerprints))
     stored.write(networks, card, output)
-    course.finish()
+    curriculum.finish()
     return card
 
 
-def _train_landmarks(networks: stored.Networks, examples: Sequence[Example], course: Course, card: Card) -> None:
+def _train_landmarks(
+    networks: stored.Networks, examples: Sequence[Example], curriculum: Curriculum, card: Card
+) -> None:
     networks.landmarks = UNet(LANDMARKS)
     marked = list(filter(has_landmarks, examples))
-    course.train(networks.landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
+    curriculum.train(networks.landmarks, LANDMARK_STAGE, marked, landmark_square, _landmark_odds)
     if networks.outliner is not None and any(map(has_disc_size, marked)):
-        course.train(networks.outliner, OUTLINE_STAGE, list(filter(has_disc, marked)), close_up_square, _outline_odds)
-    with course.scratch() as draft:
+        curriculum.train(
+            networks.outliner, OUTLINE_STAGE, list(filter(has_disc, marked)), close_up_square, _outline_odds
+        )
+    with curriculum.scratch() as draft:
         stored.write(networks, card, draft)
         overview = partial(completed_overview, model=load_model(draft))
     sided = [example for example in examples if has_landmarks(example) or example.eye]
-    course.train(networks.landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
+    curriculum.train(networks.landmarks, SELF_TAUGHT_LANDMARKS, sided, overview, _landmark_odds)
 
 
 def _vessel_odds(example: Example) -> float:

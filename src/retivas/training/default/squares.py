@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from retivas.benchmark.datasets import Example
-from retivas.benchmark.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
-from retivas.frame import Frame
+from retivas.core.frame import Frame
+from retivas.core.types import Fundus, Label
+from retivas.datasets import Example
+from retivas.evaluation.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA
 from retivas.images import read_av, read_mask, require_same_size
 from retivas.segment.network import (
     CLOSE_UP_DISCS,
@@ -22,7 +23,6 @@ from retivas.segment.network import (
     network_input,
 )
 from retivas.segment.views import view_diameters
-from retivas.types import Fundus, Label
 
 INPUT, TARGETS, WEIGHTS = slice(0, 4), slice(4, 7), slice(7, 10)
 VIEWS = {

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
+from retivas.core.types import Fundus, Segmentation
 from retivas.segment.network import network_input
 from retivas.segment.views import with_margin
 from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet
-from retivas.types import Fundus, Segmentation
 
 _POSITIONS = (0, 3, 4, 7)
 """Those of a square's eight that undo themselves: as it is, a half turn, and mirrored in either diagonal."""

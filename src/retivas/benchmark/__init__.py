@@ -1,1 +1,0 @@
-"""Labelled data sets, and scores against them."""

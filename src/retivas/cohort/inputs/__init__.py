@@ -1,0 +1,1 @@
+"""The photographs of a run, found in folders or listed in a manifest."""

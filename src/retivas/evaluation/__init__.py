@@ -1,0 +1,1 @@
+"""Scoring masks, classes and landmarks against labels."""

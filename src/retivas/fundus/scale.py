@@ -1,0 +1,41 @@
+"""Deciding the size of a pixel. Microns are reported only from a scale that can be true."""
+
+from typing import Literal
+
+from retivas.core.types import Scale
+from retivas.errors import InputError, UsageError
+
+MICRONS_PER_PIXEL = (0.5, 100.0)
+"""What a fundus camera's pixel can measure on the retina."""
+_GIVEN_FIELD_MM = (1.5, 60.0)
+_STATED_FIELD_MM = (4.0, 25.0)
+"""Fields of about 15 to 80 degrees. A file's own value is trusted less than a person's."""
+
+
+def require_plausible(microns_per_pixel: float) -> None:
+    low, high = MICRONS_PER_PIXEL
+    if not low <= microns_per_pixel <= high:
+        hint = f"; if that is in millimetres, write {microns_per_pixel * 1000:g}" if 0 < microns_per_pixel < 0.1 else ""
+        raise UsageError(
+            f"{microns_per_pixel:g} microns per pixel is implausible: it must be {low:g} to {high:g}{hint}"
+        )
+
+
+def choose_scale(
+    given: float | Literal["disc"] | None, stated: float | None, field_diameter_px: float
+) -> tuple[Scale, tuple[str, ...]]:
+    """The user's value, else a plausible one from the file, else the disc's if asked for; and any notes."""
+    if given is not None and given != "disc":
+        require_plausible(given)
+        if not _GIVEN_FIELD_MM[0] <= given * field_diameter_px / 1000 <= _GIVEN_FIELD_MM[1]:
+            across = given * field_diameter_px / 1000
+            raise InputError(f"{given:g} microns per pixel is implausible: the field would be {across:.1f} mm across")
+        return Scale(float(given), "given"), ()
+    notes: tuple[str, ...] = ()
+    if stated is not None:
+        if _STATED_FIELD_MM[0] <= stated * field_diameter_px / 1000 <= _STATED_FIELD_MM[1]:
+            return Scale(stated, "dicom"), ()
+        notes = ("the file's pixel spacing is implausible for an eye, and was not used",)
+    if given == "disc":
+        return Scale(None, "disc estimate"), (*notes, "microns are an estimate, from a disc of 1,800 microns")
+    return Scale(), notes

@@ -1,0 +1,1 @@
+"""Atomic writes, spreadsheets, and text that must stay text in them."""

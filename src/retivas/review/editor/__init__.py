@@ -1,0 +1,1 @@
+"""The editor, which serves the report's page with tools added."""

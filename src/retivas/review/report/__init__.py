@@ -1,0 +1,1 @@
+"""The report, which opens from disk."""
