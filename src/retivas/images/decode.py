@@ -36,8 +36,7 @@ def decode(path: Path) -> np.ndarray:
                     orientation = image.getexif().get(_ORIENTATION, 1)
                     file.seek(0)
                     return _upright(_decode_deep(file.read(_MAX_BYTES), image.format), orientation)
-                image.load()  # turns a TIFF upright by itself, and drops the tag
-                return _upright(_samples(image), image.getexif().get(_ORIENTATION, 1))
+                return upright_samples(image)
     except Image.DecompressionBombError as error:
         raise InputError(f"the image is over the limit of {MAX_MEGAPIXELS} megapixels") from error
     except UnidentifiedImageError as error:
@@ -46,6 +45,12 @@ def decode(path: Path) -> np.ndarray:
         if isinstance(error, OSError) and error.filename is not None:
             raise InputError(f"the file cannot be opened: {error.strerror}") from error
         raise InputError(f"the image is truncated or damaged: {error}") from error
+
+
+def upright_samples(image: Image.Image) -> np.ndarray:
+    """Give a PIL image's samples, with any EXIF orientation applied."""
+    image.load()  # turns a TIFF upright by itself, and drops the tag
+    return _upright(_samples(image), image.getexif().get(_ORIENTATION, 1))
 
 
 def _is_deep_colour(image: Image.Image) -> bool:

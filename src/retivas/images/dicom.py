@@ -31,16 +31,6 @@ _JPEG_2000 = {f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 2
 _SQUARE_WITHIN = 0.01
 
 
-def is_dicom(path: Path) -> bool:
-    """By content: the mark after the preamble, or else the first tag of a bare data set."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(132)
-    except OSError:
-        return False
-    return head[128:] == b"DICM" or head[:4] in (b"\x08\0\0\0", b"\x08\0\x05\0", b"\x08\0\x08\0", b"\x08\0\x16\0")
-
-
 def read_dicom(path: Path) -> Photograph:
     """The photograph with its samples at their stored depth, its eye, its pixel spacing and its camera."""
     import pydicom

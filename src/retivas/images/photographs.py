@@ -5,23 +5,25 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retivas.core.types import Photograph
 from retivas.errors import InputError
-from retivas.images.decode import decode, require_within_limit
-from retivas.images.dicom import is_dicom, read_dicom
+from retivas.images.decode import decode, require_within_limit, upright_samples
+from retivas.images.dicom import read_dicom
+from retivas.images.names import is_dicom
 
 MIN_SIDE = 64
-_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
-    *(".ppm", ".pgm", ".pnm", ".jp2", ".j2k", ".jpx", ".jpf"),
-}
+
+Picture = str | Path | np.ndarray | Image.Image
+"""A photograph or a mask as a caller may give it."""
 
 
-def is_image_name(path: Path) -> bool:
-    """Whether a file's name is that of a picture. Hidden files, such as macOS's `._a.jpg`, are not."""
-    name = path.name.lower().removesuffix(".gz")
-    return not name.startswith(".") and Path(name).suffix in _SUFFIXES
+def as_photograph(picture: Picture) -> Photograph:
+    """Turn a path, an array or a PIL image into a photograph. Raises `InputError` with the cause if it cannot."""
+    if isinstance(picture, np.ndarray | Image.Image):
+        return Photograph(as_rgb(picture if isinstance(picture, np.ndarray) else upright_samples(picture)))
+    return read_photograph(picture)
 
 
 def read_photograph(path: str | Path) -> Photograph:

@@ -1,0 +1,35 @@
+"""Knowing a photograph again by its own pixels, whatever its name, its masks or the settings of a run."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+Identity = dict[str, Any]
+
+_ROWS = 256
+_BLOCKS = 12
+_SAME_LEVELS = 2
+"""How far the mean of a block may move, in 8-bit levels, when a photograph is saved again."""
+
+
+def identity(pixels: np.ndarray) -> Identity:
+    """Describe (H, W, 3) 8-bit pixels, as they were read, in a few values that can be stored as JSON.
+
+    `digest` is equal only for equal pixels. `blocks` holds the mean green of 12 by 12 blocks, which survives saving the
+    photograph again and shows no vessel. Both come from 256 to 511 evenly spaced rows, which takes a few milliseconds.
+    """
+    rows = np.ascontiguousarray(pixels[:: max(len(pixels) // _ROWS, 1)])
+    bands = np.array([band.mean(axis=0) for band in np.array_split(rows[..., 1], _BLOCKS)])
+    blocks = np.array([block.mean(axis=1) for block in np.array_split(bands, _BLOCKS, axis=1)])
+    return {
+        "shape": list(pixels.shape[:2]),
+        "digest": hashlib.sha256(rows.data).hexdigest()[:32],
+        "blocks": blocks.round().astype(np.uint8).tobytes().hex(),
+    }
+
+
+def looks_the_same(first: Identity, second: Identity) -> bool:
+    """Say whether two identities are of one photograph at one size, though it may have been saved again."""
+    blocks = zip(bytes.fromhex(first["blocks"]), bytes.fromhex(second["blocks"]), strict=True)
+    return first["shape"] == second["shape"] and all(abs(one - other) <= _SAME_LEVELS for one, other in blocks)

@@ -1,0 +1,25 @@
+"""Telling which files are pictures without decoding them. Searching a folder needs no imaging library."""
+
+from pathlib import Path
+
+_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+    *(".ppm", ".pgm", ".pnm", ".jp2", ".j2k", ".jpx", ".jpf"),
+}
+_FIRST_TAGS = (b"\x02\0\0\0", b"\x02\0\x01\0", b"\x08\0\0\0", b"\x08\0\x05\0", b"\x08\0\x08\0", b"\x08\0\x16\0")
+
+
+def is_image_name(path: str | Path) -> bool:
+    """Say whether a file's name is that of a picture. Hidden files, such as macOS's `._a.jpg`, are not."""
+    name = Path(path).name.lower().removesuffix(".gz")
+    return not name.startswith(".") and name[name.rfind(".") :] in _SUFFIXES
+
+
+def is_dicom(path: str | Path) -> bool:
+    """Say whether a file is DICOM, by the mark after its preamble, or else by the first tag of a file without one."""
+    try:
+        with Path(path).open("rb") as file:
+            head = file.read(132)
+    except OSError:
+        return False
+    return head[128:] == b"DICM" or head[:4] in _FIRST_TAGS
