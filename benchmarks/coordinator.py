@@ -99,7 +99,7 @@ if __name__ == "__main__":
     if arguments.step == "prepare":
         prepare(arguments.folder.absolute(), arguments.count)
     else:
-        import coordinator  # by name, so that a worker which is not forked can import the stand-in
+        import coordinator  # by name, so that a worker can import the stand-in
 
         coordinator.START = START
         coordinator.resume(arguments.folder.absolute())

@@ -10,10 +10,13 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+import retivas
 from retivas.errors import InputError
 
 PATIENCE = 180
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join(str(Path(file).parent) for file in (__file__, retivas.__path__[0]))
+}
 
 
 def stage(job):

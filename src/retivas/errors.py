@@ -6,6 +6,9 @@ from typing import get_args
 
 from retivas.core.flags import Flag
 
+MICRONS_PER_PIXEL = (0.5, 100.0)
+"""What a fundus camera's pixel can measure on the retina."""
+
 
 class RetivasError(Exception):
     """Base of every expected fault."""
@@ -38,3 +41,13 @@ def require_choice(name: str, value: object, literal: object) -> None:
     """Refuse an argument that is not one of a `Literal` type's values."""
     if value not in (choices := get_args(literal)):
         raise UsageError(f"{name} must be {' or '.join(map(repr, choices))}, got {value!r}")
+
+
+def require_plausible(microns_per_pixel: float) -> None:
+    """Refuse a scale that no fundus camera has."""
+    low, high = MICRONS_PER_PIXEL
+    if not low <= microns_per_pixel <= high:
+        hint = f"; if that is in millimetres, write {microns_per_pixel * 1000:g}" if 0 < microns_per_pixel < 0.1 else ""
+        raise UsageError(
+            f"{microns_per_pixel:g} microns per pixel is implausible: it must be {low:g} to {high:g}{hint}"
+        )

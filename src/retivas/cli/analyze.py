@@ -52,14 +52,19 @@ def analyze(
         raise UsageError("give either --workers or --scheduler: a cluster has its own workers")
     scale, part = _scale(microns_per_pixel), _shard(shard)
     try:
+        from retivas.cohort.workers.cluster import dask_executor
+        from retivas.cohort.workers.pool import open_pool
         from retivas.cohort.workers.worker import ONE_THREAD
 
         os.environ.update(ONE_THREAD)  # before numpy is imported
-
-        from retivas.cohort.run import analyze_cohort
-        from retivas.cohort.workers.cluster import dask_executor
-
         with ExitStack() as stack:
+            # Where there is sure to be work, a worker imports its libraries while this process imports its own.
+            preload = () if (output / "images").exists() else ("retivas.pipeline", "retivas.store.folder")
+            executor = workers if scheduler is None else stack.enter_context(dask_executor(scheduler))
+            pool = stack.enter_context(open_pool(executor, preload=preload))
+
+            from retivas.cohort.run import analyze_cohort
+
             summary = analyze_cohort(
                 inputs or (),
                 out=output,
@@ -70,7 +75,7 @@ def analyze(
                 probability=probability,
                 tables_only=tables_only,
                 parquet=parquet,
-                workers=workers if scheduler is None else stack.enter_context(dask_executor(scheduler)),
+                workers=pool,
                 shard=part,
                 timeout=timeout,
                 progress=_progress(stack),
@@ -108,7 +113,7 @@ def _shard(text: str | None) -> tuple[int, int] | None:
 
 
 def _progress(stack: ExitStack) -> Callable[[str, int, int], None]:
-    """The bar opens at its first news. It has a thread, and workers can be forked only before there is one."""
+    """The bar opens at its first news, so that a wrong call shows its message alone."""
     from retivas.cli.stages import showing_stages
 
     show = None

@@ -1,6 +1,5 @@
 """A run: find the inputs, skip what is finished, spread the rest over workers, and gather the table."""
 
-import importlib
 import itertools
 import os
 from collections import Counter
@@ -16,11 +15,10 @@ from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import IMAGES, Entry, Job, Outcome, Settings, Stage, digest
 from retivas.cohort.output import RUN_FORMAT, claiming
 from retivas.cohort.table import Tally, gather, row_of
-from retivas.cohort.task import analysis_stage, finished, method_of
-from retivas.cohort.workers.pool import Pool, allowed_cores, local_pool
+from retivas.cohort.task import analysis_stage, crashed, finished, method_of, perform
+from retivas.cohort.workers.pool import Crash, Pool, open_pool
 from retivas.core.types import AvMethod, Progress
-from retivas.errors import UsageError, import_extra, require_choice
-from retivas.fundus.scale import require_plausible
+from retivas.errors import UsageError, import_extra, require_choice, require_plausible
 from retivas.model import BUNDLED, load_model
 from retivas.store import COLUMNS, table
 from retivas.version import __version__
@@ -53,7 +51,7 @@ def analyze_cohort(
     probability: bool = False,
     tables_only: bool = False,
     parquet: bool = False,
-    workers: int | Executor | None = None,
+    workers: int | Executor | Pool | None = None,
     shard: tuple[int, int] | None = None,
     timeout: float = 300,
     progress: Progress = lambda stage, done, total: None,
@@ -67,7 +65,7 @@ def analyze_cohort(
     A bad image is a failed row. A wrong call raises `UsageError` before any work.
     """
     out = Path(out).absolute()
-    _check(av, microns_per_pixel, workers, shard, timeout)
+    _check(av, microns_per_pixel, shard, timeout)
     if table.is_ours(out, table.PARQUET):
         parquet = True  # or it would disagree with results.csv
     elif parquet and (out / table.PARQUET).exists():
@@ -85,14 +83,9 @@ def analyze_cohort(
         number, split = (shard[0] - 1) % shard[1], digest([shard[1], [entry.id for entry in entries]])
         entries = entries[number :: shard[1]]
     with ExitStack() as stack:
-        if earlier := stack.enter_context(claiming(out, _description(settings), number, split)):
-            notes.append(f"the settings, model or version changed; the earlier table is kept in {earlier}")
-        with ExitStack() as working:
-            if isinstance(workers, Executor):
-                pool = Pool(workers)
-            else:
-                importlib.import_module("retivas.pipeline")  # once, for all the workers that are copies of this process
-                pool = working.enter_context(local_pool(min(workers or allowed_cores(), max(len(entries), 1))))
+        with open_pool(workers) as pool:
+            if earlier := stack.enter_context(claiming(out, _description(settings), number, split)):
+                notes.append(f"the settings, model or version changed; the earlier table is kept in {earlier}")
             outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), out, pool, timeout, progress)
         if shard is None:
             tally, losses = gather(
@@ -106,12 +99,10 @@ def analyze_cohort(
     return Summary(tally, states["reused"], states["replaced"], tuple(notes))
 
 
-def _check(av: str, microns: Any, workers: object, shard: tuple[int, int] | None, timeout: float) -> None:
+def _check(av: str, microns: Any, shard: tuple[int, int] | None, timeout: float) -> None:
     require_choice("av", av, AvMethod)
     if microns not in (None, "disc"):
         require_plausible(microns)
-    if not (workers is None or isinstance(workers, Executor) or (isinstance(workers, int) and workers > 0)):
-        raise UsageError(f"workers must be a number above 0 or a concurrent.futures.Executor, got {workers!r}")
     if shard is not None and not (shard[1] > 0 and 0 <= shard[0] <= shard[1]):
         raise UsageError(f"there is no shard {shard[0]}/{shard[1]}: in I/N, I runs from 1 to N")
     if not 0 < timeout <= 1e6:
@@ -165,9 +156,9 @@ def _work(
     def analyse(stage: str, waiting: list[Entry]) -> None:
         if waiting:
             progress(stage, 0, len(waiting))
-        with closing(pool.outcomes(map(job, waiting), timeout)) as results:
-            for done, (name, outcome) in enumerate(results, 1):
-                outcomes[name] = outcome
+        with closing(pool.map(perform, map(job, waiting), timeout)) as results:
+            for done, (ended, outcome) in enumerate(results, 1):
+                outcomes[ended.entry.id] = crashed(ended, outcome.reason) if isinstance(outcome, Crash) else outcome
                 progress(stage, done, len(waiting))
 
     groups = out.glob(f"{IMAGES}/??/")

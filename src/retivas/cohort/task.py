@@ -1,11 +1,12 @@
-"""One job from its files to its folder. Here, and nowhere else, an exception becomes a failed row."""
+"""One job from its files to its folder. Here a fault in an input becomes a failed row."""
 
 import errno
 import hashlib
 import json
 import os
 import stat
-import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,12 @@ def method_of(model: str) -> str:
 
 
 def analysis_stage(job: Job) -> dict[str, bytes]:
+    import cv2
+
     from retivas.pipeline import analyze
     from retivas.store import analysis_files
 
+    cv2.setNumThreads(1)  # on macOS, OpenCV does not read this from the environment
     settings = job.settings
     if method_of(settings.model) != settings.method:
         raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
@@ -68,38 +72,41 @@ def perform(job: Job) -> Outcome:
         return Outcome("failed", str(error))
     folder = job.out / job.entry.folder
     record = folders.read_record(folder)
+    if record and record.key == key and folders.is_complete(folder, record, job.settings):
+        return _written(job, lambda: folders.write_record(folder, replace(record, glance=glance))) or Outcome(
+            "reused", key
+        )
     try:
-        if record and record.key == key and folders.is_complete(folder, record, job.settings):
-            folders.write_record(folder, replace(record, glance=glance))
-            return Outcome("reused", key)
-        try:
-            files = _analysed(job, key, glance)
-        except InputError as error:
-            folders.clear(folder)
-            return Outcome("failed", str(error))
-        folders.save(folder, files, key, glance)
+        files = _analysed(job, key, glance)
+    except InputError as error:
+        return _written(job, lambda: folders.clear(folder)) or Outcome("failed", str(error))
+    if failure := _written(job, lambda: folders.save(folder, files, key, glance)):
+        return failure
+    return Outcome("replaced" if record and record.key != key else "analysed", key)
+
+
+def _written(job: Job, write: Callable[[], None]) -> Outcome | None:
+    """Change the job's folder, and give the failure if that cannot be done."""
+    try:
+        write()
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise RetivasError(
                 f"cannot write to {job.out}: {error.strerror}. Make room, then run the same command to go on"
             ) from None
         return Outcome("failed", f"the results cannot be written: {error.strerror}")
-    return Outcome("replaced" if record and record.key != key else "analysed", key)
+    return None
+
+
+def crashed(job: Job, reason: str) -> Outcome:
+    """Give the outcome of a job that its worker could not finish, and remove any result that it has outdated."""
+    with suppress(OSError):
+        folders.clear(job.out / job.entry.folder)
+    return Outcome("failed", reason)
 
 
 def _analysed(job: Job, key: str, glance: str) -> dict[str, bytes]:
-    try:
-        files = job.stage(job)
-    except RetivasError:
-        raise
-    except MemoryError:
-        raise InputError("there was not enough memory") from None
-    except Exception as error:
-        # Not its message, which may quote a path or a DICOM tag.
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        raise InputError(
-            f"an unexpected {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
-        ) from None
+    files = job.stage(job)
     if _glance(job) != glance:
         raise InputError("the file changed while it was being analysed")
     result = {"id": job.entry.id, "key": key} | json.loads(files["result.json"])

@@ -3,22 +3,11 @@
 from typing import Literal
 
 from retivas.core.types import Scale
-from retivas.errors import InputError, UsageError
+from retivas.errors import InputError, require_plausible
 
-MICRONS_PER_PIXEL = (0.5, 100.0)
-"""What a fundus camera's pixel can measure on the retina."""
 _GIVEN_FIELD_MM = (1.5, 60.0)
 _STATED_FIELD_MM = (4.0, 25.0)
 """Fields of about 15 to 80 degrees. A file's own value is trusted less than a person's."""
-
-
-def require_plausible(microns_per_pixel: float) -> None:
-    low, high = MICRONS_PER_PIXEL
-    if not low <= microns_per_pixel <= high:
-        hint = f"; if that is in millimetres, write {microns_per_pixel * 1000:g}" if 0 < microns_per_pixel < 0.1 else ""
-        raise UsageError(
-            f"{microns_per_pixel:g} microns per pixel is implausible: it must be {low:g} to {high:g}{hint}"
-        )
 
 
 def choose_scale(

@@ -6,8 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from retivas.cohort.jobs import Entry
-from retivas.errors import UsageError
-from retivas.fundus.scale import require_plausible
+from retivas.errors import UsageError, require_plausible
 from retivas.io.sheets import Row, Sheet, read_sheet
 
 _FILES = {"image": "photograph", "field_mask": "field_mask", "vessel_mask": "vessel_mask", "av_mask": "av_mask"}
