@@ -24,12 +24,13 @@ from reviewing import (
 )
 
 import retivas
+from retivas.core.flags import Flag, Note
 from retivas.core.types import Disc, Fovea, Label, Landmarks, Quality
 from retivas.corrections import corrected_values, matching
 from retivas.corrections.log import log_path
-from retivas.corrections.vessels import vessel_trees
 from retivas.datasets import open_dataset
 from retivas.errors import InputError, UsageError
+from retivas.graph import forest_of
 from retivas.images import read_av, read_mask, read_photograph
 from retivas.review.editor.export import export_labels
 from retivas.review.editor.session import run_folders
@@ -51,19 +52,6 @@ def flip_widest_artery(out):
 
 def pixel(analysis, place):
     return analysis.av[tuple(place.round().astype(int))]
-
-
-def test_an_older_releases_values_stand_until_they_are_corrected(out):
-    folder = row_of(out)["folder"]
-    result = read_result(out / folder)
-    result |= {"retivas_version": "0.1.0", "values": result["values"] | {"avr": 0.555, "avr_sd": 0.044}}
-    (out / folder / "result.json").write_text(json.dumps(result))
-    open_eye(out).accept()
-    accepted = corrected_values(out, folder)
-    assert all(accepted[name] == result["values"][name] for name in MEASURED)
-    flip_widest_artery(out)
-    corrected = corrected_values(out, folder)
-    assert corrected["avr"] != 0.555 and "unlike uncorrected results of 0.1.0" in corrected["notes"]
 
 
 def test_an_image_without_corrections_costs_no_heavy_import(tmp_path):
@@ -111,7 +99,8 @@ def test_a_reviewed_eye_is_measured_again_only_when_its_log_or_result_changes(ou
 
 def test_a_vessel_runs_past_a_twig_and_a_crossing_and_its_branches_are_downstream(out):
     analysis = open_eye(out, ODD_ID).automatic
-    vessel, parent = vessel_trees(analysis.graph, analysis.landmarks.disc)
+    forest = forest_of(analysis.findings)
+    vessel, parent = forest.vessel_of_segment, forest.parent_of_segment
     places = at(0, 1), at(0, 2), at(0, 3), at(-18, 2.1), at(7, 4), at(10, 2.7)
     root, middle, far, twig, daughter, crosser = (segment_at(analysis.graph, place) for place in places)
 
@@ -161,12 +150,14 @@ def test_accepting_changes_no_number_unless_it_overrules_the_quality_check(out):
     row = corrected_values(out, eye.folder)
     assert "accepted in review" in row["notes"] and not row["corrected"] and row["avr"] == float(row_of(out)["avr"])
 
-    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, quality=Quality(0.4, "blurred")))
+    eye.automatic = replace(
+        eye.automatic, findings=replace(eye.automatic.findings, quality=Quality(0.4, Note(Flag.BLURRED)))
+    )
     assert eye.reviewed().analysis.status == "ungradable"
     eye.accept()
     overruled = values(eye.reviewed().analysis)
     assert (overruled["status"], overruled["corrected"], overruled["avr"]) == ("ok", True, row["avr"])
-    assert "although blurred" in overruled["notes"]
+    assert "although it is too blurred" in overruled["notes"]
 
 
 def test_a_rejected_image_has_no_measurements_even_after_a_run_with_tables_only(out):

@@ -11,7 +11,7 @@ import drawn_sets
 import pytest
 import safetensors.torch
 
-from retivas.measure.definitions import QUANTITIES
+from retivas.core.quantities import QUANTITIES
 from retivas.store import COLUMNS
 from retivas.training.default.outliner import Encoder
 

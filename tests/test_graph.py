@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from retivas.core import curves
 from retivas.core.types import Junction
 from retivas.fundus import prepare
-from retivas.graph import build_graph, sample_profiles, vessel_numbers, with_widths
+from retivas.graph import Ruler, build_forest, build_graph, sample_profiles, with_widths
 
 CENTRE = np.array([150.3, 149.6])
 angles = st.floats(0, 360)
@@ -17,6 +17,10 @@ angles = st.floats(0, 360)
 
 def graph_of(*strokes, size=300):
     return build_graph(draw(strokes, size).vessels)
+
+
+def vessel_numbers(graph):
+    return build_forest(graph, Ruler(None, 500)).vessel_of_segment
 
 
 def measured(drawing):
@@ -67,7 +71,8 @@ def test_fork_is_a_branching(angle, spread):
     arms = (angle + 180, 10), (angle - spread, 8), (angle + spread, 7)
     graph = graph_of(*(Stroke(ray(CENTRE, heading, 0, 120), width) for heading, width in arms))
     assert graph.node_kind.tolist() == [Junction.BRANCHING]
-    assert len(set(vessel_numbers(graph))) == 3
+    (fork,) = build_forest(graph, Ruler(None, 500)).forks
+    assert graph.points[fork.trunk[-1]] == pytest.approx(ray(CENTRE, angle + 180, 0, 120)[-1], abs=8)
 
 
 def test_two_nearby_forks_are_no_crossing():

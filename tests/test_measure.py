@@ -1,8 +1,5 @@
 """Measurements against known truth."""
 
-from dataclasses import replace
-
-import cv2
 import numpy as np
 import pytest
 from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave
@@ -11,11 +8,7 @@ from hypothesis import strategies as st
 
 import retivas
 from retivas import Label
-from retivas.core.types import Disc
-from retivas.graph import build_graph
 from retivas.measure import fractal_dimension, knudtson, parr_hubbard, tortuosity
-from retivas.measure.trees import strands
-from retivas.measure.zones import radii_from
 
 CRAE, CRVE = 134.42, 212.87
 
@@ -104,21 +97,6 @@ def test_an_artery_beside_a_vein_is_measured_although_their_masks_touch():
     found = retivas.analyze(drawing.pixels, av_mask=drawing.av, disc=disc).measurements
     assert value(found, "n_arteries", "n_veins") == [6, 6]
     assert value(found, "crae_px", "crve_px") == pytest.approx([CRAE / 10, CRVE / 10], rel=0.03)
-
-
-@given(st.integers(0, 10_000))
-def test_trees_hold_every_classed_point_once_however_tangled_the_mask(seed):
-    generator, mask = np.random.default_rng(seed), np.zeros((200, 200), np.uint8)
-    for start, stop in generator.integers(200, size=(generator.integers(12), 2, 2)).tolist():
-        cv2.line(mask, start, stop, 1, 3)
-    graph, disc = build_graph(mask > 0), Disc(100, 90, 40)
-    graph = replace(graph, label=generator.choice([Label.ARTERY, Label.VEIN, Label.UNCLASSIFIED], len(graph)))
-    found, label, radii = strands(graph, disc), graph.label[graph.segment_of_point], radii_from(disc, graph.points)
-    held = sorted(point for strand in found for point in strand.points)
-    assert held == np.flatnonzero((label != Label.UNCLASSIFIED) & (radii > 1.2) & (radii < 5.6)).tolist()
-    for index, strand in enumerate(found):
-        assert (label[[*strand.points, strand.root]] == strand.label).all()
-        assert strand.parent is None or (strand.parent in found[:index] and strand.origin in strand.parent.points)
 
 
 def test_few_vessels_are_noted_or_blank():

@@ -104,7 +104,7 @@ def test_ungradable_has_a_cause_and_no_number(retina, name):
     make, cause = UNGRADABLE[name]
     analysis = retivas.analyze(make(retina))
     assert analysis.status == "ungradable"
-    assert cause in analysis.findings.quality.fault
+    assert cause in str(analysis.findings.quality.fault)
     assert all(measurement.value is None for measurement in analysis.measurements.values())
     assert {"vessels.png", "overlay.jpg"} <= store.analysis_files(analysis).keys()
 

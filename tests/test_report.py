@@ -47,12 +47,12 @@ def test_a_file_that_someone_else_wrote_is_never_replaced(out, name):
 
 def test_rows_that_left_the_table_leave_the_report_and_other_files_stay(out):
     row = row_of(out)
-    write_rows(out, "results.csv", [list(row), *(list((row | {"id": f"withdrawn-{n}"}).values()) for n in range(450))])
+    write_rows(out, "results.csv", [list(row), *(list((row | {"id": f"dropout-{n}"}).values()) for n in range(450))])
     write_report(out)
     (out / "report" / "data" / "mine.js").write_text("mine")
     write_rows(out, "results.csv", [list(row), list(row.values())])
     write_report(out)
-    assert not any(b"withdrawn" in content for content in contents(out / "report").values())
+    assert not any(b"dropout" in content for content in contents(out / "report").values())
     assert (out / "report" / "data" / "mine.js").read_text() == "mine"
 
 

@@ -8,21 +8,21 @@ from typing import Literal
 import numpy as np
 
 from retivas import artery_vein
-from retivas.core.types import Analysis, AvMethod, Eye, Findings, Label, Photograph
+from retivas.core.flags import Flag, Note
+from retivas.core.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Segmentation, VesselGraph
 from retivas.errors import InputError, require_choice
 from retivas.fundus import fingerprint, prepare
 from retivas.fundus.scale import choose_scale
-from retivas.images import as_rgb, read_av, read_mask, read_photograph, require_same_size
-from retivas.landmarks import find_landmarks, placed_disc
+from retivas.graph import sample_profiles, with_widths
+from retivas.images import Picture, as_photograph, identity, read_av, read_mask, require_same_size
+from retivas.landmarks import find_landmarks
+from retivas.landmarks.given import disc_of_mask, placed_disc, placed_fovea
 from retivas.measure import measure
 from retivas.model import Model, load_model
 from retivas.quality import assess
 from retivas.segment import segment
-from retivas.tracing import given_maps, network_maps, trace, working_mask
 
-Picture = str | Path | np.ndarray
-_GIVEN_COVER = 0.4
-"""The share of a working pixel that a given mask must cover, low enough to keep thin diagonal lines whole."""
+Mask = str | Path | np.ndarray
 
 
 def analyze(
@@ -32,69 +32,61 @@ def analyze(
     av: AvMethod = "network",
     microns_per_pixel: float | Literal["disc"] | None = None,
     eye: Eye | None = None,
-    field_mask: Picture | None = None,
-    vessel_mask: Picture | None = None,
-    av_mask: Picture | None = None,
+    field_mask: Mask | None = None,
+    vessel_mask: Mask | None = None,
+    av_mask: Mask | None = None,
+    disc_mask: Mask | None = None,
     disc: tuple[float, float, float] | None = None,
+    fovea: tuple[float, float] | None = None,
 ) -> Analysis:
-    """Analyse one photograph: a file, or an (H, W, 3) RGB array.
+    """Analyse one photograph: a file, a PIL image or an (H, W, 3) RGB array.
 
-    A mask (a file or an array) or a `disc` (x, y and diameter in pixels) replaces that stage's prediction.
-    Raises `InputError` if a file cannot be used. A poor photograph is no error: its `status` is `ungradable`.
+    A mask (a file or an array), a `disc` (x, y and diameter in pixels) or a `fovea` (x and y) replaces that stage's
+    prediction. Raises `InputError` if a file cannot be used. A poor photograph is no error: its `status` is
+    `ungradable`.
     """
     require_choice("av", av, AvMethod)
     if eye is not None:
         require_choice("eye", eye, Eye)
     chosen = load_model(model)
     network = chosen if chosen.card.recipe == "default" else load_model("default")
-    source = Photograph(as_rgb(photograph)) if isinstance(photograph, np.ndarray) else read_photograph(photograph)
+    source = as_photograph(photograph)
     given_vessels = _given("the vessel mask", vessel_mask, read_mask, source.pixels)
     given_av = _given("the artery/vein mask", av_mask, read_av, source.pixels)
+    disc_pixels = _given("the disc mask", disc_mask, read_mask, source.pixels)
     fundus = prepare(source.pixels, _given("the field mask", field_mask, read_mask, source.pixels))
     frame = fundus.frame
     scale, scale_notes = choose_scale(microns_per_pixel, source.microns_per_pixel, frame.side)
+    given_disc = None if disc_pixels is None else disc_of_mask(disc_pixels, frame)
     landmarks = find_landmarks(
-        fundus, network, disc=None if disc is None else placed_disc(*disc, frame), eye=eye or source.eye
+        fundus,
+        network,
+        disc=placed_disc(*disc, frame) if disc is not None else given_disc,
+        fovea=placed_fovea(*fovea, frame) if fovea is not None else None,
+        eye=eye or source.eye,
     )
 
-    if given_vessels is None and given_av is not None:
-        given_vessels = given_av != Label.BACKGROUND
-    segmentation = None
-    if given_vessels is None:
-        segmentation = segment(fundus, chosen)
-        vessels, working_vessels = segmentation.mask, working_mask(segmentation)
-    else:
-        vessels, working_vessels = given_vessels, frame.to_working(given_vessels) > _GIVEN_COVER
+    found = _segmentation(fundus, chosen, network if av == "network" else None, given_vessels, given_av)
+    graph = artery_vein.trace(found, landmarks.disc)
+    profiles = sample_profiles(graph, fundus.pixels, found.mask, fundus.field)
+    graph, edges = with_widths(graph, profiles)
+    graph = artery_vein.with_colour_votes(graph, profiles, edges, fundus, plain=av == "colour-plain")
+    graph, labels = _classes(graph, found, given_av)
+    quality = assess(fundus, graph, edges, landmarks.disc, found.in_view)
 
-    maps = None
-    if given_av is not None:
-        maps = given_maps(given_av, fundus)
-    elif av == "network" and not fundus.grey:
-        run = segmentation if segmentation is not None and network is chosen else segment(fundus, network)
-        maps = network_maps(run, working_vessels)
-
-    graph, edges = trace(fundus, vessels, working_vessels, maps)
-    if maps is None:
-        graph = artery_vein.classify_by_votes(graph)
-        labels = artery_vein.paint_from_graph(graph, vessels, frame)
-    elif given_av is not None:
-        graph = artery_vein.classify_by_vote_of_map(graph, maps.artery, frame)
-        labels = np.where(given_av > 0, given_av, np.uint8(Label.UNCLASSIFIED)) * vessels
-    else:
-        graph = artery_vein.classify_by_network(graph, maps.artery, frame, maps.crossing)
-        labels = artery_vein.paint_from_network(graph, maps.artery, maps.crossing, vessels, frame)
-
-    quality = assess(fundus, graph, edges, landmarks.disc)
     notes = (*source.notes, *fundus.notes, *scale_notes)
+    if fault := fundus.fault:
+        quality = replace(quality, score=0.0, fault=fault)
+        landmarks = landmarks if given_av is not None else replace(landmarks, fovea=None)
     if given_av is not None and quality.fault:
-        quality, notes = replace(quality, fault=""), (*notes, f"measured on the given mask, although {quality.fault}")
-    if quality.doubt:
-        notes += (quality.doubt,)
+        notes += (Note(Flag.QUALITY_OVERRULED, f"measured on the given mask, although {quality.fault}"),)
+        quality = replace(quality, fault=None)
     if fundus.grey and given_av is None:
-        notes += ("the photograph has no colour, so arteries are not told from veins",)
-    findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes)
+        notes += (Note(Flag.NO_COLOUR),)
+    findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes, found.in_view)
 
-    given = {"field_mask": field_mask, "vessel_mask": vessel_mask, "av_mask": av_mask, "disc": disc, "eye": eye}
+    masks = {"field_mask": field_mask, "vessel_mask": vessel_mask, "av_mask": av_mask}
+    given = masks | {"disc": disc if disc_mask is None else disc_mask, "fovea": fovea, "eye": eye}
     provenance = {
         "settings": {"model": chosen.card.name, "av": av, "microns_per_pixel": microns_per_pixel},
         "given": [name for name, value in given.items() if value is not None],
@@ -103,18 +95,43 @@ def analyze(
         "network_sha256": network.sha256,
         "camera": source.camera,
         "fingerprint": fingerprint(fundus),
+        "photograph": identity(source.pixels),
     }
-    return Analysis(findings, *measure(findings), provenance, fundus, segmentation)
+    return replace(measure(findings), provenance=provenance, fundus=fundus, segmentation=found)
 
 
-def _given(
-    what: str, mask: Picture | None, read: Callable[[Picture], np.ndarray], pixels: np.ndarray
-) -> np.ndarray | None:
+def _segmentation(
+    fundus: Fundus, model: Model, classifier: Model | None, vessels: np.ndarray | None, av: np.ndarray | None
+) -> Segmentation:
+    """The given vessels or the model's, with the given classes, the classifier's or none."""
+    if vessels is None and av is not None:
+        vessels = av != Label.BACKGROUND
+    found = segment(fundus, model) if vessels is None else artery_vein.given_segmentation(fundus, vessels)
+    if av is not None:
+        return artery_vein.with_given_classes(found, av)
+    if classifier is None or fundus.grey:
+        return replace(found, artery=None, crossing=None)
+    return found if found.artery is not None else artery_vein.with_classes_of(found, segment(fundus, classifier))
+
+
+def _classes(graph: VesselGraph, found: Segmentation, given: np.ndarray | None) -> tuple[VesselGraph, np.ndarray]:
+    """The graph with a class for each segment, and a `Label` for each pixel of the photograph."""
+    if found.artery is None:
+        graph = artery_vein.classify_by_votes(graph)
+        return graph, artery_vein.paint_from_graph(graph, found.mask, found.fundus.frame)
+    if given is not None:
+        graph = artery_vein.classify_by_vote_of_map(graph, found.artery, found.frame)
+        return graph, np.where(given > 0, given, np.uint8(Label.UNCLASSIFIED)) * found.mask
+    graph = artery_vein.classify_by_network(graph, found.artery, found.frame, found.crossing)
+    return graph, artery_vein.paint_from_network(graph, found)
+
+
+def _given(what: str, mask: Mask | None, read: Callable[[Mask], np.ndarray], pixels: np.ndarray) -> np.ndarray | None:
     if mask is None:
         return None
     try:
         values = read(mask)
     except InputError as error:
-        raise InputError(f"{what}: {error}") from error
+        raise InputError(f"{what}: {error}", Flag.UNUSABLE_MASK) from error
     require_same_size(what, values, pixels)
     return values

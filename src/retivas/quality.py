@@ -12,8 +12,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from retivas.core import curves
+from retivas.core.flags import Flag, Note
 from retivas.core.types import Disc, Fundus, Quality, VesselGraph
-from retivas.graph import Edges
+from retivas.graph import Edges, Ruler
 
 _DOUBTFUL = 0.75
 """Around this score, degraded photographs have calibres a tenth out."""
@@ -24,26 +25,15 @@ _MIN_CONTRAST = 0.08
 _MAX_GRAIN = 0.16
 _MIN_VESSELS, _MIN_VESSELS_WITHOUT_DISC = 1.2, 2.0
 _MAX_CLUTTER, _MAX_CLUTTER_WITHOUT_DISC = 0.12, 0.055
-_DISCS_ACROSS_FIELD = 5.5
-"""Stands in for a disc that was not found."""
 _MIN_TREE = 0.25
 """How far a vessel tree must reach to count, in field diameters."""
 _VERDICTS = {
-    "brightness": ("the picture is black, or nearly so", "the photograph is very dark"),
-    "clutter": ("it does not look like a fundus photograph", "the photograph has much detail that is not vessel"),
-    "blur": ("it is too blurred to measure", "the photograph is soft, so widths may be out by a tenth or more"),
-    "contrast": (
-        "it is too hazy to measure: the vessels have little contrast",
-        "the photograph is hazy: the vessels have little contrast",
-    ),
-    "grain": (
-        "it is too noisy to measure, or not a fundus photograph",
-        "the photograph is noisy, so widths may be out by a tenth",
-    ),
-    "vessels": (
-        "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph",
-        "few vessels can be seen",
-    ),
+    "brightness": (Flag.BLACK, Flag.LOW_QUALITY),
+    "clutter": (Flag.NOT_FUNDUS, Flag.LOW_QUALITY),
+    "blur": (Flag.BLURRED, Flag.SOFT),
+    "contrast": (Flag.HAZY, Flag.LOW_CONTRAST),
+    "grain": (Flag.NOISY, Flag.GRAINY),
+    "vessels": (Flag.NO_VESSELS, Flag.LOW_QUALITY),
 }
 """What is said of each sign past its limit and near it, in the order in which one fault explains those after it."""
 
@@ -64,7 +54,9 @@ class Signs:
     """Of the strongest vessels against their background."""
 
 
-def assess(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Quality:
+def assess(
+    fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None, in_view: np.ndarray | None = None
+) -> Quality:
     """A score from the sign that is nearest its limit: one half at the limit, and ungradable below."""
     found = signs(fundus, graph, edges, disc)
     excess = {
@@ -78,9 +70,9 @@ def assess(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) 
     scores = {sign: float(1 / (1 + ratio**3)) for sign, ratio in excess.items() if not np.isnan(ratio)}
     faults = [fault for sign, (fault, _) in _VERDICTS.items() if excess[sign] > 1]
     if faults:
-        return Quality(min(scores.values()), faults[0])
+        return Quality(min(scores.values()), Note(faults[0]))
     doubts = [_VERDICTS[sign][1] for sign, score in scores.items() if score < _DOUBTFUL]
-    return Quality(min(scores.values()), doubt="; ".join(doubts))
+    return Quality(min(scores.values()), doubts=tuple(map(Note, doubts)))
 
 
 def signs(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Signs:
@@ -106,7 +98,7 @@ def signs(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -
         brightness,
         clutter,
         float(step[trusted].sum() / max(field.mean(), 0.1) * np.pi / 4),
-        float(np.median(edges.rise_px[strongest]) / (disc.diameter_px if disc else side / _DISCS_ACROSS_FIELD)),
+        float(np.median(edges.rise_px[strongest]) / (2 * Ruler(disc, side).radius_px)),
         float(np.median(edges.contrast[strongest])),
     )
 

@@ -1,8 +1,14 @@
 """Telling arteries from veins: by colour, by the network, or from a given map."""
 
-from retivas.artery_vein.colour import ColourFeatures, classify_by_votes, colour_features, local_votes, plain_votes
+from retivas.artery_vein.colour import (
+    ColourFeatures,
+    classify_by_votes,
+    colour_features,
+    local_votes,
+    plain_votes,
+    with_colour_votes,
+)
 from retivas.artery_vein.consensus import (
-    balanced,
     classify_by_network,
     classify_by_vote_of_map,
     contested,
@@ -10,15 +16,16 @@ from retivas.artery_vein.consensus import (
 )
 from retivas.artery_vein.paint import nearest_segment, paint_from_graph, paint_from_network, segment_log_odds
 from retivas.artery_vein.parting import parted
+from retivas.artery_vein.tracing import given_segmentation, trace, with_classes_of, with_given_classes
 
 __all__ = [
     "ColourFeatures",
-    "balanced",
     "classify_by_network",
     "classify_by_vote_of_map",
     "classify_by_votes",
     "colour_features",
     "contested",
+    "given_segmentation",
     "local_votes",
     "nearest_segment",
     "paint_from_graph",
@@ -27,4 +34,8 @@ __all__ = [
     "plain_votes",
     "segment_log_odds",
     "split_at_changes",
+    "trace",
+    "with_classes_of",
+    "with_colour_votes",
+    "with_given_classes",
 ]

@@ -6,8 +6,9 @@ from itertools import permutations
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from retivas.core.types import Junction, VesselGraph
+from retivas.core.types import Fundus, Junction, VesselGraph
 from retivas.graph.profiles import ACROSS, Profiles
+from retivas.graph.widths import Edges
 
 LUMA = (0.299, 0.587, 0.114)
 """The paper's weights for red, green and blue are lost; luma is our choice."""
@@ -16,7 +17,7 @@ _NEAR, _LIKE_WIDTH = 0.15, 0.25
 """Standard deviations of a profile's neighbourhood: in field diameters, and in the logarithm of width."""
 _FAR = 1e-3
 """The weight of everything else, so that a vessel with no neighbours is not split in two."""
-_STRETCH, _MOST_STRETCHES = 40, 500
+_STRETCH, _MOST_STRETCHES = 25, 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,17 @@ def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px:
         silent = pairs[~votes[pairs[:, 0]].any(axis=1)]
         np.add.at(votes, silent[:, 0], votes[silent[:, 1]])
     return votes
+
+
+def with_colour_votes(
+    graph: VesselGraph, profiles: Profiles, edges: Edges, fundus: Fundus, *, plain: bool = False
+) -> VesselGraph:
+    """The graph with each segment's `local_votes`, or its `plain_votes`. A grey photograph casts none."""
+    if fundus.grey:
+        return graph
+    features = colour_features(profiles, edges.offsets_px)
+    votes = plain_votes(graph, features) if plain else local_votes(graph, features, fundus.frame.side)
+    return replace(graph, colour_votes=votes)
 
 
 def classify_by_votes(graph: VesselGraph) -> VesselGraph:

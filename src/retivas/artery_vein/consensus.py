@@ -1,6 +1,6 @@
 """Classing segments from a map of artery probability, consistently along vessels and trees.
 
-The maps here are in the working frame, whose lengths the constants use.
+Lengths are in pixels of the working frame, whatever the size of the maps.
 """
 
 from dataclasses import replace
@@ -13,6 +13,8 @@ from retivas.artery_vein.ties import ties
 from retivas.core import curves
 from retivas.core.frame import Frame
 from retivas.core.types import Label, VesselGraph
+from retivas.fundus import WORKING_SIZE
+from retivas.graph.cuts import cut_at
 from retivas.graph.profiles import sample
 
 _SURE = 6.0
@@ -23,9 +25,6 @@ _USUAL_CROSSING = 0.05
 """The probability of a crossing at a segment's end, where no map says."""
 _COLOUR_LOG_ODDS = 0.8
 """Log-odds of a segment's colour votes, when they are many and unanimous."""
-_ARTERY_SHARE = (0.40, 0.51)
-"""The share of a retina's vessel pixels that are artery, about as labelled training eyes range."""
-_MAX_LEAN = 3.0
 _MIN_CHANGE = 45
 """Log-odds times length that each side of a change of class needs for a segment to be cut there."""
 
@@ -35,21 +34,11 @@ def log_odds(probability: np.ndarray) -> np.ndarray:
     return np.log(bounded / (1 - bounded))
 
 
-def balanced(artery: np.ndarray, vessels: np.ndarray) -> np.ndarray:
-    """Undo the lean toward one class that an unfamiliar camera or pigmentation gives the network.
-
-    Every retina has about as much artery as vein, so all log-odds move until the share is one that eyes have.
-    """
-    if not vessels.any():
-        return artery
-    too_few, too_many = log_odds(np.quantile(artery[vessels], np.subtract(1, _ARTERY_SHARE)))
-    odds = np.float32(np.exp(-np.clip(max(too_many, 0) + min(too_few, 0), -_MAX_LEAN, _MAX_LEAN)))
-    return artery * odds / (artery * odds + 1 - artery)
-
-
 def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
     """Cut segments where an artery runs into a vein without a visible junction."""
-    evidence = log_odds(_at(artery, frame, graph.points)) * curves.steps(graph.points, graph.starts) / frame.scale
+    evidence = (
+        log_odds(_at(artery, frame, graph.points)) * curves.steps(graph.points, graph.starts) / _working_px(frame)
+    )
     both = np.minimum(*(curves.totals(np.maximum(sign * evidence, 0), graph.starts) for sign in (1, -1)))
     pending = [(graph.starts[s], graph.starts[s + 1]) for s in np.flatnonzero(both > _MIN_CHANGE)]
     cuts = []
@@ -62,15 +51,7 @@ def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> Ve
             cuts.append(first + opposed.argmax() + 2)
             pending += [(first, cuts[-1]), (cuts[-1], stop)]
 
-    starts = np.union1d(graph.starts, cuts).astype(int)
-    parent = graph.segment_of_point[starts[:-1]]
-    place = np.searchsorted(starts, graph.starts)
-    new_end = np.column_stack([2 * place[:-1], 2 * place[1:] - 1]).ravel()
-    end_node, end_link = np.full((2, 2 * len(parent)), -1)
-    end_node[new_end], end_link[new_end] = graph.end_node, np.where(graph.end_link >= 0, new_end[graph.end_link], -1)
-    kept = ("label", "artery_probability", "colour_votes", "network_probability")
-    inherited = {name: getattr(graph, name)[parent] for name in kept}
-    return replace(graph, starts=starts, end_node=end_node, end_link=end_link, **inherited)
+    return cut_at(graph, cuts)
 
 
 def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, frame: Frame) -> np.ndarray:
@@ -89,7 +70,7 @@ def classify_by_network(
     own = curves.totals(log_odds(at_points), graph.starts) / counts
     for_artery, for_vein = graph.colour_votes.T
     own += _COLOUR_LOG_ODDS * (for_artery - for_vein) / (for_artery + for_vein + 20)
-    own *= np.minimum(graph.length_px / frame.scale / _FULL_LENGTH, 3) ** 0.5
+    own *= np.minimum(graph.length_px / _working_px(frame) / _FULL_LENGTH, 3) ** 0.5
 
     ends = graph.points[graph.end_point]
     sender, odds = ties(graph, np.full(len(ends), _USUAL_CROSSING) if crossing is None else _at(crossing, frame, ends))
@@ -113,6 +94,10 @@ def classify_by_vote_of_map(graph: VesselGraph, artery: np.ndarray, frame: Frame
     clear = [lean > 0.2, lean < -0.2]
     label = np.select(clear, [Label.ARTERY, Label.VEIN], Label.UNCLASSIFIED).astype(np.uint8)
     return replace(graph, label=label, artery_probability=np.select(clear, [1.0, 0.0], np.nan))
+
+
+def _working_px(frame: Frame) -> float:
+    return frame.side / WORKING_SIZE
 
 
 def _at(working: np.ndarray, frame: Frame, points: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from retivas.artery_vein.consensus import log_odds
 from retivas.core.frame import Frame
-from retivas.core.types import Junction, Label, VesselGraph
+from retivas.core.types import Junction, Label, Segmentation, VesselGraph
 
 _MAX_SEGMENT_LOG_ODDS = 2.0
 """The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""
@@ -41,14 +41,14 @@ def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> n
     return _on_vessels(working, vessels, frame)
 
 
-def paint_from_network(
-    graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, vessels: np.ndarray, frame: Frame
-) -> np.ndarray:
-    """A `Label` per pixel of `vessels`: its segment's, unless the network is sure otherwise, as where two touch."""
-    is_artery = artery > expit(-segment_log_odds(graph))[nearest_segment(graph, frame)]
+def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
+    """A `Label` per vessel pixel: its segment's, unless the network is sure otherwise, as where two touch."""
+    assert found.artery is not None and found.crossing is not None
+    frame, crossing = found.frame, found.crossing
+    is_artery = found.artery > expit(-segment_log_odds(graph))[nearest_segment(graph, frame)]
     working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
-    return _on_vessels(working, vessels, frame)
+    return _on_vessels(working, found.mask, frame)
 
 
 def _overlaps(graph: VesselGraph, frame: Frame) -> np.ndarray:

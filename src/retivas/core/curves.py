@@ -91,6 +91,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.hypot(vectors[..., 0], vectors[..., 1]), 1e-9)[..., None]
 
 
+def turn_deg(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The angle between two arrays of (..., 2) headings, from 0 to 180 degrees."""
+    cross = before[..., 0] * after[..., 1] - before[..., 1] * after[..., 0]
+    return np.degrees(np.abs(np.arctan2(cross, before[..., 0] * after[..., 0] + before[..., 1] * after[..., 1])))
+
+
 def medians(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each curve's median, passing over NaN; NaN where there is nothing else."""
     curve = owners(starts)

@@ -6,15 +6,22 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 
 from retivas.core import curves
+from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
+from retivas.core.quantities import Vessels
 
 Eye = Literal["left", "right"]
-AvMethod = Literal["network", "colour"]
+AvMethod = Literal["network", "colour", "colour-plain"]
+Verdict = Literal["", "accepted", "rejected"]
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, how much of it is done, and its total."""
+_VIEW_SIZE = 256
+DISC_MICRONS = 1800
+"""The diameter of a usual disc."""
 
 
 class Label(IntEnum):
@@ -36,7 +43,7 @@ class Photograph:
     microns_per_pixel: float | None = None
     """As the file states it, and so perhaps false."""
     camera: dict[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +55,9 @@ class Fundus:
     frame: Frame
     grey: bool
     """No colour to judge by: a grey, red-free or tinted monochrome photograph."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    fault: Note | None = None
+    """Why the picture cannot be measured, if its frame already shows that."""
 
     @cached_property
     def working_pixels(self) -> np.ndarray:
@@ -61,7 +70,7 @@ class Fundus:
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """Probabilities in a working frame, and the threshold that makes a mask of them."""
+    """Probabilities in a frame of their own, and the threshold whose level set is the vessels' outline."""
 
     fundus: Fundus
     frame: Frame
@@ -70,18 +79,36 @@ class Segmentation:
     artery: np.ndarray | None = None
     """Probability of artery rather than vein, meaningful on vessels."""
     crossing: np.ndarray | None = None
+    visible: np.ndarray | None = None
+    """Probability that a vessel could be seen there, if the model can tell. The square may be a smaller one."""
+    given_mask: np.ndarray | None = None
+    """A user's own mask at the photograph's size, which the probabilities were made from."""
 
     @cached_property
+    def in_view(self) -> np.ndarray | None:
+        """Where vessels could be seen, as a small boolean square over the frame; None if the model cannot tell."""
+        if self.visible is None:
+            return None
+        return np.asarray(cv2.resize(self.visible, (_VIEW_SIZE, _VIEW_SIZE), interpolation=cv2.INTER_AREA) > 0.5)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """Vessel probability in 8 bits at the photograph's size, zero outside the field."""
+        if self.given_mask is not None:
+            return self.given_mask.view(np.uint8) * np.uint8(255)
+        levels = self.frame.to_source((self.vessel * np.float32(255) + np.float32(0.5)).astype(np.uint8))
+        levels *= self.fundus.field
+        return levels
+
+    @property
     def probability(self) -> np.ndarray:
-        """Vessel probability at the photograph's size, zero outside the field."""
-        probability = self.frame.to_source(self.vessel)
-        probability *= self.fundus.field
-        return probability
+        """Vessel probability from 0 to 1 at the photograph's size, zero outside the field."""
+        return self.levels / np.float32(255)
 
     @cached_property
     def mask(self) -> np.ndarray:
         """Vessels at the photograph's size."""
-        return self.probability >= self.threshold
+        return self.levels >= round(self.threshold * 255)
 
 
 class Junction(IntEnum):
@@ -105,6 +132,12 @@ class VesselGraph:
     """Per point: half of the mask's width."""
     width_px: np.ndarray
     """Per point: the width on the photograph, or NaN where no profile could be trusted."""
+    width_sd_px: np.ndarray
+    """Per point: that width's standard uncertainty, or NaN where it is unknown."""
+    shared: np.ndarray
+    """Per point: whether an artery and a vein overlap or wind together there, so that a width would be of both."""
+    set_aside: np.ndarray
+    """Per point: whether a person marked it as not to be measured. The vessel still runs through it."""
     end_node: np.ndarray
     """Per end: its junction, or -1."""
     end_link: np.ndarray
@@ -201,7 +234,8 @@ class Disc:
 class Fovea:
     row: float
     column: float
-    confidence: float
+    confidence: float | None
+    """None for a fovea that a person gave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,17 +246,21 @@ class Landmarks:
     fovea: Fovea | None = None
     eye: Eye | None = None
     eye_confidence: float | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True)
 class Quality:
+    """How well a photograph can be measured."""
+
     score: float
     """From 0 to 1."""
-    fault: str = ""
-    """Why the photograph cannot be graded; empty if it can."""
-    doubt: str = field(default="", compare=False)
-    """What holds a gradable photograph's score low, if anything. It is stored among the notes."""
+    fault: Note | None = None
+    """Why the photograph cannot be graded, if it cannot."""
+    doubts: tuple[Note, ...] = ()
+    """What holds a gradable photograph's score low."""
+    signs: dict[str, float] = field(default_factory=dict)
+    """What was seen of the camera's blur, haze and noise, from which errors are predicted."""
 
 
 @dataclass(frozen=True)
@@ -238,23 +276,34 @@ class Measurement:
     """A value, with its standard uncertainty where one is known, or else the reason that there is none."""
 
     name: str
-    vessels: Literal["all", "artery", "vein"]
-    region: Literal["field", "zone_b", "zone_c"]
+    vessels: Vessels
+    region: str
     unit: str
     value: float | None
     sd: float | None = None
-    note: str = ""
+    notes: tuple[Note, ...] = ()
     """Why the value is blank or doubtful."""
+
+    @property
+    def note(self) -> str:
+        """The notes in words."""
+        return "; ".join(map(str, self.notes))
 
 
 @dataclass(frozen=True, eq=False)
 class MeasuredVessel:
-    """A vessel that entered CRAE or CRVE."""
+    """A vessel that entered an equivalent, and so a row of calibre.csv."""
 
+    region: str
     label: Label
     width_px: float
+    """As it enters Knudtson's formula."""
+    width_sd_px: float | None
     points: np.ndarray
     """Indices into the graph's points, where it was measured."""
+    share_outside_zone: float = 0.0
+    correction: float = 1.0
+    """What the width that was seen was multiplied by, to allow for the photograph's framing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,7 +318,22 @@ class Findings:
     landmarks: Landmarks
     scale: Scale
     quality: Quality
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    visible: np.ndarray | None = None
+    """Where vessels could be seen, as a small boolean square over `frame`. Without it, the whole field counts."""
+
+    @property
+    def microns_per_pixel(self) -> float | None:
+        """The size of a pixel. One that is estimated follows the disc, wherever a person has moved that."""
+        if self.scale.source != "disc estimate":
+            return self.scale.microns_per_pixel
+        disc = self.landmarks.disc
+        return DISC_MICRONS / disc.diameter_px if disc and not self.quality.fault else None
+
+    @property
+    def all_notes(self) -> tuple[Note, ...]:
+        """Its own notes, and those of its quality and landmarks."""
+        return (*self.notes, *self.quality.doubts, *self.landmarks.notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -278,11 +342,25 @@ class Analysis:
 
     findings: Findings
     measurements: dict[str, Measurement]
-    measured_vessels: tuple[MeasuredVessel, ...]
-    provenance: dict[str, Any]
+    calibre_vessels: tuple[MeasuredVessel, ...]
+    """The vessels behind every equivalent."""
+    provenance: dict[str, Any] = field(default_factory=dict)
     fundus: Fundus | None = None
     segmentation: Segmentation | None = None
     corrected: bool = False
+    verdict: Verdict = ""
+
+    @property
+    def measured_vessels(self) -> tuple[MeasuredVessel, ...]:
+        """The vessels behind zone B's CRAE and CRVE."""
+        return tuple(vessel for vessel in self.calibre_vessels if vessel.region == "zone_b")
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        """Every reason that the photograph is ungradable, or that a value is blank or doubtful."""
+        found = {note.flag for note in (*self.findings.all_notes, self.findings.quality.fault) if note}
+        found |= {note.flag for measurement in self.measurements.values() for note in measurement.notes}
+        return tuple(flag for flag in Flag if flag in found)
 
     @property
     def status(self) -> Literal["ok", "ungradable"]:

@@ -1,16 +1,18 @@
 """One image's automatic result, its edits, and the analysis that the two make together."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from retivas.core.types import Analysis, Disc, Findings, Label, Landmarks
+from retivas.core.flags import Flag, Note
+from retivas.core.types import Analysis, Disc, Findings, Label, Landmarks, Verdict
 from retivas.corrections import matching
-from retivas.corrections.log import ACCEPTED, NOT_APPLIED, REJECTED, Edit, now, read_edits, write_edits
+from retivas.corrections.identity import made_on, stamp
+from retivas.corrections.log import Edit, now, read_edits, write_edits
 from retivas.corrections.repaint import Painter
 from retivas.errors import InputError
 from retivas.landmarks import placed_disc
@@ -27,17 +29,20 @@ _FOUND, _WHOLE = 0.5, 0.8
 @dataclass(frozen=True, eq=False)
 class Reviewed:
     analysis: Analysis
-    verdict: Literal["", "accepted", "rejected"]
     edits: int
     """How many could be undone."""
     current: bool
     """Whether the person saw this very result, and not an earlier run's."""
 
+    @property
+    def verdict(self) -> Verdict:
+        return self.analysis.verdict
 
-def standing(edits: list[Edit], fingerprint: str, frame: dict[str, Any]) -> tuple[list[Edit], list[str]]:
+
+def standing(edits: list[Edit], result: dict[str, Any]) -> tuple[list[Edit], list[Note]]:
     """The edits of this photograph that were not undone, and a note about those of another."""
     live = [edit for edit in edits if "undone" not in edit]
-    ours = [edit for edit in live if matching.made_on(edit, fingerprint, frame)]
+    ours = [edit for edit in live if made_on(edit, result)]
     return ours, not_applied(len(live) - len(ours), "the photograph has changed")
 
 
@@ -45,20 +50,17 @@ def last_verdict(edits: list[Edit]) -> Edit:
     return next((edit for edit in reversed(edits) if edit["kind"] in ("accept", "reject")), {"kind": ""})
 
 
-def not_applied(count: int, why: str) -> list[str]:
-    return [f"{count} correction{'s' * (count > 1)} {NOT_APPLIED}, because {why}"] if count else []
+def not_applied(count: int, why: str) -> list[Note]:
+    words = f"{count} correction{'s' * (count > 1)} kept but not applied, because {why}"
+    return [Note(Flag.CORRECTION_WAITING, words)] if count else []
 
 
 class ReviewedEye:
     """Each edit is on disk before its method returns."""
 
-    def __init__(self, out: Path, folder: str) -> None:
-        self.out, self.folder = out, folder
-        self.automatic = read_analysis(out / folder)
-        self._photograph = {
-            "fingerprint": self.automatic.provenance["fingerprint"],
-            "frame": asdict(self.automatic.findings.frame),
-        }
+    def __init__(self, out: str | Path, folder: str) -> None:
+        self.out, self.folder = Path(out), folder
+        self.automatic, self._stored = read_analysis(self.out / folder), read_result(self.out / folder)
 
     @cached_property
     def result(self) -> str:
@@ -66,10 +68,6 @@ class ReviewedEye:
         graph, disc = self.automatic.graph, self.automatic.landmarks.disc
         place = np.array([disc.row, disc.column, disc.diameter_px] if disc else [])
         return hashlib.sha256(graph.points.tobytes() + graph.label.tobytes() + place.tobytes()).hexdigest()[:16]
-
-    @cached_property
-    def _release(self) -> str:
-        return str(read_result(self.out / self.folder)["retivas_version"])
 
     @cached_property
     def painter(self) -> Painter:
@@ -97,45 +95,45 @@ class ReviewedEye:
 
     def undo(self) -> None:
         edits = read_edits(self.out, self.folder)
-        if ours := standing(edits, **self._photograph)[0]:
+        if ours := standing(edits, self._stored)[0]:
             ours[-1]["undone"] = now()
             write_edits(self.out, self.folder, edits)
 
     def reviewed(self) -> Reviewed:
         """Apply the edits to the automatic findings, and measure again."""
-        edits, notes = standing(read_edits(self.out, self.folder), **self._photograph)
+        edits, notes = standing(read_edits(self.out, self.folder), self._stored)
         if not edits and not notes:
-            return Reviewed(self.automatic, "", 0, False)
+            return Reviewed(self.automatic, 0, False)
         automatic = self.automatic.findings
         findings = self._with_vessels([edit for edit in edits if edit["kind"] == "vessel"], notes)
         if discs := [Disc(edit["y"], edit["x"], edit["diameter_px"]) for edit in edits if edit["kind"] == "disc"]:
             findings = replace(findings, landmarks=_with_disc(findings.landmarks, discs[-1]))
 
         last, quality = last_verdict(edits), findings.quality
-        verdict: Literal["", "accepted", "rejected"] = ""
+        verdict: Verdict = ""
         if last["kind"] == "reject":
-            verdict, findings = "rejected", replace(findings, quality=replace(quality, fault=REJECTED))
+            verdict, findings = "rejected", replace(findings, quality=replace(quality, fault=Note(Flag.REJECTED)))
         elif last["kind"] == "accept":
             # The vessels that another model draws were not seen, but the photograph was.
             verdict = "accepted" if last["result"] == self.result else ""
-            notes.append(ACCEPTED if verdict else "the result has changed since it was accepted")
+            notes += [Note(Flag.ACCEPTANCE_OUTDATED)] * (not verdict)
             if last["overrules"] and quality.fault:
-                notes.append(f"judged gradable in review, although {quality.fault}")
-                findings = replace(findings, quality=replace(quality, fault=""))
+                notes.append(Note(Flag.QUALITY_OVERRULED, f"judged gradable in review, although {quality.fault}"))
+                findings = replace(findings, quality=replace(quality, fault=None))
         corrected = findings is not automatic
-        if corrected and not findings.quality.fault and self._release != __version__:
-            notes.append(f"measured again by retivas {__version__}, unlike uncorrected results of {self._release}")
+        if corrected and not findings.quality.fault and (release := self._stored["retivas_version"]) != __version__:
+            words = f"measured again by retivas {__version__}, unlike uncorrected results of {release}"
+            notes.append(Note(Flag.MEASURED_AGAIN, words))
         findings = replace(findings, notes=(*notes, *findings.notes))
-        analysis = replace(self.automatic, findings=findings)
-        if corrected:
-            analysis = Analysis(findings, *measure(findings), self.automatic.provenance, corrected=True)
-        return Reviewed(analysis, verdict, len(edits), bool(edits) and edits[-1]["result"] == self.result)
+        analysis = measure(findings) if corrected else replace(self.automatic, findings=findings)
+        analysis = replace(analysis, provenance=self.automatic.provenance, corrected=corrected, verdict=verdict)
+        return Reviewed(analysis, len(edits), bool(edits) and edits[-1]["result"] == self.result)
 
     def _add(self, edit: Edit) -> None:
-        stamped = {"time": now(), "result": self.result, **self._photograph, **edit}
+        stamped = {"time": now(), "result": self.result, **stamp(self._stored), **edit}
         write_edits(self.out, self.folder, [*read_edits(self.out, self.folder), stamped])
 
-    def _with_vessels(self, edits: list[Edit], notes: list[str]) -> Findings:
+    def _with_vessels(self, edits: list[Edit], notes: list[Note]) -> Findings:
         findings, graph = self.automatic.findings, self.automatic.graph
         label, probability = graph.label.copy(), graph.artery_probability.copy()
         changed, shares = np.zeros(len(graph), bool), []
@@ -148,7 +146,8 @@ class ReviewedEye:
                 changed[segments] = True
         notes += not_applied(sum(share < _FOUND for share in shares), "the vessel is not found in this result")
         if partial := sum(_FOUND <= share < _WHOLE for share in shares):
-            notes.append(f"{partial} corrected vessel{'s' * (partial > 1)} found only in part in this result")
+            words = f"{partial} corrected vessel{'s' * (partial > 1)} found only in part in this result"
+            notes.append(Note(Flag.CORRECTION_PARTIAL, words))
         if not changed.any():
             return findings
         graph = replace(graph, label=label, artery_probability=probability)
@@ -156,9 +155,9 @@ class ReviewedEye:
 
 
 def _with_disc(landmarks: Landmarks, disc: Disc) -> Landmarks:
-    notes = tuple(note for note in landmarks.notes if "optic disc" not in note)
+    notes = tuple(note for note in landmarks.notes if note.flag != Flag.NO_DISC)
     if landmarks.disc is None or np.hypot(*(disc.centre - landmarks.disc.centre)) < disc.diameter_px:
         return replace(landmarks, disc=disc, notes=notes)
     # The fovea, and the eye unless it was given, were worked out from a disc in the wrong place.
     eye = landmarks.eye if landmarks.eye_confidence is None else None
-    return Landmarks(disc, None, eye, None, (*notes, "landmarks that were found from the misplaced disc are blank"))
+    return Landmarks(disc, None, eye, None, (*notes, Note(Flag.LANDMARKS_WITHDRAWN)))

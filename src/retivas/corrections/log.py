@@ -5,34 +5,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from retivas.corrections.edits import KEYS
 from retivas.errors import InputError
 from retivas.io.atomic import write_atomically
+from retivas.store.formats import CORRECTION, CORRECTION_FORMAT, CORRECTIONS, require_known
 from retivas.version import __version__
 
-CORRECTION_FORMAT = 1
-ACCEPTED, REJECTED = "accepted in review", "rejected in review"
-"""How a verdict reads in a row: among its notes, and as its reason."""
-NOT_APPLIED = "kept but not applied"
 UNPUBLISHED = "unpublished"
 """An empty file beside a log that may be ahead of results.csv. The editor removes it once the table has caught up."""
 
 Edit = dict[str, Any]
-_NAME = "correction.json"
-_KEYS = {
-    "vessel": {"class", "lines"},
-    "disc": {"x", "y", "diameter_px"},
-    "accept": {"overrules"},
-    "reject": set(),
-}
 
 
 def log_path(out: Path, folder: str) -> Path:
-    return out / "corrections" / folder / _NAME
+    return out / CORRECTIONS / folder / CORRECTION
 
 
-def logged_folders(out: Path, name: str = _NAME) -> set[str]:
+def logged_folders(out: Path, name: str = CORRECTION) -> set[str]:
     """The image folders that have a log, or else a file called `name` beside it."""
-    root = out / "corrections"
+    root = out / CORRECTIONS
     return {path.parent.relative_to(root).as_posix() for path in root.rglob(name)}
 
 
@@ -46,11 +37,10 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
         return []
     try:
         content = json.loads(path.read_bytes())
-        if content["format"] > CORRECTION_FORMAT:
-            raise InputError(f"corrections/{folder} has format {content['format']}, which needs a newer retivas")
+        require_known(content["format"], CORRECTION_FORMAT, f"{CORRECTIONS}/{folder}")
         edits: list[Edit] = content["edits"]
         for edit in edits:
-            if missing := {"time", "result", "fingerprint", "frame", *_KEYS[edit["kind"]]} - edit.keys():
+            if missing := {"time", "result", "fingerprint", "frame", *KEYS[edit["kind"]]} - edit.keys():
                 raise KeyError(missing)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"the file in corrections/{folder} is damaged") from error

@@ -1,40 +1,20 @@
 """Writing a vessel down as geometry, and finding it again in a graph that another model may have drawn."""
 
-from typing import Any
-
 import numpy as np
 from scipy.spatial import KDTree
 
 from retivas.core import curves
 from retivas.core.types import Label, VesselGraph
-from retivas.fundus import same_photograph
 
 Lines = list[list[list[float]]]
 """Per segment, per point: x, y and the vessel's radius, in the photograph's pixels."""
 
-_FRAME_SHIFT = 0.02
-"""How far the field may seem to move in one photograph, as a share of its diameter."""
 _SAME_POINT_PX = 0.01
 _PARALLEL = 0.8
 _WIDER = 1.6
 """A centreline this many times wider is two vessels drawn as one."""
 _ALONG = 0.7
 """The share of a segment that must lie along the vessel."""
-
-
-def made_on(edit: dict[str, Any], fingerprint: str, frame: dict[str, Any]) -> bool:
-    """Whether an edit was made on this photograph, at this size and in this position."""
-    then = edit["frame"]
-    return (
-        same_photograph(edit["fingerprint"], fingerprint)
-        and tuple(then["source_shape"]) == tuple(frame["source_shape"])
-        and np.abs(_square(then) - _square(frame)).max() <= _FRAME_SHIFT * frame["side"]
-    )
-
-
-def _square(frame: dict[str, Any]) -> np.ndarray:
-    left = frame["source_shape"][1] - frame["left"] - frame["side"] if frame["mirrored"] else frame["left"]
-    return np.array([frame["top"], left, frame["side"]])
 
 
 def lines_of(graph: VesselGraph, segments: list[int]) -> Lines:

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from retivas.core.flags import Flag
 from retivas.corrections.eye import ReviewedEye, last_verdict, not_applied, standing
-from retivas.corrections.log import REJECTED, read_edits
+from retivas.corrections.log import read_edits
 from retivas.errors import InputError
 from retivas.store import COLUMNS, read_result, values
 from retivas.store.columns import Value
+from retivas.store.formats import GRAPH
 
 
 def row_values(out: Path, folder: str) -> dict[str, Value]:
@@ -16,15 +18,24 @@ def row_values(out: Path, folder: str) -> dict[str, Value]:
         edits = read_edits(out, folder)
     except InputError as error:
         # The file may have held a rejection.
-        return _unmeasured(automatic) | {"status": "failed", "reason": str(error)}
-    if (out / folder / "graph.npz").is_file():
+        return _unmeasured(automatic) | {"status": "failed", "reason": str(error), "flags": Flag.DAMAGED_CORRECTION}
+    if (out / folder / GRAPH).is_file():
         return values(ReviewedEye(out, folder).reviewed().analysis)
 
-    edits, notes = standing(edits, result["provenance"]["fingerprint"], result["frame"])
+    edits, notes = standing(edits, result)
     if last_verdict(edits)["kind"] == "reject":
-        return _unmeasured(automatic) | {"status": "ungradable", "reason": REJECTED, "corrected": True}
+        rejected: dict[str, Value] = {
+            "reason": Flag.REJECTED.sentence,
+            "flags": Flag.REJECTED,
+            "verdict": "rejected",
+            "corrected": True,
+        }
+        return _unmeasured(automatic) | {"status": "ungradable", **rejected}
     notes += not_applied(len(edits), "the image was analysed with --tables-only")
-    return automatic | {"notes": "; ".join(filter(None, [*notes, str(automatic["notes"])]))}
+    return automatic | {
+        "notes": "; ".join(filter(None, [*map(str, notes), str(automatic["notes"])])),
+        "flags": ";".join(filter(None, [str(automatic["flags"]), *{note.flag for note in notes}])),
+    }
 
 
 def _unmeasured(row: dict[str, Value]) -> dict[str, Value]:

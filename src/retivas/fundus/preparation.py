@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.types import Fundus
 from retivas.errors import InputError
@@ -35,13 +36,13 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
 
     colours = frame.resized(96).to_working(pixels)[frame.resized(96).to_working(field) > 0.5].astype(float)
     grey = _is_monochrome(colours)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if grey and len(colours):
         # A tinted red-free picture keeps its detail in its brightest channel, whichever that is.
         pixels = cv2.cvtColor(np.ascontiguousarray(pixels[..., colours.mean(axis=0).argmax()]), cv2.COLOR_GRAY2RGB)
     elif not grey and np.median(colours[:, 2]) > 1.15 * np.median(colours[:, 0]):
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-        notes = ("red and blue look swapped, and were swapped back",)
+        notes = (Note(Flag.CHANNELS_SWAPPED),)
     return Fundus(pixels, field, frame, grey, notes)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from retivas.core.flags import Flag, Note
 from retivas.core.types import Scale
 from retivas.errors import InputError, require_plausible
 
@@ -12,7 +13,7 @@ _STATED_FIELD_MM = (4.0, 25.0)
 
 def choose_scale(
     given: float | Literal["disc"] | None, stated: float | None, field_diameter_px: float
-) -> tuple[Scale, tuple[str, ...]]:
+) -> tuple[Scale, tuple[Note, ...]]:
     """The user's value, else a plausible one from the file, else the disc's if asked for; and any notes."""
     if given is not None and given != "disc":
         require_plausible(given)
@@ -20,11 +21,11 @@ def choose_scale(
             across = given * field_diameter_px / 1000
             raise InputError(f"{given:g} microns per pixel is implausible: the field would be {across:.1f} mm across")
         return Scale(float(given), "given"), ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if stated is not None:
         if _STATED_FIELD_MM[0] <= stated * field_diameter_px / 1000 <= _STATED_FIELD_MM[1]:
             return Scale(stated, "dicom"), ()
-        notes = ("the file's pixel spacing is implausible for an eye, and was not used",)
+        notes = (Note(Flag.SPACING_IGNORED),)
     if given == "disc":
-        return Scale(None, "disc estimate"), (*notes, "microns are an estimate, from a disc of 1,800 microns")
+        return Scale(None, "disc estimate"), (*notes, Note(Flag.SCALE_ESTIMATED))
     return Scale(), notes

@@ -1,8 +1,22 @@
-"""From a vessel mask to a graph of centrelines with widths."""
+"""From a vessel mask to a graph of centrelines with widths, and from that to trees."""
 
 from retivas.graph.build import build_graph
-from retivas.graph.chains import chains, vessel_numbers
+from retivas.graph.cuts import cut_at_hairpins
+from retivas.graph.forest import Forest, Vessel, build_forest, forest_of
 from retivas.graph.profiles import Profiles, sample_profiles
+from retivas.graph.ruler import Ruler
 from retivas.graph.widths import Edges, with_widths
 
-__all__ = ["Edges", "Profiles", "build_graph", "chains", "sample_profiles", "vessel_numbers", "with_widths"]
+__all__ = [
+    "Edges",
+    "Forest",
+    "Profiles",
+    "Ruler",
+    "Vessel",
+    "build_forest",
+    "build_graph",
+    "cut_at_hairpins",
+    "forest_of",
+    "sample_profiles",
+    "with_widths",
+]

@@ -13,6 +13,7 @@ from retivas.graph.trace import Path, trace
 
 # Lengths in pixels of the mask, which the pipeline scales to a field of 1,024.
 _SMOOTHING = 22
+_SPACING = 2
 _HOLE_AREA = 24
 _MAX_GAP = 22
 
@@ -42,9 +43,9 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
 
     scale = 1.0 if frame is None else frame.scale
     points, starts = curves.flatten([_trimmed(path, network) for path in paths])
-    points, starts = curves.resample(curves.smooth(points, starts, _SMOOTHING), starts, max(1, 1 / scale))
+    points, starts = curves.resample(curves.smooth(points, starts, _SMOOTHING), starts, max(_SPACING, 1 / scale))
     rows, columns = np.clip(points.round().astype(int), 0, np.subtract(mask.shape, 1)).T
-    half_width = curves.window_sums(np.column_stack([radius[rows, columns], np.ones(len(rows))]), starts, 8)
+    half_width = curves.window_sums(np.column_stack([radius[rows, columns], np.ones(len(rows))]), starts, 5)
     _bridge_gaps(points, starts, end_node, end_link)
 
     nodes = np.array([network.nodes[node] for node in network.arms]).reshape(-1, 2)
@@ -55,6 +56,9 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
         starts=starts,
         radius_px=np.maximum(half_width[:, 0] / half_width[:, 1], 0.7) * scale,
         width_px=np.full(len(points), np.nan),
+        width_sd_px=np.full(len(points), np.nan),
+        shared=np.zeros(len(points), bool),
+        set_aside=np.zeros(len(points), bool),
         end_node=end_node,
         end_link=end_link,
         nodes=nodes,
@@ -94,7 +98,7 @@ def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, e
     tips = np.flatnonzero(end_node < 0)
     first, last = starts[tips // 2], starts[tips // 2 + 1] - 1
     tip = points[np.where(tips % 2, last, first)]
-    outward = curves.outward(points, starts, tips, 8)
+    outward = curves.outward(points, starts, tips, 5)
     one, other = KDTree(tip).query_pairs(_MAX_GAP + 12, output_type="ndarray").T
     gap = np.hypot(*(tip[other] - tip[one]).T)
     across = curves.unit(tip[other] - tip[one])

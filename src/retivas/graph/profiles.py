@@ -50,7 +50,7 @@ def sample_profiles(graph: VesselGraph, pixels: np.ndarray, vessels: np.ndarray,
         (rim & (ground > 1))[:, side].sum(axis=1) >= rim[:, side].sum(axis=1) for side in (ACROSS < 0, ACROSS > 0)
     ]
     inside = ((ground & 1 == 1) | (np.abs(offsets) > radius[:, None] + 1)).all(axis=1)
-    clear = inside & ~(crowded[0] & crowded[1]) & _away_from_junctions(graph)
+    clear = inside & ~(crowded[0] & crowded[1]) & _away_from_junctions(graph) & ~graph.shared
     return Profiles(normals, half_length, sample(pixels, rows, columns, cv2.INTER_CUBIC), flank, clear)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from retivas.core.flags import Flag, Note
 from retivas.core.types import Eye, Photograph
 from retivas.errors import InputError
 from retivas.images.decode import require_within_limit
@@ -83,16 +84,17 @@ def _image_type(data: Any) -> list[str]:
     return [] if isinstance(values, str) else [value.strip().upper() for value in values[2:]]
 
 
-def _spacing(data: Any) -> tuple[float | None, tuple[str, ...]]:
+def _spacing(data: Any) -> tuple[float | None, tuple[Note, ...]]:
     """Microns per pixel as stated. Whether they give a plausible eye is judged once the field is known."""
     try:
         if not data.get("PixelSpacing"):
             return None, ()
         down, across = (1000 * float(value) for value in data.PixelSpacing)
     except (TypeError, ValueError):
-        return None, ("the file's pixel spacing is not two numbers, and was not used",)
+        return None, (Note(Flag.SPACING_IGNORED, "the file's pixel spacing is not two numbers, and was not used"),)
     if not math.isclose(down, across, rel_tol=_SQUARE_WITHIN):
-        return None, ("the file's pixel spacing differs between rows and columns, and was not used",)
+        words = "the file's pixel spacing differs between rows and columns, and was not used"
+        return None, (Note(Flag.SPACING_IGNORED, words),)
     return round((down + across) / 2, 6), ()
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from retivas.core.frame import Frame
 from retivas.core.types import Disc, Fundus
-from retivas.errors import InputError
 from retivas.landmarks.regions import interior, strongest
 from retivas.model import Model
 from retivas.segment.network import (
@@ -61,16 +60,6 @@ def find_disc(fundus: Fundus, model: Model, rough: np.ndarray) -> Disc | None:
         return None
     row, column = frame.points_to_source(seen.centre).tolist()
     return Disc(row, column, seen.diameter * frame.scale, seen.confidence, frame.points_to_source(seen.outline))
-
-
-def placed_disc(x: float, y: float, diameter_px: float, frame: Frame) -> Disc:
-    """A disc that a person gave, if it can be one."""
-    height, width = frame.source_shape
-    if not frame.side / 50 <= diameter_px <= frame.side:
-        raise InputError(f"a disc {diameter_px:g} px across is implausible in a field {frame.side} px across")
-    if not (-diameter_px <= x <= width + diameter_px and -diameter_px <= y <= height + diameter_px):
-        raise InputError(f"the disc at x {x:g}, y {y:g} lies outside the photograph, which is {width} x {height}")
-    return Disc(float(y), float(x), float(diameter_px))
 
 
 def _by_outliner(fundus: Fundus, model: Model, centre: np.ndarray, diameter: float) -> _Sighting | None:

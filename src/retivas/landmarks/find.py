@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.types import Disc, Eye, Fovea, Fundus, Landmarks
 from retivas.landmarks.disc import find_disc
@@ -16,23 +17,23 @@ _MIN_FOVEA_AT_EDGE = 0.8
 _RADII_TO_FOVEA = (2.5, 9)
 
 
-def find_landmarks(fundus: Fundus, model: Model, *, disc: Disc | None = None, eye: Eye | None = None) -> Landmarks:
+def find_landmarks(
+    fundus: Fundus, model: Model, *, disc: Disc | None = None, fovea: Fovea | None = None, eye: Eye | None = None
+) -> Landmarks:
     """Find whatever is not given. What is out of the picture or doubtful is None."""
     frame = fundus.frame.resized(OVERVIEW_SIZE)
     overview = network_input(fundus, OVERVIEW_SIZE)
     disc_map, fovea_map, temporal_map = landmark_maps(overview, model)
     inside = interior(overview)
     disc = disc or find_disc(fundus, model, disc_map)
-    fovea = _fovea(fovea_map, inside, frame, disc)
+    fovea = fovea or _fovea(fovea_map, inside, frame, disc)
     confidence = None
     if eye is None and disc is not None:
         eye, confidence = _eye(temporal_map, inside, frame, disc, fovea)
-    missing = {
-        "the optic disc is out of the picture or doubtful": disc,
-        "the fovea is out of the picture or doubtful": fovea,
-        "left or right eye could not be told": eye,
-    }
-    return Landmarks(disc, fovea, eye, confidence, tuple(note for note, found in missing.items() if found is None))
+    missing = {Flag.NO_DISC: disc, Flag.NO_FOVEA: fovea, Flag.NO_EYE: eye}
+    return Landmarks(
+        disc, fovea, eye, confidence, tuple(Note(flag) for flag, found in missing.items() if found is None)
+    )
 
 
 def _fovea(probability: np.ndarray, inside: np.ndarray, frame: Frame, disc: Disc | None) -> Fovea | None:
@@ -67,7 +68,7 @@ def _eye(
         if abs(fovea.column - disc.column) < abs(fovea.row - disc.row):
             return None, None  # the photograph is on its side
         # Two witnesses: their odds multiply.
-        by_fovea = 0.5 + 0.48 * fovea.confidence * np.sign(fovea.column - disc.column)
+        by_fovea = 0.5 + 0.48 * (fovea.confidence or 1) * np.sign(fovea.column - disc.column)
         left = float(left * by_fovea / (left * by_fovea + (1 - left) * (1 - by_fovea)))
     confidence = max(left, 1 - left)
     return (None, None) if confidence < _MIN_EYE else ("left" if left > 0.5 else "right", confidence)

@@ -1,82 +1,79 @@
-"""CRAE, CRVE and AVR in a zone, with their standard uncertainties.
+"""CRAE, CRVE and AVR in zones B and C, and from the temporal vessels alone."""
 
-Uncertainty is the spread over simulated gradings, in which the disc moves, widths err and doubtful vessels
-change class. `benchmarks/repeatability.py` checks it against the same eyes photographed differently.
-"""
-
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from retivas.core.types import Disc, Label, VesselGraph
-from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, knudtson_rows
-from retivas.measure.selection import Candidate, crossing_zone
-from retivas.measure.trees import Strand
+from retivas.core.flags import Flag, Note
+from retivas.core.quantities import Vessels
+from retivas.core.types import Label, MeasuredVessel
+from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, parr_hubbard
+from retivas.measure.readings import Reading
+from retivas.measure.selection import Candidate
 
-CLASSES = (Label.ARTERY, Label.VEIN)
-_DISC_SD = 0.03
-"""Of the disc's radius, for its size and for each coordinate of its centre."""
-_WIDTH_SD_PX = 0.1
-_WIDTH_SD_SHARE = 0.5
-"""Of a width's own spread along the zone."""
-_COMMON_SD = 0.012
-"""Of all widths together, as focus and sampling change."""
-_MISSED = 0.005
-"""The chance that a vessel is lost, or wrongly taken for another's daughter."""
-_DRAWS_PER_DISC = 200
+_CLASSES: tuple[tuple[Label, str, Vessels, str], ...] = (
+    (Label.ARTERY, "crae", "artery", "arteries"),
+    (Label.VEIN, "crve", "vein", "veins"),
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Calibre:
-    """Per class, artery then vein. An equivalent is None when too few vessels cross the zone."""
+class Choice:
+    """The vessels that one region offers for its equivalents, widest first."""
 
-    vessels: tuple[list[Candidate], ...]
-    equivalent_px: tuple[float | None, ...]
-    sd_px: tuple[float, ...]
-    avr_sd: float
+    region: str
+    title: str
+    candidates: list[Candidate]
+    most: int = MOST_VESSELS
+    fewest: int = FEWEST_VESSELS
 
-
-def calibre(graph: VesselGraph, vessels: list[Strand], disc: Disc, region: str) -> Calibre:
-    candidates = crossing_zone(graph, vessels, disc, region)
-    used = tuple([found for found in candidates if found.label == label][:MOST_VESSELS] for label in CLASSES)
-    values = tuple(
-        knudtson([vessel.width_px for vessel in group], label) if len(group) >= FEWEST_VESSELS else None
-        for label, group in zip(CLASSES, used, strict=True)
-    )
-    if not any(values):
-        return Calibre(used, values, (np.nan, np.nan), np.nan)
-
-    generator = np.random.default_rng(0)
-    simulated = np.concatenate(
-        [_simulate(crossing_zone(graph, vessels, moved, region), generator) for moved in _other_discs(disc)]
-    )
-    artery, vein = (value or np.nan for value in values)
-    errors = np.column_stack([simulated - (artery, vein), simulated[:, 0] / simulated[:, 1] - artery / vein])
-    spread = np.sqrt(np.nansum(errors**2, axis=0) / np.maximum(np.isfinite(errors).sum(axis=0), 1))
-    return Calibre(used, values, tuple(np.hypot(spread[:2], _COMMON_SD * np.array([artery, vein]))), float(spread[2]))
+    def of(self, label: Label) -> list[Candidate]:
+        return [found for found in self.candidates if found.label == label][: self.most]
 
 
-def _other_discs(disc: Disc) -> list[Disc]:
-    """Six discs whose sizes and centres have the stated spread."""
-    step = 3**0.5 * _DISC_SD * disc.radius_px
-    return [
-        replace(disc, row=disc.row + row, column=disc.column + column, diameter_px=disc.diameter_px + 2 * radius)
-        for row, column, radius in np.concatenate([np.eye(3), -np.eye(3)]) * step
-    ]
+def calibres(choice: Choice, microns: float | None) -> tuple[list[Reading], list[MeasuredVessel]]:
+    """The readings of a region's equivalents, and the vessels that entered them."""
+    readings, entered, knudtsons, hubbards = [], [], [], []
+    for label, key, vessels, plural in _CLASSES:
+        used = choice.of(label)
+        widths = [vessel.width_px for vessel in used]
+        few = f"only {len(used)} {plural if len(used) != 1 else vessels} measured in {choice.title}"
+        reading = Reading(f"{key}_px", vessels, Note(Flag.TOO_FEW_VESSELS, f"{few}, and {choice.fewest} are needed"))
+        if len(used) >= choice.fewest:
+            doubts = (Note(Flag.FEW_VESSELS, few),) * (len(used) < choice.most)
+            reading = Reading(reading.key, vessels, knudtson(widths, label), doubts, key, _terms(choice, label))
+            entered += [
+                MeasuredVessel(choice.region, label, v.width_px, v.width_sd_px, v.points, v.share_outside) for v in used
+            ]
+        hubbard = replace(reading.in_microns(microns), key=f"{key}_hubbard_um", family="")
+        if microns and not isinstance(hubbard.value, Note):
+            hubbard = replace(hubbard, value=parr_hubbard([width * microns for width in widths], label))
+        readings += [reading, reading.in_microns(microns), hubbard, Reading(f"n_{plural}", vessels, len(used))]
+        knudtsons.append(reading)
+        hubbards.append(hubbard)
+    return [*readings, _ratio("avr", *knudtsons), _ratio("avr_hubbard", *hubbards)], entered
 
 
-def _simulate(candidates: list[Candidate], generator: np.random.Generator) -> np.ndarray:
-    """CRAE and CRVE of many gradings of these vessels; NaN where one leaves a class empty."""
-    width, spread, doubt, artery = (
-        np.array([(c.width_px, c.width_sd_px, c.doubt, c.label == Label.ARTERY) for c in candidates]).reshape(-1, 4).T
-    )
-    shape = _DRAWS_PER_DISC, len(candidates)
-    widths = width + generator.normal(size=shape) * np.hypot(_WIDTH_SD_PX, _WIDTH_SD_SHARE * spread)
-    is_artery = (artery > 0) ^ (generator.random(shape) < doubt)
-    seen = generator.random(shape) >= _MISSED
-    equivalents = np.full((_DRAWS_PER_DISC, 2), np.nan)
-    for column, among in enumerate((seen & is_artery, seen & ~is_artery)):
-        ranked, counts = np.sort(np.where(among, widths, -np.inf)), np.minimum(among.sum(axis=1), MOST_VESSELS)
-        for count in set(counts.tolist()) - {0}:
-            equivalents[counts == count, column] = knudtson_rows(ranked[counts == count, -count:], CLASSES[column])
-    return equivalents
+def _ratio(key: str, above: Reading, below: Reading) -> Reading:
+    if isinstance(above.value, Note):
+        return Reading(key, "all", above.value)
+    if isinstance(below.value, Note):
+        return Reading(key, "all", below.value)
+    terms = {name: term + below.terms[name] for name, term in above.terms.items()}
+    return Reading(key, "all", above.value / below.value, above.doubts + below.doubts, above.family and "avr", terms)
+
+
+def _terms(choice: Choice, label: Label) -> dict[str, float]:
+    """Relative variances of an equivalent, from its widths' scatter and from vessels that may be of the other class."""
+    used = choice.of(label)
+    squares = np.array([vessel.width_px for vessel in used]) ** 2
+    scatter = np.array([vessel.width_sd_px / vessel.width_px for vessel in used]) * squares / squares.sum()
+    return {"scatter": float(scatter @ scatter), "class": sum(_swaps(choice, label, squares))}
+
+
+def _swaps(choice: Choice, label: Label, squares: np.ndarray) -> Iterator[float]:
+    """An equivalent is nearly the root of its widths' summed squares, where a vessel stands in for the narrowest."""
+    narrowest = squares[-1] if len(squares) == choice.most else 0
+    for vessel in choice.candidates:
+        yield vessel.doubt * (max(vessel.width_px**2 - narrowest, 0) / squares.sum() / 2) ** 2

@@ -1,123 +1,129 @@
-"""Width, tortuosity, fractal dimension, density and branching, for each class of vessel in a region."""
+"""Width, tortuosity, fractal dimension, density and branching, for each class of vessel in any region."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import Findings, Label
-from retivas.graph.chains import chain_points, chains, classed_links
-from retivas.measure import zones
-from retivas.measure.branching import forks
-from retivas.measure.definitions import VESSELS, Region, Vessels
+from retivas.core.flags import Flag, Note
+from retivas.core.quantities import VESSELS
+from retivas.core.types import Label
+from retivas.graph import Forest
+from retivas.measure.branching import measure_forks
 from retivas.measure.fractal import fractal_dimension
-from retivas.measure.tortuosity import SMOOTHING, tortuosity
+from retivas.measure.readings import Reading, of_class, too_little
+from retivas.measure.regions import Region
+from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
+from retivas.measure.view import View
 
-Value = tuple[str, Vessels, float | str]
-"""A quantity's key, the class of vessel, and the value or the reason that there is none."""
-
-NO_DISC = "the optic disc was not found"
-_MIN_VESSEL = 1 / 30
-"""The shortest vessel whose tortuosity counts, as a share of the field's diameter."""
-_MIN_TREE = 0.25
-"""The least length of centreline for a fractal dimension, in field diameters."""
+# Lengths are in disc radii.
+TORTUOSITY_WINDOW = 2.0
+"""The length of vessel over which arc over chord is taken."""
+_SHORTEST_VESSEL = 1.0
+"""Of those whose tortuosity counts."""
+_MIN_CENTRELINE = 3.0
+"""For a fractal dimension."""
 
 
 class Regional:
-    """What all regions of one photograph share."""
+    """Measures the vessels in view, in one region after another."""
 
-    def __init__(self, findings: Findings) -> None:
-        self.findings, self.graph, self.disc = findings, findings.graph, findings.landmarks.disc
-        self.point_label = self.graph.label[self.graph.segment_of_point]
-        self.forks = forks(self.graph)
-        # Most vessels are scraps far too short to count toward tortuosity, and need not be smoothed to know it.
-        self._fewest_points = 0.5 * _MIN_VESSEL * min(findings.frame.side, findings.frame.size)
-        vessels = (chain_points(self.graph, chain) for chain in chains(classed_links(self.graph)))
-        self.vessels = [vessel for vessel in vessels if len(vessel) >= self._fewest_points]
+    def __init__(self, forest: Forest, view: View) -> None:
+        self.forest, self.view, self.graph, self.ruler = forest, view, forest.graph, forest.ruler
+        self._point_label = self.graph.label[self.graph.segment_of_point]
+        self._forks = measure_forks(forest)
 
-    def values(self, region: Region, area_px: int) -> Iterator[Value]:
-        """`area_px` is the number of the region's pixels that lie inside the field."""
-        yield from self._tortuosity(region)
-        point_inside, fork_inside, skeleton_inside, pixel_inside = (
-            zones.within(region, self.disc, points)
-            for points in (self.graph.points, self.forks.position, self._skeleton[0], self._pixels[0])
-        )
-        pixel_counts = np.bincount(self._pixels[1][pixel_inside], minlength=len(Label))
+    def area_px(self, region: Region) -> float:
+        """The area of a region that is in view."""
+        return np.count_nonzero(region.contains(self.view.retina)) * self.view.sample_area_px
+
+    def widths(self, region: Region) -> Iterator[Reading]:
+        inside = region.contains(self.graph.points)
         for vessels in VESSELS:
-            widths = self.graph.width_px[point_inside & _of_class(self.point_label, vessels)]
-            yield "width_px", vessels, _mean(widths, "no width could be measured in the region")
+            widths = self.graph.width_px[inside & of_class(self._point_label, vessels)]
+            yield Reading("width_px", vessels, _mean(widths, f"no width could be measured in {region.title}"))
 
-            pixels = pixel_counts[_of_class(np.arange(len(Label)), vessels) | (np.arange(len(Label)) == Label.CROSSING)]
-            yield "vessel_density", vessels, pixels.sum() / area_px
-
-            if region != "zone_b":
-                skeleton = self._skeleton[0][skeleton_inside & _of_class(self._skeleton[1], vessels)]
-                enough = len(skeleton) * self._spacing > _MIN_TREE * self.findings.frame.side
-                yield "fractal_dimension", vessels, fractal_dimension(skeleton) if enough else "too little vessel"
-
-            here = fork_inside & _of_class(self.forks.label, vessels)
-            none = "no fork could be measured in the region"
-            coefficients = self.forks.coefficient[here & np.isfinite(self.forks.coefficient)]
-            yield "branch_count", vessels, int(here.sum())
-            yield "branching_angle_deg", vessels, _mean(self.forks.angle_deg[here], none)
-            yield "branching_coefficient", vessels, float(np.median(coefficients)) if len(coefficients) else none
-
-    def _tortuosity(self, region: Region) -> Iterator[Value]:
-        side = self.findings.frame.side
-        inside = zones.within(region, self.disc, self.graph.points)
-        runs = [
-            run
-            for vessel in self.vessels
-            if inside[vessel].any()
-            for run in (
-                [vessel] if inside[vessel].all() else np.split(vessel, np.flatnonzero(np.diff(inside[vessel])) + 1)
-            )
-            if inside[run[0]] and len(run) >= self._fewest_points
-        ]
-        bends = tortuosity([self.graph.points[run] for run in runs], SMOOTHING * side)
-        labels = self.point_label[[run[0] for run in runs]]
+    def densities(self, region: Region) -> Iterator[Reading]:
+        places, labels, sample_area_px = self.view.vessels
+        counts, area = np.bincount(labels[region.contains(places)], minlength=len(Label)), self.area_px(region)
         for vessels in VESSELS:
-            weights = bends.length * (_of_class(labels, vessels) & (bends.length >= _MIN_VESSEL * side))
-            for key, values, power in (
-                ("tortuosity", bends.arc_over_chord, 0),
-                ("curvature", bends.mean_curvature, 1),
-                ("squared_curvature", bends.mean_squared_curvature, 2),
-                ("tortuosity_density", bends.grisan_density, 1),
+            counted = of_class(np.arange(len(Label)), vessels) | (np.arange(len(Label)) == Label.CROSSING)
+            density = counts[counted].sum() * sample_area_px / area if area else Note(Flag.TOO_LITTLE_VISIBLE)
+            yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(area, 2))
+
+    def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
+        points, labels = self.centrelines
+        inside = region.contains(points)
+        for vessels in VESSELS:
+            chosen = points[inside & of_class(labels, vessels)]
+            length = len(chosen) * self.centreline_spacing_px
+            enough = length > _MIN_CENTRELINE * self.ruler.radius_px
+            value = fractal_dimension(chosen) if enough else too_little(f"{region.title} has too little vessel")
+            yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(length, 1))
+
+    def branchings(self, region: Region) -> Iterator[Reading]:
+        forks, none = self._forks, f"no fork could be measured in {region.title}"
+        inside = region.contains(forks.position) & self.view.shows(forks.position)
+        for vessels in VESSELS:
+            here = inside & of_class(forks.label, vessels)
+            coefficients = forks.coefficient[here & np.isfinite(forks.coefficient)]
+            median = float(np.median(coefficients)) if len(coefficients) else too_little(none)
+            yield Reading("branch_count", vessels, int(here.sum()))
+            yield Reading("branching_angle_deg", vessels, _mean(forks.angle_deg[here], none))
+            yield Reading("branching_coefficient", vessels, median)
+
+    def tortuosities(self, region: Region) -> Iterator[Reading]:
+        bends, labels, ratio = self._bends
+        lengths, diameter = bends.share * region.contains(bends.points), 2 * self.ruler.radius_px
+        none = f"no vessel in {region.title} is long enough"
+        for vessels in VESSELS:
+            weights = lengths * of_class(labels, vessels)
+            terms = self._terms(weights.sum(), 1)
+            yield Reading("tortuosity", vessels, _mean(ratio, none, weights), family="tortuosity", terms=terms)
+            for key, values in (
+                ("curvature", bends.curvature * diameter),
+                ("squared_curvature", (bends.curvature * diameter) ** 2),
+                ("tortuosity_density", bends.grisan_density * diameter),
             ):
-                if power and self.disc is None:
-                    yield key, vessels, NO_DISC
-                else:
-                    unit = self.disc.diameter_px**power if self.disc else 1
-                    yield key, vessels, _mean(values * unit, "no vessel in the region is long enough", weights)
+                yield Reading(key, vessels, _mean(values, none, weights) if self.ruler.disc else Note(Flag.NO_DISC))
 
     @property
-    def _spacing(self) -> float:
-        return self.findings.frame.scale
+    def centreline_spacing_px(self) -> float:
+        return self.view.findings.frame.side / 512
 
     @cached_property
-    def _skeleton(self) -> tuple[np.ndarray, np.ndarray]:
-        """Dense centreline points that reach their junctions, and the class of each."""
+    def centrelines(self) -> tuple[np.ndarray, np.ndarray]:
+        """The centreline points in view, which reach their junctions, and the class of each."""
         graph, lines = self.graph, []
         for segment, (first, last) in enumerate(graph.end_node.reshape(-1, 2).tolist()):
             parts = graph.nodes[first : first + 1], graph.points[graph.span(segment)], graph.nodes[last : last + 1]
             lines.append(np.concatenate(parts))  # a tip's -1 makes an empty slice
-        points, starts = curves.resample(*curves.flatten(lines), self._spacing)
-        return points, graph.label[curves.owners(starts)]
+        points, starts = curves.resample(*curves.flatten(lines), self.centreline_spacing_px)
+        seen = self.view.shows(points)
+        return points[seen], graph.label[curves.owners(starts)][seen]
 
     @cached_property
-    def _pixels(self) -> tuple[np.ndarray, np.ndarray]:
-        """The position and class of each vessel pixel inside the field."""
-        found = cv2.findNonZero(self.findings.av * self.findings.field)
-        positions = np.empty((0, 2), int) if found is None else found.reshape(-1, 2)[:, ::-1]
-        return positions.astype(np.float32), self.findings.av[tuple(positions.T)]
+    def _bends(self) -> tuple[Bends, np.ndarray, np.ndarray]:
+        """The vessels' stretches that can be measured, and each point's class and arc over chord."""
+        graph, radius = self.graph, self.ruler.radius_px
+        usable, fewest = ~graph.set_aside, self.ruler.points_in(_SHORTEST_VESSEL, graph)
+        runs = [
+            run
+            for vessel in self.forest.vessels
+            if len(vessel.points) >= fewest
+            for run in np.split(vessel.points, np.flatnonzero(np.diff(usable[vessel.points])) + 1)
+            if usable[run[0]] and len(run) >= fewest
+        ]
+        bends = Bends([graph.points[run] for run in runs], SMOOTHING_RADII * radius)
+        labels = self._point_label[[run[0] for run in runs]][bends.line]
+        return bends, labels, bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius)
+
+    def _terms(self, amount_px: float, power: int) -> dict[str, float]:
+        """A length or area that is small makes its reading scatter."""
+        return {"scarcity": self.ruler.radius_px**power / max(float(amount_px), 1.0)}
 
 
-def _of_class(labels: np.ndarray, vessels: Vessels) -> np.ndarray:
-    return labels != Label.BACKGROUND if vessels == "all" else labels == Label[vessels.upper()]
-
-
-def _mean(values: np.ndarray, otherwise: str, weights: np.ndarray | float = 1.0) -> float | str:
+def _mean(values: np.ndarray, otherwise: str, weights: np.ndarray | float = 1.0) -> float | Note:
     weights = np.isfinite(values) * weights
-    return float(np.nansum(values * weights) / weights.sum()) if weights.any() else otherwise
+    return float(np.nansum(values * weights) / weights.sum()) if weights.any() else too_little(otherwise)

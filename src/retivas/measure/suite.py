@@ -1,110 +1,126 @@
 """Every defined measurement of one photograph: a value, or the reason that there is none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from retivas.core.types import Findings, MeasuredVessel, Measurement
-from retivas.measure import zones
-from retivas.measure.calibre import CLASSES, Calibre, calibre
-from retivas.measure.definitions import QUANTITIES, REGIONS, Region, Vessels
-from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, parr_hubbard
-from retivas.measure.regional import NO_DISC, Regional
-from retivas.measure.trees import strands
+from retivas.core.flags import Flag, Note
+from retivas.core.quantities import QUANTITIES
+from retivas.core.types import Analysis, Findings, Label, MeasuredVessel, Measurement
+from retivas.graph import forest_of
+from retivas.measure.arcades import temporal_angle_deg, temporal_choice, temporal_direction
+from retivas.measure.calibre import Choice, calibres
+from retivas.measure.readings import Reading
+from retivas.measure.regional import Regional
+from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, ZONES, Region, standard_regions
+from retivas.measure.selection import Selection
+from retivas.measure.uncertainty import relative_sd
+from retivas.measure.view import View
 
-DISC_MICRONS = 1800
-NO_SCALE = "the size of a pixel is unknown"
-_ZONE_NAMES = {"zone_b": "zone B", "zone_c": "zone C"}
-
-_Entry = tuple[str, Vessels, float | str, float | None, str]
-"""A quantity's key, the class, its value or the reason there is none, its uncertainty, and any doubt about it."""
-
-
-def microns_per_pixel(findings: Findings) -> float | None:
-    disc = findings.landmarks.disc
-    if findings.scale.source == "disc estimate":
-        return DISC_MICRONS / disc.diameter_px if disc and not findings.quality.fault else None
-    return findings.scale.microns_per_pixel
+_ABSENT = {"artery": (Label.ARTERY, Flag.NO_ARTERIES), "vein": (Label.VEIN, Flag.NO_VEINS)}
 
 
-def measure(findings: Findings) -> tuple[dict[str, Measurement], tuple[MeasuredVessel, ...]]:
-    """Measurements by column name, and the vessels that entered zone B's CRAE and CRVE."""
-    graph, disc, microns = findings.graph, findings.landmarks.disc, microns_per_pixel(findings)
-    unanswerable = "the photograph is ungradable" if findings.quality.fault else ""
-    regional = Regional(findings)
-    near_disc = strands(graph, disc) if disc else []
-    absent = {name: f"no vessel was classed as {name}" for name in ("artery", "vein")}
-    absent = {name: why for name, why in absent.items() if not (graph.label == CLASSES[name == "vein"]).any()}
-
-    entries: dict[tuple[str, Vessels, Region], tuple[float | str, float | None, str]] = {}
-    blank: dict[Region, str] = {}
-    measured: list[MeasuredVessel] = []
-    for region in REGIONS:
-        found: list[_Entry] = []
-        doubt = ""
-        blank[region] = unanswerable or ("" if disc or region == "field" else NO_DISC)
-        if blank[region]:
-            continue
-        area = int(np.count_nonzero(findings.field))
-        if disc and region != "field":
-            area = zones.field_pixels(region, disc, findings.field)
-            coverage = min(area / zones.zone_area(region, disc), 1)
-            entries["zone_coverage", "all", region] = coverage, None, ""
-            if coverage < zones.FULL_COVERAGE:
-                doubt = f"only {int(100 * coverage)}% of {_ZONE_NAMES[region]} is inside the field"
-            if coverage < zones.MIN_COVERAGE:
-                blank[region] = doubt
-                continue
-            calibres = calibre(graph, near_disc, disc, region)
-            found += _calibre_entries(calibres, _ZONE_NAMES[region], microns)
-            if region == "zone_b":
-                groups = zip(calibres.vessels, calibres.equivalent_px, strict=True)
-                measured = [MeasuredVessel(v.label, v.width_px, v.points) for group, ok in groups if ok for v in group]
-        for key, vessels, value in regional.values(region, area):
-            found.append((key, vessels, value, None, ""))
-            if key == "width_px":
-                found.append(("width_um", vessels, _times(value, microns), None, ""))
-        for key, vessels, value, sd, note in found:
-            entries[key, vessels, region] = absent.get(vessels, value), sd, "; ".join(filter(None, (note, doubt)))
-
+def measure(findings: Findings) -> Analysis:
+    """Measure a photograph's findings. The `Analysis` has every measurement by its column's name."""
+    survey = Survey(findings)
+    found: dict[str, dict[tuple[str, str], Reading] | Note] = {}
+    for name, readings in survey.standard_readings().items():
+        found[name] = readings if isinstance(readings, Note) else {(r.key, r.vessels): r for r in readings}
     measurements = {}
     for quantity in QUANTITIES:
-        for region in quantity.regions:
-            for vessels in quantity.vessels:
-                value, sd, note = entries.get((quantity.key, vessels, region), (blank[region], None, ""))
-                outcome = (None, None, value) if isinstance(value, str) else (value, sd, note)
-                name = quantity.name(vessels, region)
-                measurements[name] = Measurement(name, vessels, region, quantity.unit, *outcome)
-    return measurements, tuple(measured)
+        for name, vessels, region in quantity.columns():
+            here = found[region]
+            reading = Reading(quantity.key, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
+            measurements[name] = survey.measurement(name, region, quantity.unit, reading)
+    return Analysis(findings, measurements, tuple(survey.calibre_vessels))
 
 
-def _calibre_entries(found: Calibre, zone: str, microns: float | None) -> Iterator[_Entry]:
-    knudtsons: list[float | str] = []
-    hubbards: list[float | str] = []
-    notes = []
-    names: tuple[tuple[str, Vessels, str], ...] = (("crae", "artery", "arteries"), ("crve", "vein", "veins"))
-    for (key, vessels, plural), label, used, value, sd in zip(
-        names, CLASSES, found.vessels, found.equivalent_px, found.sd_px, strict=True
-    ):
-        few = f"only {len(used)} {plural if len(used) != 1 else vessels} measured in {zone}"
-        note = few if len(used) < MOST_VESSELS else ""
-        px = value or f"{few}, and {FEWEST_VESSELS} are needed"
-        hubbard = parr_hubbard([v.width_px * microns for v in used], label) if value and microns else _times(px, None)
-        yield f"{key}_px", vessels, px, float(sd), note
-        yield f"{key}_um", vessels, _times(px, microns), float(sd * microns) if microns else None, note
-        yield f"{key}_hubbard_um", vessels, hubbard, None, note
-        yield f"n_{plural}", vessels, len(used), None, ""
-        knudtsons.append(px)
-        hubbards.append(hubbard)
-        notes.append(note)
-    both = "; ".join(filter(None, notes))
-    yield "avr", "all", _ratio(*knudtsons), found.avr_sd, both
-    yield "avr_hubbard", "all", _ratio(*hubbards), None, both
+class Survey:
+    """One photograph's forest and view, and the readings that are taken from them."""
 
+    def __init__(self, findings: Findings) -> None:
+        self.findings, self.microns = findings, findings.microns_per_pixel
+        self.forest, self.view = forest_of(findings), View(findings)
+        self.calibre_vessels: list[MeasuredVessel] = []
+        """Filled by `standard_readings`."""
 
-def _times(pixels: float | str, microns: float | None) -> float | str:
-    return pixels if isinstance(pixels, str) else NO_SCALE if microns is None else pixels * microns
+    @cached_property
+    def regional(self) -> Regional:
+        return Regional(self.forest, self.view)
 
+    def standard_readings(self) -> dict[str, list[Reading] | Note]:
+        """The readings of results.csv by region, or why a whole region has none."""
+        regions = standard_regions(self.findings)
+        if fault := self.findings.quality.fault:
+            return dict.fromkeys([*regions, "temporal"], fault)
+        found: dict[str, list[Reading] | Note] = {
+            name: region if isinstance(region, Note) else self._of_region(name, region)
+            for name, region in regions.items()
+        }
+        direction = temporal_direction(self.findings)
+        if isinstance(direction, Note):
+            return found | {"temporal": direction}
+        choice = temporal_choice(self.forest, self._selection.crossing(*ZONES["zone_b"]), direction)
+        return found | {"temporal": self._calibres(choice)}
 
-def _ratio(above: float | str, below: float | str) -> float | str:
-    return above if isinstance(above, str) else below if isinstance(below, str) else above / below
+    def in_view(self, region: Region, readings: Iterable[Reading]) -> list[Reading]:
+        """A region's readings, with a doubt if part of it is out of view, and blank if most is."""
+        coverage = self.coverage(region)
+        if coverage >= FULL_COVERAGE:
+            return list(readings)
+        words = f"only {int(100 * coverage)}% of {region.title} is in view"
+        if coverage < MIN_COVERAGE:
+            return [Reading(r.key, r.vessels, Note(Flag.ZONE_OUTSIDE, words)) for r in readings]
+        return [replace(r, doubts=(*r.doubts, Note(Flag.ZONE_PARTIAL, words))) for r in readings]
+
+    def coverage(self, region: Region) -> float:
+        """The share of a region that is in view."""
+        return min(self.regional.area_px(region) / region.area_px, 1) if region.area_px else 1
+
+    def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
+        """A reading with its uncertainty, or blank with its cause."""
+        value = self._absent.get(reading.vessels, reading.value)
+        if isinstance(value, Note):
+            return Measurement(name, reading.vessels, region, unit, None, None, (value,))
+        share = relative_sd(reading, {})
+        return Measurement(name, reading.vessels, region, unit, value, share and share * value, reading.doubts)
+
+    @cached_property
+    def _absent(self) -> dict[str, Note]:
+        labels = self.findings.graph.label
+        missing = {name: Note(flag) for name, (label, flag) in _ABSENT.items() if not (labels == label).any()}
+        return {} if self.findings.quality.fault else missing
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return Selection(self.forest, self.view)
+
+    def _of_region(self, name: str, region: Region) -> list[Reading]:
+        regional, widths = self.regional, list(self.regional.widths(region))
+        readings = [*widths, *(width.in_microns(self.microns) for width in widths)]
+        readings += [*regional.tortuosities(region), *regional.densities(region), *regional.branchings(region)]
+        if name != "zone_b":
+            readings += regional.fractal_dimensions(region)
+        if name == "field":
+            return [*readings, *self._of_landmarks()]
+        coverage = self.coverage(region)
+        candidates = self._selection.crossing(*ZONES[name]) if coverage >= MIN_COVERAGE else []
+        readings += self._calibres(Choice(name, region.title, candidates))
+        return [*self.in_view(region, readings), Reading("zone_coverage", "all", coverage)]
+
+    def _calibres(self, choice: Choice) -> list[Reading]:
+        readings, entered = calibres(choice, self.microns)
+        self.calibre_vessels += entered
+        return readings
+
+    def _of_landmarks(self) -> Iterator[Reading]:
+        disc, fovea = self.findings.landmarks.disc, self.findings.landmarks.fovea
+        direction = temporal_direction(self.findings)
+        angle = direction if isinstance(direction, Note) else temporal_angle_deg(self.forest, direction)
+        yield Reading("temporal_angle_deg", "all", angle)
+        distance: float | Note = Note(Flag.NO_FOVEA if disc else Flag.NO_DISC)
+        if disc and fovea:
+            distance = float(np.hypot(fovea.row - disc.row, fovea.column - disc.column))
+        yield Reading("disc_fovea_px", "all", distance)

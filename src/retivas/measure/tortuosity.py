@@ -1,17 +1,18 @@
 """Tortuosity of ordered centrelines: arc over chord, Hart's (1999) curvature measures and Grisan's (2008) density."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
 from retivas.core import curves
 
-SMOOTHING = 1 / 22
-"""The shortest wiggle that counts, as a share of the field's diameter."""
-_POINTS_PER_WIGGLE = 24
+SMOOTHING_RADII = 0.5
+"""The shortest wiggle of a vessel that counts, in disc radii."""
+_POINTS_PER_WIGGLE = 16
 _MIN_TURN = 0.05
 """Radians through which a curve must turn back before its curvature counts as having changed sign."""
+_MAX_ARC_OVER_CHORD = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,43 +28,70 @@ class Tortuosity:
 
 
 def tortuosity(lines: list[np.ndarray], smoothing: float) -> Tortuosity:
-    """Measure (n, 2) centrelines once wiggles shorter than `smoothing` are removed.
+    """Measure whole (n, 2) centrelines, once wiggles shorter than `smoothing` are removed.
 
     >>> angle = np.linspace(0, np.pi, 300)
     >>> half_circle = tortuosity([100 * np.column_stack([np.cos(angle), np.sin(angle)])], smoothing=20)
     >>> print(half_circle.arc_over_chord.round(2), half_circle.mean_curvature.round(3))
     [1.57] [0.01]
     """
-    points, starts = curves.resample(*curves.flatten(lines), smoothing / _POINTS_PER_WIGGLE, least=4)
-    points = curves.smooth(points, starts, _POINTS_PER_WIGGLE)
-    step = curves.steps(points, starts)
-    length = curves.totals(step, starts)
-    chord = np.hypot(*(points[starts[1:] - 1] - points[starts[:-1]]).T)
-
-    heading = np.arctan2(*np.diff(points, axis=0, prepend=points[:1]).T)
-    turn = (np.diff(heading, prepend=heading[:1]) + np.pi) % (2 * np.pi) - np.pi
-    turning = np.maximum(step, 1e-9)  # the length over which each turn is made
-    for without_turn in (starts[:-1], starts[:-1] + 1):
-        turn[without_turn] = turning[without_turn] = 0
-    span = curves.totals(turning, starts)
-    squared = turn**2 / np.maximum(turning, 1e-9)
-    return Tortuosity(
-        length,
-        np.where(chord > 0.1 * length, length / np.maximum(chord, 1e-9), np.nan),
-        curves.totals(np.abs(turn), starts) / span,
-        curves.totals(squared, starts) / span,
-        np.array([_grisan(points[a:b], step[a:b], turn[a:b]) for a, b in pairwise(starts)]),
+    bends = Bends(lines, smoothing)
+    ratio = bends.arc_over_chord(bends.starts[:-1], bends.starts[1:] - 1)
+    length = curves.totals(bends.share, bends.starts)
+    means = (
+        curves.totals(values * bends.share, bends.starts) / np.maximum(length, 1e-9)
+        for values in (bends.curvature, bends.curvature**2, bends.grisan_density)
     )
+    return Tortuosity(length, np.where(ratio < _MAX_ARC_OVER_CHORD, ratio, np.nan), *means)
 
 
-def _grisan(points: np.ndarray, step: np.ndarray, turn: np.ndarray) -> float:
-    """(n - 1) / n / L times the sum of (arc / chord - 1) over the n stretches of one curvature sign."""
-    cuts = np.array([0, *_reversals(np.cumsum(turn).tolist()), len(points) - 1])
-    if len(cuts) == 2:
-        return 0.0
-    along = np.cumsum(step)
-    arcs, chords = np.diff(along[cuts]), np.hypot(*np.diff(points[cuts], axis=0).T)
-    return float((len(arcs) - 1) / len(arcs) / along[-1] * (arcs / np.maximum(chords, 0.1 * arcs) - 1).sum())
+class Bends:
+    """Smoothed centrelines with each measure given per point, so that any part of them can be averaged by `share`."""
+
+    def __init__(self, lines: list[np.ndarray], smoothing: float) -> None:
+        self.spacing = smoothing / _POINTS_PER_WIGGLE
+        points, self.starts = curves.resample(*curves.flatten(lines), self.spacing, least=4)
+        self.points = curves.smooth(points, self.starts, _POINTS_PER_WIGGLE)
+        self.line = curves.owners(self.starts)
+        before = curves.steps(self.points, self.starts)
+        self._along = np.cumsum(before)
+        self.share = (before + np.roll(before, -1)) / 2
+        """The length of line that each point stands for."""
+
+        heading = np.arctan2(*np.diff(self.points, axis=0, prepend=self.points[:1]).T)
+        self._turn = (np.roll(heading, -1) - heading + np.pi) % (2 * np.pi) - np.pi
+        self.curvature = np.abs(self._turn) / np.maximum(self.share, 1e-9)
+        for end, neighbour in ((self.starts[:-1], 1), (self.starts[1:] - 1, -1)):
+            self._turn[end], self.curvature[end] = 0, self.curvature[end + neighbour]
+
+    def arc_over_chord(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Of the stretches between two arrays of points."""
+        arc, chord = self._along[last] - self._along[first], np.hypot(*(self.points[last] - self.points[first]).T)
+        return (arc + 1e-12) / (np.maximum(chord, arc / _MAX_ARC_OVER_CHORD) + 1e-12)
+
+    def arc_over_chord_within(self, window: float) -> np.ndarray:
+        """Per point: that of the stretch of length `window` around it, or of its whole line if that is shorter."""
+        count, start, stop = round(window / self.spacing), self.starts[self.line], self.starts[self.line + 1] - 1
+        first = np.maximum(np.minimum(np.arange(len(self.points)) - count // 2, stop - count), start)
+        return self.arc_over_chord(first, np.minimum(first + count, stop))
+
+    @cached_property
+    def grisan_density(self) -> np.ndarray:
+        """Per point, so that a line's mean is (n - 1) / n / L times the sum of (arc / chord - 1) over its n turns."""
+        heading, starts = np.cumsum(self._turn), self.starts.tolist()
+        # The heading can peak or dip only where the curvature changes sign.
+        turning = np.union1d(np.flatnonzero(np.diff(self._turn > 0)), np.append(self.starts[:-1], self.starts[1:] - 1))
+        bounds, values, places = np.searchsorted(turning, starts).tolist(), heading[turning].tolist(), turning.tolist()
+        cuts = [
+            cut
+            for start, low, high in zip(starts, bounds, bounds[1:], strict=False)
+            for cut in (start, *(places[low + index] for index in _reversals(values[low:high])))
+        ]
+        turns = np.unique([*cuts, len(self.points)])
+        first, line = turns[:-1], self.line[turns[:-1]]
+        excess = self.arc_over_chord(first, np.minimum(turns[1:], self.starts[line + 1] - 1)) - 1
+        density = (1 - 1 / np.bincount(line)[line]) * excess / np.maximum(curves.totals(self.share, turns), 1e-9)
+        return density[curves.owners(turns)]
 
 
 def _reversals(heading: list[float]) -> list[int]:

@@ -1,129 +1,103 @@
 """The files of one photograph's folder, and reading them back."""
 
-import io
 import json
-import zipfile
-from dataclasses import asdict, fields, replace
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
-from retivas.core.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale, VesselGraph
+from retivas.core.quantities import QUANTITIES
+from retivas.core.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale
 from retivas.errors import InputError
-from retivas.images import read_av, read_mask
-from retivas.measure import measure
+from retivas.store import formats
 from retivas.store import pictures as drawn
-from retivas.store.columns import values
-from retivas.store.segments import segments_csv
-from retivas.version import __version__
-
-RESULT_FORMAT = 1
-"""The version of result.json and of the files that it describes."""
+from retivas.store.arrays import graph_npz, read_arrays
+from retivas.store.result import describe, read_result
+from retivas.store.row import values
+from retivas.store.vessel_tables import calibre_csv, segments_csv
 
 
 def analysis_files(analysis: Analysis, *, pictures: bool = True, probability: bool = False) -> dict[str, bytes]:
     """The content of each file of a fresh analysis, by name. Write result.json last: it marks the folder complete."""
-    files = {"segments.csv": segments_csv(analysis)}
+    files = {formats.SEGMENTS: segments_csv(analysis), formats.CALIBRE: calibre_csv(analysis)}
     if pictures:
         assert analysis.fundus is not None
         photograph = drawn.preview(analysis.fundus)
         files |= {
-            "vessels.png": drawn.grey_png(analysis.vessels),
-            "av.png": drawn.av_png(analysis.av),
-            "field.png": drawn.grey_png(analysis.findings.field),
-            "photo.jpg": drawn.jpeg(photograph),
-            "overlay.jpg": drawn.jpeg(drawn.overlay(analysis, photograph)),
-            "graph.npz": _graph_npz(analysis.graph),
+            formats.VESSELS: drawn.grey_png(analysis.vessels),
+            formats.AV: drawn.av_png(analysis.av),
+            formats.FIELD: drawn.grey_png(analysis.findings.field),
+            formats.PHOTO: drawn.jpeg(photograph),
+            formats.OVERLAY: drawn.jpeg(drawn.overlay(analysis, photograph)),
+            formats.GRAPH: graph_npz(analysis),
         }
     if probability:
-        chance = analysis.vessels if analysis.segmentation is None else analysis.segmentation.probability
-        files["probability.png"] = drawn.grey_png((chance * np.float32(255) + np.float32(0.5)).astype(np.uint8))
-    files["result.json"] = json.dumps(describe(analysis), ensure_ascii=False, allow_nan=False, indent=1).encode()
+        found = analysis.segmentation
+        files[formats.PROBABILITY] = drawn.grey_png(analysis.vessels if found is None else found.levels)
+    result = describe(analysis, values(analysis))
+    files[formats.RESULT] = json.dumps(result, ensure_ascii=False, allow_nan=False, indent=1).encode()
     return files
 
 
-def describe(analysis: Analysis) -> dict[str, Any]:
-    """The content of result.json."""
-    findings, landmarks = analysis.findings, asdict(analysis.landmarks)
-    if landmarks["disc"] and landmarks["disc"]["outline"] is not None:
-        landmarks["disc"]["outline"] = landmarks["disc"]["outline"].round(1).tolist()
-    return {
-        "format": RESULT_FORMAT,
-        "retivas_version": __version__,
-        "provenance": analysis.provenance,
-        "values": values(analysis),
-        "blank": {name: found.note for name, found in analysis.measurements.items() if found.value is None},
-        "frame": asdict(findings.frame),
-        "landmarks": landmarks,
-        "scale": asdict(findings.scale),
-        "quality": {"score": findings.quality.score, "fault": findings.quality.fault},
-        "notes": findings.notes,
-    }
+def read_analysis(folder: str | Path) -> Analysis:
+    """The automatic analysis in a photograph's folder, with the values that it was stored with.
 
-
-def read_result(folder: Path) -> dict[str, Any]:
-    try:
-        result: dict[str, Any] = json.loads((folder / "result.json").read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"there is no readable result.json in {folder.name}") from error
-    if result["format"] > RESULT_FORMAT:
-        raise InputError(f"{folder.name} has result format {result['format']}, which needs a newer retivas")
-    return result
-
-
-def read_analysis(folder: Path) -> Analysis:
-    """The automatic analysis in a folder, measured again from its stored graph, masks and landmarks.
-
-    Another release's result keeps the values that it was stored with.
+    Nothing is measured again. A measurement that the release which stored it lacked is blank.
     """
+    folder = Path(folder)
     result = read_result(folder)
-    if not (folder / "graph.npz").is_file():
+    if not (folder / formats.GRAPH).is_file():
         raise InputError(f"{folder.name} has no masks or graph: analyse it again without --tables-only")
-    with np.load(folder / "graph.npz") as arrays:
-        graph = VesselGraph(**{name: _widened(array) for name, array in arrays.items()})
-    stored = result["landmarks"]
+    landmarks, quality = _landmarks(result["landmarks"]), result["quality"]
+    graph, visible, vessels = read_arrays(folder, result["calibre_vessels"], landmarks.disc)
+    fault = _note(quality["fault"]) if quality["fault"] else None
+    findings = Findings(
+        Frame(**result["frame"] | {"source_shape": tuple(result["frame"]["source_shape"])}),
+        drawn.read_grey_png(folder / formats.FIELD) > 0,
+        drawn.read_av_png(folder / formats.AV),
+        graph,
+        landmarks,
+        Scale(**result["scale"]),
+        Quality(quality["score"], fault, tuple(map(_note, quality["doubts"])), quality["signs"]),
+        tuple(map(_note, result["notes"])),
+        visible,
+    )
+    return Analysis(findings, _measurements(result), vessels, result["provenance"])
+
+
+def _landmarks(stored: dict[str, Any]) -> Landmarks:
     disc, fovea = stored["disc"], stored["fovea"]
-    landmarks = Landmarks(
+    return Landmarks(
         disc and Disc(**disc | {"outline": disc["outline"] and np.array(disc["outline"])}),
         fovea and Fovea(**fovea),
         stored["eye"],
         stored["eye_confidence"],
-        tuple(stored["notes"]),
+        tuple(map(_note, stored["notes"])),
     )
-    findings = Findings(
-        Frame(**result["frame"] | {"source_shape": tuple(result["frame"]["source_shape"])}),
-        read_mask(folder / "field.png"),
-        read_av(folder / "av.png"),
-        graph,
-        landmarks,
-        Scale(**result["scale"]),
-        Quality(**result["quality"]),
-        tuple(result["notes"]),
-    )
-    measurements, vessels = measure(findings)
-    if result["retivas_version"] != __version__:
-        measurements = {name: _as_stored(fresh, result) for name, fresh in measurements.items()}
-    return Analysis(findings, measurements, vessels, result["provenance"])
 
 
-def _as_stored(fresh: Measurement, result: dict[str, Any]) -> Measurement:
-    value, sd = result["values"][fresh.name], result["values"].get(f"{fresh.name}_sd")
-    doubts = [doubt for doubt in fresh.note.split("; ") if doubt in result["values"]["notes"].split("; ")]
-    return replace(fresh, value=value, sd=sd, note=result["blank"].get(fresh.name, "; ".join(doubts)))
+def _measurements(result: dict[str, Any]) -> dict[str, Measurement]:
+    row, notes = result["values"], defaultdict(list)
+    for stored in result["measurement_notes"]:
+        for name in stored["columns"].split():
+            notes[name].append(_note(stored))
+    return {
+        name: Measurement(
+            name,
+            vessels,
+            region,
+            quantity.unit,
+            row.get(name),
+            row.get(f"{name}_sd"),
+            tuple(notes[name]) if name in row else (Note(Flag.OLDER_RESULT),),
+        )
+        for quantity in QUANTITIES
+        for name, vessels, region in quantity.columns()
+    }
 
 
-def _graph_npz(graph: VesselGraph) -> bytes:
-    """As `numpy.savez_compressed`, less the time stamps, so that equal graphs are equal files."""
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name in (field.name for field in fields(graph)):
-            array, member = getattr(graph, name), io.BytesIO()
-            np.save(member, array.astype(np.float32) if array.dtype.kind == "f" else array)
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
-    return content.getvalue()
-
-
-def _widened(array: np.ndarray) -> np.ndarray:
-    return array.astype(float) if array.dtype.kind == "f" else array
+def _note(stored: dict[str, str]) -> Note:
+    return Note(Flag(stored["flag"]), stored["detail"])

@@ -1,14 +1,16 @@
 """The pictures of an analysis. Nothing outside the field is shown, so burnt-in names stay out of them."""
 
 import io
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from retivas.core.types import Analysis, Fundus, Label
+from retivas.errors import InputError
 from retivas.images import AV_COLOURS
-from retivas.measure.zones import ZONES
+from retivas.measure.regions import ZONES
 
 PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
@@ -24,9 +26,29 @@ def grey_png(levels: np.ndarray) -> bytes:
 
 
 def av_png(labels: np.ndarray) -> bytes:
+    """A map of `Label` in the artery/vein colours."""
     table = np.zeros((3, 256), np.uint8)
     table[:, : len(AV_COLOURS)] = AV_COLOURS.T[::-1]
     return _png(cv2.merge([cv2.LUT(labels, channel) for channel in table]))
+
+
+def read_grey_png(path: Path) -> np.ndarray:
+    """The levels of a picture that `grey_png` made."""
+    return _read_png(path, cv2.IMREAD_GRAYSCALE)
+
+
+def read_av_png(path: Path) -> np.ndarray:
+    """The map of `Label` that `av_png` drew. Each of its colours has a grey level of its own."""
+    levels = cv2.cvtColor(AV_COLOURS[None], cv2.COLOR_RGB2GRAY)[0].astype(int)
+    nearest = np.abs(np.arange(256)[:, None] - levels).argmin(axis=1).astype(np.uint8)
+    return cv2.LUT(cv2.cvtColor(_read_png(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2GRAY), nearest)
+
+
+def _read_png(path: Path, mode: int) -> np.ndarray:
+    picture = cv2.imdecode(np.fromfile(path, np.uint8), mode) if path.is_file() and path.stat().st_size else None
+    if picture is None:
+        raise InputError(f"{path.name} in {path.parent.name} is missing or damaged: analyse the photograph again")
+    return picture
 
 
 def _png(samples: np.ndarray) -> bytes:

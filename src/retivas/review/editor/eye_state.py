@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from retivas.corrections.eye import ReviewedEye
-from retivas.corrections.vessels import vessel_trees
+from retivas.graph import forest_of
 from retivas.images import AV_COLOURS
 from retivas.review.report.corrected_pictures import data_url
 from retivas.review.report.index import index_entry
@@ -20,7 +20,7 @@ def eye_state(eye: ReviewedEye) -> dict[str, Any]:
     """Everything that an edit can change."""
     reviewed = eye.reviewed()
     analysis, graph = reviewed.analysis, reviewed.analysis.graph
-    vessel, parent = vessel_trees(graph, analysis.landmarks.disc)
+    forest = forest_of(analysis.findings)
     cells = values(analysis)
     return {
         "result": eye.result,
@@ -31,8 +31,8 @@ def eye_state(eye: ReviewedEye) -> dict[str, Any]:
         "av": data_url(_small_av_png(analysis.av), "png"),
         "size": analysis.av.shape[::-1],
         "labels": graph.label.tolist(),
-        "vessel": vessel.tolist(),
-        "parent": parent.tolist(),
+        "vessel": forest.vessel_of_segment.tolist(),
+        "parent": forest.parent_of_segment.tolist(),
         "measured": [
             {"line": _line(graph.points[found.points]), "width": found.width_px, "kind": found.label.name.lower()}
             for found in analysis.measured_vessels

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from retivas.corrections.log import ACCEPTED, NOT_APPLIED, REJECTED
+from retivas.core.flags import Flag
+from retivas.store.migrations import current_row
 
 _NUMBERS = (
     *("avr", "avr_sd", "crae_um", "crve_um", "crae_px", "crve_px", "tortuosity_artery", "tortuosity_vein"),
@@ -13,12 +14,12 @@ _NUMBERS = (
 
 def index_entry(cells: Mapping[str, Any]) -> dict[str, Any]:
     """From a row of results.csv, or from `store.values`."""
-    notes, reason = cells["notes"] or "", cells["reason"] or ""
+    cells = current_row(cells)
     return {
         "status": cells["status"],
-        "reason": reason,
-        "verdict": "rejected" if reason == REJECTED else "accepted" if ACCEPTED in notes else "",
+        "reason": cells["reason"] or "",
+        "verdict": cells["verdict"] or "",
         "corrected": cells["corrected"] in (True, "true"),
-        "unapplied": NOT_APPLIED in notes,
+        "unapplied": Flag.CORRECTION_WAITING in (cells["flags"] or "").split(";"),
         **{name: None if cells[name] in ("", None) else float(cells[name]) for name in _NUMBERS},
     }

@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from retivas.corrections.log import REJECTED
-
 _SCALES = {
     "given": "a supplied scale",
     "dicom": "the DICOM pixel spacing",
@@ -14,7 +12,7 @@ _SCALES = {
 
 def facts_of(cells: dict[str, str], entry: dict[str, Any], given: list[str]) -> list[str]:
     """What one row adds to the counts that `methods_paragraph` takes. `given` is from its provenance."""
-    facts = ["all", "rejected" if cells["reason"] == REJECTED else cells["status"]]
+    facts = ["all", "rejected" if entry["verdict"] == "rejected" else cells["status"]]
     if cells["status"] != "failed":
         facts += ["analysed", *given, *["vessel_mask"] * ("av_mask" in given and "vessel_mask" not in given)]
     if entry["verdict"] != "rejected":

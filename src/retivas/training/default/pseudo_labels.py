@@ -6,14 +6,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from retivas.artery_vein import classify_by_network, nearest_segment, segment_log_odds
+from retivas.artery_vein import classify_by_network, nearest_segment, segment_log_odds, trace
 from retivas.artery_vein.consensus import log_odds
 from retivas.core.types import Fundus, Segmentation
 from retivas.datasets import Example
 from retivas.landmarks import find_landmarks
 from retivas.model import Model
 from retivas.segment.network import landmark_maps
-from retivas.tracing import network_maps, trace, working_mask
 from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS, has_landmarks, landmark_square, vessel_square
 
 
@@ -26,18 +25,16 @@ def self_labelled_square(example: Example, fundus: Fundus, segment: Callable[[Fu
     square = vessel_square(example, fundus)
     if example.av is not None:
         return square
-    found, frame, shape = segment(fundus), fundus.frame, square.shape[1:]
+    found, shape = segment(fundus), square.shape[1:]
     vessel = cv2.resize(found.vessel, shape)
     if not example.has_vessels:
         square[TARGETS][0], square[WEIGHTS][0] = vessel * 255 + 0.5, 128
     if not fundus.grey:
-        working_vessels = working_mask(found)
-        maps = network_maps(found, working_vessels)
-        graph = trace(fundus, found.mask, working_vessels, maps)[0]
-        graph = classify_by_network(graph, maps.artery, frame, maps.crossing)
-        odds = cv2.resize(log_odds(maps.artery) + segment_log_odds(graph)[nearest_segment(graph, frame)], shape)
+        assert found.artery is not None and found.crossing is not None
+        graph = classify_by_network(trace(found, None), found.artery, found.frame, found.crossing)
+        odds = cv2.resize(log_odds(found.artery) + segment_log_odds(graph)[nearest_segment(graph, found.frame)], shape)
         vessels = square[TARGETS][0] > 127 if example.has_vessels else vessel > found.threshold
-        sure = np.tanh(odds / 2) ** 4 * vessels * (1 - cv2.resize(maps.crossing, shape))
+        sure = np.tanh(odds / 2) ** 4 * vessels * (1 - cv2.resize(found.crossing, shape))
         square[TARGETS][1], square[WEIGHTS][1] = (odds > 0) * 255, sure * 255 + 0.5
     return square
 

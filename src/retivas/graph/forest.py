@@ -1,0 +1,192 @@
+"""The arterial and venous trees, rooted at the disc. This is the one definition of a vessel.
+
+Calibre, tortuosity, branching, segments.csv and the editor's click all read it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from retivas.core.types import Findings, Label, VesselGraph
+from retivas.graph.growth import grow
+from retivas.graph.pieces import find_joins, find_pieces
+from retivas.graph.ruler import Ruler
+
+_MAX_TURN_DEG = 55
+"""A vessel goes on only into a daughter that turns by less."""
+_MAX_RETURN = 0.6
+"""Nor does it go outward again after running this many radii toward the disc."""
+_KEPT_AT_FORK, _KEPT_PAST_TWIG, _TWIG = 0.85, 0.65, 0.6
+"""The share of its width that a vessel must keep to go on; and the share that a twig is under."""
+_TWINS, _TWINS_TURN_DEG = 0.85, 12
+"""Nor does it go on where it divides into two daughters of like width, both of which turn aside."""
+_AT_FORK, _SHORTEST_DAUGHTER = 1.0, 0.4
+"""In disc radii: the length on each side of a fork over which widths are compared, and a daughter's least length."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vessel:
+    """One vessel, from the disc or a fork to where it divides or ends. It runs through crossings, gaps and twigs."""
+
+    label: Label
+    points: np.ndarray
+    """Indices into the graph's points, in order away from the root."""
+    parent: int
+    """The vessel that it leaves, or -1 for the root of a tree."""
+    origin: int
+    """The point at which it leaves its parent, or else its own first."""
+    tree: int
+    """The vessel at the root of its tree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fork:
+    """Where a vessel gives off a daughter. Each arm lists its points from the fork on."""
+
+    label: Label
+    trunk: np.ndarray
+    daughters: tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Every vessel of a graph, each parent before its daughters. No point on the disc belongs to one."""
+
+    graph: VesselGraph
+    ruler: Ruler
+    vessels: list[Vessel]
+    forks: list[Fork]
+    upstream: np.ndarray
+    """Per point: the one before it on the way from its root, or -1."""
+
+    @cached_property
+    def vessel_of_point(self) -> np.ndarray:
+        """Per point: its vessel, or -1."""
+        numbers = np.full(len(self.graph.points), -1)
+        for number, vessel in enumerate(self.vessels):
+            numbers[vessel.points] = number
+        return numbers
+
+    @cached_property
+    def vessel_of_segment(self) -> np.ndarray:
+        """Per segment: the vessel that holds most of it. One that no vessel holds has a further number of its own."""
+        held = self.vessel_of_point >= 0
+        pairs, counts = np.unique(
+            self.graph.segment_of_point[held] * len(self.vessels) + self.vessel_of_point[held], return_counts=True
+        )
+        segment, vessel = np.divmod(pairs[np.argsort(counts, kind="stable")], max(len(self.vessels), 1))
+        numbers = np.full(len(self.graph), -1)
+        numbers[segment] = vessel
+        numbers[numbers < 0] = len(self.vessels) + np.arange(np.count_nonzero(numbers < 0))
+        return numbers
+
+    @cached_property
+    def parent_of_segment(self) -> np.ndarray:
+        """Per segment: the next one toward its root, or -1."""
+        parents, seen, segment = np.full(len(self.graph), -1), set(), self.graph.segment_of_point
+        for vessel in self.vessels:
+            for first in vessel.points[np.flatnonzero(np.diff(segment[vessel.points], prepend=-1))].tolist():
+                if segment[first] not in seen and self.upstream[first] >= 0:
+                    parents[segment[first]] = segment[self.upstream[first]]
+                seen.add(segment[first])
+        return parents
+
+
+_BUILT: WeakKeyDictionary[Findings, Forest] = WeakKeyDictionary()
+
+
+def build_forest(graph: VesselGraph, ruler: Ruler) -> Forest:
+    """The trees of a classified graph. Each holds one class, and a segment that a person excluded is in none."""
+    if not len(graph):
+        return Forest(graph, ruler, [], [], np.empty(0, int))
+    return _Builder(graph, ruler).forest()
+
+
+def forest_of(findings: Findings) -> Forest:
+    """The trees of a photograph's findings, built once for all that read them."""
+    if findings not in _BUILT:
+        _BUILT[findings] = build_forest(findings.graph, Ruler(findings.landmarks.disc, findings.frame.side))
+    return _BUILT[findings]
+
+
+class _Builder:
+    """Strings grown pieces into vessels."""
+
+    def __init__(self, graph: VesselGraph, ruler: Ruler) -> None:
+        self.graph, self.ruler, self.pieces = graph, ruler, find_pieces(graph, ruler)
+        joins = find_joins(graph, self.pieces, ruler)
+        growth = grow(graph, self.pieces, joins, ruler)
+        self.order = [entry // 2 for entry in growth.entries]
+        self.points = {entry // 2: self.pieces.points(entry) for entry in growth.entries}
+        row = np.array(growth.join, int)
+        self.parent, self.origin, self.turn, self.gap = (
+            np.append(column, -1)[row].tolist()
+            for column in (joins.parent // 2, joins.origin, growth.turn_deg, joins.gap)
+        )
+        self.width = self.pieces.width_px.tolist()
+        self.radii = ruler.radii(graph.points) if ruler.disc else np.zeros(len(graph.points))
+        self.reach, self.fewest = (ruler.points_in(length, graph) for length in (_AT_FORK, _SHORTEST_DAUGHTER))
+
+        # Per piece: the points and the blood downstream, the daughters at its far end, and the main one of those.
+        self.size = [len(self.points[piece]) for piece in range(len(row))]
+        volume = [size * width**2 for size, width in zip(self.size, self.width, strict=True)]
+        self.daughters: list[list[int]] = [[] for _ in row]
+        self.main = [-1] * len(row)
+        for piece in reversed(self.order):
+            self.daughters[piece].sort(key=volume.__getitem__, reverse=True)
+            self.main[piece] = next((d for d in self.daughters[piece] if self.turn[d] < _MAX_TURN_DEG), -1)
+            if (parent := self.parent[piece]) >= 0:
+                self.size[parent] += self.size[piece]
+                volume[parent] += volume[piece]
+                if abs(self.origin[piece] - self.points[parent][-1]) <= self.fewest // 3:
+                    self.daughters[parent].append(piece)
+
+    def forest(self) -> Forest:
+        vessels: list[Vessel] = []
+        forks: list[Fork] = []
+        vessel_of, upstream = [-1] * len(self.order), np.full(len(self.graph.points), -1)
+        for first in self.order:
+            if vessel_of[first] >= 0:
+                continue
+            label, piece, points = Label(self.pieces.label[first]), first, self.points[first]
+            while True:
+                vessel_of[piece] = len(vessels)
+                branches = [d for d in self.daughters[piece] if self.size[d] >= self.fewest]
+                if len(attached := [d for d in branches if not self.gap[d]]) > 1:
+                    forks.append(Fork(label, points[::-1], (self._ahead(attached[0]), self._ahead(attached[1]))))
+                piece = self.main[piece]
+                if piece < 0 or self._ends(points, piece, [d for d in branches if d != piece]):
+                    break
+                points = np.concatenate([points, self.points[piece]])
+            parent = vessel_of[self.parent[first]] if self.parent[first] >= 0 else -1
+            upstream[points] = np.append(self.origin[first], points[:-1])
+            origin, tree = (self.origin[first], vessels[parent].tree) if parent >= 0 else (points[0], len(vessels))
+            vessels.append(Vessel(label, points, parent, int(origin), tree))
+        return Forest(self.graph, self.ruler, vessels, forks, upstream)
+
+    def _ahead(self, piece: int) -> np.ndarray:
+        """The first points of a piece and its main daughters."""
+        points = self.points[piece]
+        while len(points) < self.reach and (piece := self.main[piece]) >= 0:
+            points = np.concatenate([points, self.points[piece]])
+        return points[: self.reach]
+
+    def _ends(self, trunk: np.ndarray, main: int, others: list[int]) -> bool:
+        """Whether the vessel whose points so far are `trunk` ends here, or goes on into its `main` daughter."""
+        onward = self._ahead(main)
+        if self.radii[trunk].max() - self.radii[trunk[-1]] > _MAX_RETURN and (
+            self.radii[onward[-1]] > self.radii[onward[0]]
+        ):
+            return True
+        other = max((self.width[piece] for piece in others), default=0)
+        if other >= _TWINS * self.width[main] and self.turn[main] > _TWINS_TURN_DEG:
+            return True
+        # Any junction may be a fork, although its other daughter is of no class or of the wrong one.
+        widths = self.graph.width_px[trunk[-self.reach :]], self.graph.width_px[onward]
+        before, after = (np.sort(side[np.isfinite(side)]) for side in widths)
+        if min(len(before), len(after)) < self.reach / 4:
+            return False
+        width = before[len(before) // 2]
+        return bool(after[len(after) // 2] < (_KEPT_AT_FORK if other >= _TWIG * width else _KEPT_PAST_TWIG) * width)

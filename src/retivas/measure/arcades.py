@@ -1,0 +1,65 @@
+"""The temporal side of the disc: its vessels, and the angle between the two arcades."""
+
+import numpy as np
+
+from retivas.core import curves
+from retivas.core.flags import Flag, Note
+from retivas.core.types import Findings, Label
+from retivas.graph import Forest
+from retivas.measure.calibre import Choice
+from retivas.measure.readings import too_little
+from retivas.measure.selection import Candidate
+
+TEMPORAL_VESSELS = 2
+_TEMPORAL_DEG = 95
+"""How far round from the fovea's direction a temporal vessel may lie where it leaves the zone."""
+_ARCADE_RADII = (3.0, 5.0)
+"""The ring in which the arcades' directions are taken, in disc radii."""
+
+
+def temporal_direction(findings: Findings) -> np.ndarray | Note:
+    """The unit vector from the disc toward the fovea, or else toward the side on which that eye's fovea lies."""
+    disc, fovea, eye = findings.landmarks.disc, findings.landmarks.fovea, findings.landmarks.eye
+    if disc is None:
+        return Note(Flag.NO_DISC)
+    if fovea is not None:
+        return curves.unit(np.array([fovea.row, fovea.column]) - disc.centre)
+    return Note(Flag.NO_EYE) if eye is None else np.array([0.0, 1.0 if eye == "left" else -1.0])
+
+
+def temporal_choice(forest: Forest, candidates: list[Candidate], direction: np.ndarray) -> Choice:
+    """Those of zone B's vessels whose trees lie on the temporal side."""
+    temporal = [c for c in candidates if abs(_bearing_deg(forest, _downstream(forest, c), direction)) < _TEMPORAL_DEG]
+    return Choice("temporal", "the temporal half of zone B", temporal, TEMPORAL_VESSELS, TEMPORAL_VESSELS)
+
+
+def temporal_angle_deg(forest: Forest, direction: np.ndarray) -> float | Note:
+    """The angle at the disc's centre between the upper and the lower arcade.
+
+    An arcade's direction is the mean over the temporal arteries and veins on its side, weighted by their flow.
+    """
+    assert forest.ruler.disc is not None
+    graph, radii = forest.graph, forest.ruler.radii(forest.graph.points)
+    classed = np.isin(graph.label, (Label.ARTERY, Label.VEIN))[graph.segment_of_point]
+    points = np.flatnonzero(classed & (radii > _ARCADE_RADII[0]) & (radii < _ARCADE_RADII[1]))
+    bearings = _signed_deg(graph.points[points] - forest.ruler.disc.centre, direction)
+    flow = np.nan_to_num(graph.segment_width_px)[graph.segment_of_point[points]] ** 4
+    sides = [(sign * bearings > 0) & (sign * bearings < 90) & (flow > 0) for sign in (1, -1)]
+    if min(map(np.count_nonzero, sides)) < forest.ruler.points_in(_ARCADE_RADII[1] - _ARCADE_RADII[0], graph):
+        return too_little("an arcade could not be followed")
+    return float(sum(np.average(np.abs(bearings[side]), weights=flow[side]) for side in sides))
+
+
+def _downstream(forest: Forest, candidate: Candidate) -> np.ndarray:
+    """The points of a vessel and of its daughters."""
+    daughters = (vessel.points for vessel in forest.vessels if vessel.parent == candidate.vessel)
+    return np.concatenate([forest.vessels[candidate.vessel].points, *daughters])
+
+
+def _bearing_deg(forest: Forest, points: np.ndarray, direction: np.ndarray) -> float:
+    assert forest.ruler.disc is not None
+    return float(_signed_deg(forest.graph.points[points].mean(axis=0) - forest.ruler.disc.centre, direction))
+
+
+def _signed_deg(offsets: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    return np.degrees(np.arctan2(offsets @ (direction[::-1] * (1, -1)), offsets @ direction))

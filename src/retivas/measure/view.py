@@ -1,0 +1,65 @@
+"""The retina that a photograph shows, and the vessels on it, as even samples from which areas are counted."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from retivas.core.types import Findings, Label
+
+_AREA_GRID = 256
+"""Samples across the field, for the areas of regions."""
+
+
+class View:
+    """What is in view lies inside the field, and in no shadow, flare or blur that would hide a vessel."""
+
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self._grid = findings.frame.resized(_AREA_GRID)
+        self._field = self._sampled(findings.field.view(np.uint8), _AREA_GRID) > 0
+        self._seen = self._field
+        if findings.visible is not None:
+            self._seen = self._field & (cv2.resize(findings.visible * np.float32(1), (_AREA_GRID,) * 2) > 0.5)
+        self.sample_area_px = self._grid.scale**2
+        """The area that each of `retina`'s samples stands for."""
+
+    @property
+    def visible_share(self) -> float:
+        """The share of the field that is in view."""
+        return int(self._seen.sum()) / max(int(self._field.sum()), 1)
+
+    @cached_property
+    def retina(self) -> np.ndarray:
+        """(N, 2) evenly spread places that are in view."""
+        return self._grid.points_to_source(np.argwhere(self._seen))
+
+    @cached_property
+    def vessels(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """(N, 2) evenly spread places on the vessels in view, their `Label`s, and the area that each stands for."""
+        frame = self.findings.frame
+        grid = frame.resized(min(frame.side, frame.size))
+        labels = self._sampled(self.findings.av, grid.size)
+        cells = np.flatnonzero(labels != Label.BACKGROUND.value)
+        places = np.column_stack(np.divmod(cells, grid.size))
+        coarse = (2 * places + 1) * _AREA_GRID // (2 * grid.size)
+        seen = self._seen[coarse[:, 0], coarse[:, 1]]
+        return grid.points_to_source(places[seen]), labels.ravel()[cells[seen]], grid.scale**2
+
+    def shows(self, points: np.ndarray) -> np.ndarray:
+        """Which of (N, 2) points are in view."""
+        cells = self._grid.points_to_working(points).round().astype(int)
+        rows, columns = cells.clip(0, _AREA_GRID - 1).T
+        return self._seen[rows, columns] & (rows == cells[:, 0]) & (columns == cells[:, 1])
+
+    def _sampled(self, image: np.ndarray, size: int) -> np.ndarray:
+        """The nearest pixel to each cell's centre in the field's square, and zero beyond the photograph."""
+        frame = self.findings.frame
+        cells = np.floor((np.arange(size) + 0.5) * frame.side / size).astype(int)
+        rows, columns = cells + frame.top, cells + frame.left
+        if frame.mirrored:
+            columns = image.shape[1] - 1 - columns
+        samples = image.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+        samples[(rows < 0) | (rows >= image.shape[0])] = 0
+        samples[:, (columns < 0) | (columns >= image.shape[1])] = 0
+        return samples

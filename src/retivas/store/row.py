@@ -1,0 +1,74 @@
+"""One analysis as a row of results.csv."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from retivas.core.flags import Flag, Note
+from retivas.core.types import Analysis, Label, VesselGraph
+from retivas.graph.ruler import Ruler
+from retivas.store.columns import COLUMNS, Value
+
+_TRUE_OF_THE_RUN = {Note(Flag.NO_SCALE), Note(Flag.SCALE_ESTIMATED), Note(Flag.OLDER_RESULT)}
+"""These say nothing of one photograph, so they are flags and not notes."""
+
+
+def values(analysis: Analysis) -> dict[str, Value]:
+    """Every column but `id` and `folder`, which belong to a run. None is blank."""
+    findings, landmarks = analysis.findings, analysis.landmarks
+    disc, fovea, microns, quality = landmarks.disc, landmarks.fovea, findings.microns_per_pixel, findings.quality
+    row: dict[str, Value] = {
+        "status": analysis.status,
+        "reason": str(quality.fault or ""),
+        "notes": "; ".join(_notes(analysis)),
+        "flags": ";".join(analysis.flags),
+        "verdict": analysis.verdict,
+        "quality": quality.score,
+        "blur": quality.signs.get("blur_px", np.nan) / (2 * Ruler(disc, findings.frame.side).radius_px),
+        "visible_share": quality.signs.get("visible_share"),
+        "eye": landmarks.eye,
+        "corrected": analysis.corrected,
+        "microns_per_pixel": microns,
+        "scale_source": findings.scale.source if microns else None,
+        "eye_confidence": landmarks.eye_confidence,
+        "field_diameter_px": findings.frame.side,
+        "av_disagreement": _disagreement(analysis.graph),
+    }
+    if disc:
+        row |= {"disc_x": disc.column, "disc_y": disc.row, "disc_diameter_px": disc.diameter_px}
+        row["disc_confidence"] = disc.confidence
+    if fovea:
+        row |= {"fovea_x": fovea.column, "fovea_y": fovea.row, "fovea_confidence": fovea.confidence}
+    for name, measurement in analysis.measurements.items():
+        row[name], row[f"{name}_sd"] = measurement.value, measurement.sd
+    return {name: rounded(row.get(name)) for name in COLUMNS if name not in ("id", "folder")}
+
+
+def rounded(value: Value) -> Value:
+    """Six significant digits, more than any measurement holds; None for what is not a number."""
+    if isinstance(value, float | np.floating):
+        return float(f"{value:.6g}") if abs(value) < np.inf else None
+    return value
+
+
+def _disagreement(graph: VesselGraph) -> float | None:
+    by_colour = graph.colour_label
+    compared = graph.length_px * ((by_colour != Label.UNCLASSIFIED) & np.isin(graph.label, (Label.ARTERY, Label.VEIN)))
+    return float(compared[by_colour != graph.label].sum() / compared.sum()) if compared.any() else None
+
+
+def _notes(analysis: Analysis) -> list[str]:
+    """Each doubt once, and each reason for a blank once, with the first columns that it blanks."""
+    blank, doubts = defaultdict(list), list(analysis.findings.all_notes)
+    for measurement in filter(None, map(analysis.measurements.get, COLUMNS)):
+        if measurement.value is not None:
+            doubts += measurement.notes
+        elif measurement.notes[0] not in _TRUE_OF_THE_RUN:
+            blank[measurement.notes[0]].append(measurement.name)
+    words = ["accepted in review"] * (analysis.verdict == "accepted")
+    words += [str(note) for note in doubts if note not in _TRUE_OF_THE_RUN and note not in blank]
+    words += [
+        f"{reason} (blank: {', '.join(names[:3])}{f' and {len(names) - 3} more' if len(names) > 3 else ''})"
+        for reason, names in blank.items()
+    ]
+    return list(dict.fromkeys(words))

@@ -1,0 +1,91 @@
+"""A photograph's own tables: segments.csv, and calibre.csv with the widths behind its equivalents."""
+
+import csv
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from retivas.core.types import Analysis, Label
+from retivas.graph import forest_of
+from retivas.measure.tortuosity import SMOOTHING_RADII, tortuosity
+from retivas.store.row import rounded
+
+CLASS_NAMES = {
+    Label.ARTERY: "artery",
+    Label.VEIN: "vein",
+    Label.UNCLASSIFIED: "unclassified",
+    Label.BACKGROUND: "excluded",
+}
+
+
+def segments_csv(analysis: Analysis) -> bytes:
+    """A row for each stretch of vessel between junctions."""
+    graph, forest = analysis.graph, forest_of(analysis.findings)
+    parents = np.array([vessel.parent for vessel in forest.vessels] + [-1] * len(graph), int)[forest.vessel_of_segment]
+    lines = [graph.points[graph.span(segment)] for segment in range(len(graph))]
+    bends = tortuosity(lines, SMOOTHING_RADII * forest.ruler.radius_px)
+    first, last = graph.points[graph.starts[:-1]], graph.points[graph.starts[1:] - 1]
+    measured = {
+        int(s) for vessel in analysis.measured_vessels for s in np.unique(graph.segment_of_point[vessel.points])
+    }
+    columns = {
+        "segment": range(len(graph)),
+        "vessel": forest.vessel_of_segment,
+        "class": [CLASS_NAMES[label] for label in graph.label.tolist()],
+        "artery_probability": graph.artery_probability,
+        "network_artery_probability": graph.network_probability,
+        "colour_artery_votes": graph.colour_votes[:, 0],
+        "colour_vein_votes": graph.colour_votes[:, 1],
+        "colour_class": [CLASS_NAMES[label] for label in graph.colour_label.tolist()],
+        "length_px": bends.length,
+        "width_px": graph.segment_width_px,
+        "tortuosity": bends.arc_over_chord,
+        "curvature_per_px": bends.mean_curvature,
+        "squared_curvature_per_px2": bends.mean_squared_curvature,
+        "tortuosity_density_per_px": bends.grisan_density,
+        "in_calibre": ["true" if segment in measured else "false" for segment in range(len(graph))],
+        "x_start": first[:, 1],
+        "y_start": first[:, 0],
+        "x_end": last[:, 1],
+        "y_end": last[:, 0],
+        "parent_vessel": [None if parent < 0 else parent for parent in parents.tolist()],
+    }
+    return _csv(columns)
+
+
+def calibre_csv(analysis: Analysis) -> bytes:
+    """A row for each vessel that entered an equivalent. Knudtson's formula on `width_px` gives that equivalent."""
+    graph, vessels, disc = analysis.graph, analysis.calibre_vessels, analysis.landmarks.disc
+    middles = np.array([vessel.points[len(vessel.points) // 2] for vessel in vessels], int)
+    places = graph.points[middles]
+    offsets = places - (disc.centre if disc else 0)
+    return _csv(
+        {
+            "region": [vessel.region for vessel in vessels],
+            "class": [CLASS_NAMES[vessel.label] for vessel in vessels],
+            "width_px": [vessel.width_px for vessel in vessels],
+            "width_px_sd": [vessel.width_sd_px for vessel in vessels],
+            "angle_deg": np.degrees(np.arctan2(-offsets[:, 0], offsets[:, 1])) % 360,
+            "share_outside_zone": [vessel.share_outside_zone for vessel in vessels],
+            "correction": [vessel.correction for vessel in vessels],
+            "vessel": forest_of(analysis.findings).vessel_of_point[middles],
+            "x": places[:, 1],
+            "y": places[:, 0],
+        }
+    )
+
+
+def _csv(columns: dict[str, Any]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+    return text.getvalue().encode()
+
+
+def _cells(column: Any) -> Iterable[object]:
+    if not isinstance(column, np.ndarray):
+        return map(rounded, column)
+    return [f"{cell:.6g}" if cell == cell else "" for cell in column.tolist()]
