@@ -62,7 +62,8 @@ def test_it_can_be_reviewed(out):
     assert (accepted["verdict"], accepted["avr"]) == ("accepted", float(STORED["accepted"]["avr"]))
     assert (rejected["verdict"], rejected["avr"]) == ("rejected", None)
     assert corrected["corrected"] and corrected["disc_x"] == float(STORED["corrected"]["disc_x"])
-    assert corrected["avr"] == pytest.approx(float(STORED["corrected"]["avr"]), rel=0.08)
+    assert corrected["avr"] == float(STORED["corrected"]["avr"])
+    assert [row["avr"] for row in read_rows(out)] == [row["avr"] for row in STORED.values()]
 
 
 def test_an_old_result_keeps_its_values_until_it_is_corrected(out):

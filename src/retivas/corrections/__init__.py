@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from retivas.corrections.log import log_path
 from retivas.corrections.remembered import recall, remember, sources
+from retivas.store.migrations import current_row
 
 if TYPE_CHECKING:
     from retivas.store.columns import Value
@@ -26,4 +27,4 @@ def corrected_values(out: Path, folder: str) -> "dict[str, Value] | None":
         row = row_values(out, folder)
         if sources(out, folder) == made_from:  # no edit came meanwhile
             remember(out, folder, made_from, row)
-    return row
+    return current_row(row)

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Analysis, Disc, Findings, Label, Landmarks, Verdict
+from retivas.core.types import Analysis, Disc, Findings, Label, Landmarks, Measurement, Verdict
 from retivas.corrections import matching
 from retivas.corrections.identity import made_on, stamp
 from retivas.corrections.log import Edit, now, read_edits, write_edits
+from retivas.corrections.remembered import recall, sources
 from retivas.corrections.repaint import Painter
 from retivas.errors import InputError
 from retivas.landmarks import placed_disc
 from retivas.measure import measure
 from retivas.store import read_analysis, read_result
+from retivas.store.migrations import is_current_row
 from retivas.version import __version__
 
 CLASSES = {"artery": Label.ARTERY, "vein": Label.VEIN, "excluded": Label.BACKGROUND}
@@ -121,13 +123,21 @@ class ReviewedEye:
                 notes.append(Note(Flag.QUALITY_OVERRULED, f"judged gradable in review, although {quality.fault}"))
                 findings = replace(findings, quality=replace(quality, fault=None))
         corrected = findings is not automatic
-        if corrected and not findings.quality.fault and (release := self._stored["retivas_version"]) != __version__:
-            words = f"measured again by retivas {__version__}, unlike uncorrected results of {release}"
-            notes.append(Note(Flag.MEASURED_AGAIN, words))
         findings = replace(findings, notes=(*notes, *findings.notes))
-        analysis = measure(findings) if corrected else replace(self.automatic, findings=findings)
+        analysis = self._measured(findings) if corrected else replace(self.automatic, findings=findings)
         analysis = replace(analysis, provenance=self.automatic.provenance, corrected=corrected, verdict=verdict)
         return Reviewed(analysis, len(edits), bool(edits) and edits[-1]["result"] == self.result)
+
+    def _measured(self, findings: Findings) -> Analysis:
+        """The values that an earlier release gave these edits stand until there is another edit."""
+        analysis, release = measure(findings), self._stored["retivas_version"]
+        if release == __version__ or findings.quality.fault:
+            return analysis
+        row = recall(self.out, self.folder, sources(self.out, self.folder))
+        if row and not is_current_row(row):
+            return replace(analysis, measurements={n: _as_stored(m, row) for n, m in analysis.measurements.items()})
+        words = f"measured again by retivas {__version__}, unlike uncorrected results of {release}"
+        return replace(analysis, findings=replace(findings, notes=(Note(Flag.MEASURED_AGAIN, words), *findings.notes)))
 
     def _add(self, edit: Edit) -> None:
         stamped = {"time": now(), "result": self.result, **stamp(self._stored), **edit}
@@ -152,6 +162,12 @@ class ReviewedEye:
             return findings
         graph = replace(graph, label=label, artery_probability=probability)
         return replace(findings, graph=graph, av=self.painter.repainted(graph, changed))
+
+
+def _as_stored(fresh: Measurement, row: dict[str, Any]) -> Measurement:
+    if (value := row.get(fresh.name)) is None:
+        return fresh if fresh.value is None else replace(fresh, value=None, sd=None, notes=(Note(Flag.OLDER_RESULT),))
+    return replace(fresh, value=value, sd=row.get(f"{fresh.name}_sd"), notes=() if fresh.value is None else fresh.notes)
 
 
 def _with_disc(landmarks: Landmarks, disc: Disc) -> Landmarks:

@@ -8,7 +8,6 @@ from typing import Any
 from retivas.corrections.log import log_path
 from retivas.io.atomic import write_atomically
 from retivas.store.formats import GRAPH, RESULT
-from retivas.version import __version__
 
 _NAME = "row.json"
 
@@ -17,7 +16,7 @@ def sources(out: Path, folder: str) -> str:
     """A digest of all that a corrected analysis depends on."""
     whole = (out / folder / GRAPH).is_file()
     content = log_path(out, folder).read_bytes() + (out / folder / RESULT).read_bytes()
-    return hashlib.sha256(f"{folder} {whole} {__version__}".encode() + content).hexdigest()[:24]
+    return hashlib.sha256(f"{folder} {whole}".encode() + content).hexdigest()[:24]
 
 
 def remember(out: Path, folder: str, made_from: str, row: dict[str, Any]) -> None:

@@ -35,9 +35,14 @@ def current_result(result: dict[str, Any]) -> dict[str, Any]:
     return _result_from_1(result) if result["format"] == 1 else result
 
 
+def is_current_row(cells: Mapping[str, Any]) -> bool:
+    """Whether a row has today's columns. The one asked for is no name that a manifest would carry, as `flags` is."""
+    return "crae_px_temporal" in cells
+
+
 def current_row(cells: Mapping[str, Any]) -> dict[str, Any]:
     """A row of results.csv with `flags` and `verdict`, which a table of release 0.5.0 has only in words."""
-    if "crae_px_temporal" in cells:  # no manifest carries this name, as it might `flags`
+    if is_current_row(cells):
         return dict(cells)
     reason, notes = cells["reason"] or "", (cells["notes"] or "").split("; ")
     fault = _flag(reason, Flag.UNREADABLE_FILE if cells["status"] == "failed" else Flag.LOW_QUALITY) if reason else None
