@@ -5,8 +5,10 @@ import numpy as np
 import pydicom
 import pytest
 from dicom_files import MARKERS, STORAGE, jpeg, lossless_jpeg, write_dicom
+from PIL import Image
 from pydicom import uid
 
+from retivas.core.flags import Flag, Note
 from retivas.errors import InputError
 from retivas.fundus.scale import choose_scale
 from retivas.images import is_dicom, read_photograph
@@ -73,6 +75,49 @@ def test_planes_depth_and_inversion(path, rgb):
     assert np.array_equal(read_photograph(inverted).pixels[..., 0], rgb[..., 1])
 
 
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_ybr(path, rgb, bits):
+    ybr = pydicom.pixels.convert_color_space(rgb, "RGB", "YBR_FULL").astype(np.uint16) << (bits - 8)
+    write_dicom(path, ybr, PhotometricInterpretation="YBR_FULL", BitsStored=bits, HighBit=bits - 1)
+    assert np.abs(read_photograph(path).pixels.astype(int) - rgb).max() <= 2
+
+
+@pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.JPEGLSLossless])
+@pytest.mark.parametrize(("scale", "black"), [(257, -32768), (1, 0)])
+def test_signed_pixels(path, rgb, syntax, scale, black):
+    rgb[0] = 0
+    signed = (rgb[..., 0].astype(int) * scale + black).astype(np.int16).view(np.uint16)
+    read = read_photograph(write_dicom(path, signed, syntax, PixelRepresentation=1))
+    assert np.array_equal(read.pixels[..., 0], rgb[..., 0])
+
+
+def test_a_palette(path, rgb):
+    reduced = Image.fromarray(rgb).quantize(256)
+    tags = {}
+    for colour, table in zip(("Red", "Green", "Blue"), np.reshape(reduced.getpalette(), (-1, 3)).T, strict=True):
+        tags[f"{colour}PaletteColorLookupTableDescriptor"] = [len(table), 0, 16]
+        tags[f"{colour}PaletteColorLookupTableData"] = (table * 257).astype("<u2").tobytes()
+    read = read_photograph(write_dicom(path, np.asarray(reduced), colours="PALETTE COLOR", **tags))
+    assert np.array_equal(read.pixels, reduced.convert("RGB"))
+
+
+@pytest.mark.parametrize("kind", ["77.1.5.4", "77.1.5.2"])
+@pytest.mark.parametrize("colours", ["RGB", "MONOCHROME2"])
+def test_a_converters_colour_under_one_sample_is_read(path, rgb, kind, colours):
+    tags = {"SOPClassUID": STORAGE + kind, "Modality": "OP", "NumberOfFrames": 1, "PlanarConfiguration": None}
+    write_dicom(path, rgb.astype(np.uint16), colours=colours, SamplesPerPixel=1, **tags)
+    assert np.array_equal(read_photograph(path).pixels, rgb)
+
+
+def test_a_two_colour_camera_is_flagged(path, rgb):
+    assert read_photograph(write_dicom(path, rgb, SamplesPerPixelUsed=2)).notes == (Note(Flag.TWO_COLOURS),)
+
+
+def test_a_file_without_its_preamble(path, rgb):
+    path.write_bytes(write_dicom(path, rgb, uid.JPEG2000Lossless).read_bytes()[132:])
+    assert np.array_equal(read_photograph(path).pixels, rgb)
+
+
 def test_a_red_free_photograph_has_no_colour(path, rgb):
     read = read_photograph(write_dicom(path, rgb, ImageType=["ORIGINAL", "PRIMARY", "", "REDFREE"]))
     assert np.array_equal(read.pixels, rgb[..., [1, 1, 1]])
@@ -101,7 +146,9 @@ def test_photographic_classes_are_accepted(path, rgb, kind):
     [
         ({"SOPClassUID": STORAGE + "77.1.5.5"}, "wide-field"),
         ({"SOPClassUID": STORAGE + "77.1.5.6"}, "wide-field"),
+        ({"SOPClassUID": STORAGE + "7", "HorizontalFieldOfView": 133}, "wide-field"),
         ({"SOPClassUID": STORAGE + "77.1.5.4"}, "OCT"),
+        ({"SOPClassUID": STORAGE + "77.1.5.4", "Modality": "OP", "SamplesPerPixel": 1, "NumberOfFrames": 3}, "OCT"),
         ({"SOPClassUID": STORAGE + "104.1", "PixelData": None}, "PDF"),
         ({"SOPClassUID": STORAGE + "2"}, "CT Image"),
         ({"SOPClassUID": MARKERS[2]}, "private class"),
@@ -136,8 +183,9 @@ def test_half_a_frame_in_a_whole_file_is_refused(path, rgb, syntax):
     (frame,) = pydicom.encaps.generate_frames(
         pydicom.dcmread(write_dicom(path, rgb, syntax)).PixelData, number_of_frames=1
     )
-    with pytest.raises(InputError, match="truncated"):
-        read_photograph(write_dicom(path, rgb, syntax, frame=frame[: len(frame) * 3 // 4]))
+    for end in (b"", b"\xff\xd9"):
+        with pytest.raises(InputError, match="truncated"):
+            read_photograph(write_dicom(path, rgb, syntax, frame=frame[: len(frame) * 3 // 4] + end))
 
 
 @pytest.mark.parametrize(

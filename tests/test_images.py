@@ -1,7 +1,10 @@
 """Files as people really save them give the clean file's pixels, or a cause."""
 
 import gzip
+import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
@@ -9,10 +12,11 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+from dicom_files import jpeg
 from PIL import Image
 
-from retivas import InputError, Label
-from retivas.images import AV_COLOURS, as_rgb, is_image_name, read_av, read_mask, read_photograph
+from retivas import InputError
+from retivas.images import as_photograph, as_rgb, identity, is_image_name, looks_the_same, read_photograph
 
 
 @pytest.fixture(scope="module")
@@ -147,36 +151,143 @@ def test_litter_is_not_an_image(tmp_path, name):
     assert not is_image_name(tmp_path / name)
 
 
-@pytest.fixture
-def mask():
-    return cv2.line(np.zeros((80, 90), np.uint8), (5, 8), (80, 70), 1, 5)
+def test_a_pil_image_is_taken_as_a_viewer_shows_it(tmp_path, clean):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.rot90(clean)).save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as opened:
+        for picture in (opened, Image.fromarray(clean).convert("CMYK"), clean, str(tmp_path / "a.png")):
+            assert np.array_equal(as_photograph(picture).pixels, clean)
 
 
-def test_mask_forms(tmp_path, mask):
-    palette = Image.fromarray(mask)
-    palette.putpalette([0, 0, 0, 255, 255, 255])
-    forms = {
-        "palette.gif": palette,
-        "bits.png": Image.fromarray(mask > 0),
-        "ones.png": Image.fromarray(mask),
-        "full.png": Image.fromarray(mask * 255),
-        "deep.png": Image.fromarray(mask.astype(np.uint16) * 65535),
-        "rgb.tif": Image.fromarray(mask * 255).convert("RGB"),
-        "layer.png": Image.fromarray(np.dstack([np.full((80, 90, 3), 255, np.uint8), mask * 255])),
-        "lossy.jpg": Image.fromarray(mask * 255),
-    }
-    for name, image in forms.items():
-        image.save(tmp_path / name)
-        assert np.array_equal(read_mask(tmp_path / name), mask > 0), name
-    assert np.array_equal(read_mask(mask > 0), mask > 0)
+def test_a_strip_is_refused_from_its_header(tmp_path):
+    (tmp_path / "a.ppm").write_bytes(b"P6 30000 64 255\n")
+    with pytest.raises(InputError, match="30000 x 64, a shape that no fundus camera gives"):
+        read(tmp_path / "a.ppm")
 
 
-def test_artery_vein_colours_are_thresholded():
-    assert read_av(AV_COLOURS[None]).tolist() == [list(Label)]
-    off_palette = np.array([[(250, 20, 9), (30, 8, 200), (12, 3, 0)]], np.uint8)
-    assert read_av(off_palette).tolist() == [[Label.ARTERY, Label.VEIN, Label.BACKGROUND]]
+def test_white_text_does_not_cut_twelve_bits_to_sixteen_levels(clean):
+    samples = np.round(clean * (4095 / 255)).astype(np.uint16)
+    samples[0, :20] = 65535
+    assert np.array_equal(as_rgb(samples)[1:], clean[1:])
 
 
-def test_grey_is_no_artery_vein_map(mask):
-    with pytest.raises(InputError, match="grey"):
-        read_av(mask)
+def write_pages(path, *pages):
+    with tifffile.TiffWriter(path) as file:
+        for samples, options in pages:
+            file.write(samples, **options)
+    return path
+
+
+def resized(pixels, side):
+    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+
+
+@pytest.mark.parametrize("options", [{"subfiletype": 1}, {}, {"subfiletype": 1, "subifds": 1}])
+def test_a_preview_is_passed_over(tmp_path, retina, options):
+    whole, preview = resized(retina, 500), resized(retina, 250)
+    assert np.array_equal(read(write_pages(tmp_path / "a.tif", (preview, options), (whole, {}))), whole)
+    assert np.array_equal(read(write_pages(tmp_path / "b.tif", (whole, {}), (preview, {}))), whole)
+
+
+def test_a_preview_alone_is_not_measured(tmp_path, clean):
+    with pytest.raises(InputError, match="only a preview"):
+        read(write_pages(tmp_path / "a.tif", (clean, {"subfiletype": 1})))
+
+
+def test_odd_tiffs_give_the_clean_pixels(tmp_path, clean):
+    planes, extra = np.moveaxis(clean, 2, 0), np.dstack([clean, np.eye(*clean.shape[:2], dtype=np.uint8)])
+    overshoot = (clean / 255).astype(np.float32)
+    overshoot[clean == 0], overshoot[clean == 255] = -0.01, 1.01
+    overshoot[0][clean[0] == 0] = np.nan
+    forms = [
+        (planes, {"imagej": True, "metadata": {"axes": "CYX"}}),
+        (planes, {"ome": True, "photometric": "minisblack", "metadata": {"axes": "CYX"}}),
+        (planes, {"photometric": "minisblack"}),
+        (overshoot, {"photometric": "rgb"}),
+        (clean.astype(np.float64), {"photometric": "rgb"}),
+        (extra, {"photometric": "rgb", "extrasamples": ["unspecified"]}),
+        (clean, {"bigtiff": True, "byteorder": ">", "tile": (64, 64), "compression": "zlib"}),
+    ]
+    for samples, options in forms:
+        tifffile.imwrite(tmp_path / "a.tif", samples, **options)
+        assert np.array_equal(read(tmp_path / "a.tif"), clean), options
+    tifffile.imwrite(tmp_path / "a.tif", 65535 - clean[..., 0].astype(np.uint16) * 257, photometric="miniswhite")
+    assert np.array_equal(read(tmp_path / "a.tif"), clean[..., [0, 0, 0]])
+    tifffile.imwrite(tmp_path / "a.tif", clean.astype(np.uint16) * 257)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        tiff.pages[0].tags["BitsPerSample"].overwrite(16)
+    assert np.array_equal(read(tmp_path / "a.tif"), clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "mode"),
+    [
+        *(("a.tif", 400, "RGB"), ("a.tif", 250, "RGB"), ("a.tif", 400, "L"), ("a.mpo", 400, "RGB")),
+        *(("a.gif", 400, "RGB"), ("a.webp", 400, "RGB"), ("a.png", 400, "RGB")),
+    ],
+)
+def test_several_photographs_in_one_file_are_refused(tmp_path, retina, name, side, mode):
+    first, *others = (
+        Image.fromarray(resized(pixels, size)).convert(mode)
+        for pixels, size in ((retina, 400), (retina[:, ::-1], side), (retina[::-1], side))
+    )
+    first.save(tmp_path / name, save_all=True, append_images=others)
+    with pytest.raises(InputError, match=r"(3|several) pictures"):
+        read(tmp_path / name)
+
+
+def test_a_jpeg_with_a_preview_after_it(tmp_path, retina):
+    whole, preview = (Image.fromarray(resized(retina, side)) for side in (500, 250))
+    whole.save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview])
+    whole.save(tmp_path / "b.jpg")
+    assert np.array_equal(read(tmp_path / "a.jpg"), read(tmp_path / "b.jpg"))
+
+
+JPEGS = [{}, {"optimize": True}, {"progressive": True}, {"restart_marker_rows": 1}, {"subsampling": 0}]
+
+
+@pytest.mark.parametrize("options", JPEGS, ids=str)
+def test_a_jpeg_that_ends_early_or_has_a_zeroed_block_is_refused(tmp_path, retina, options):
+    whole = jpeg(resized(retina, 500), **options)
+    damaged = [whole[: whole.rindex(b"\xff\xda")] + b"\xff\xd9"]
+    for at in (len(whole) * share // 100 for share in (30, 50, 67, 80, 95)):
+        damaged += [whole[:at] + b"\xff\xd9", whole[:at] + bytes(512) + whole[at + 512 :]]
+        damaged += [whole[:at].ljust(len(whole) - 2, b"\0") + end for end in (b"\xff\xd9", b"\0\0")]
+    for content in damaged:
+        (tmp_path / "a.jpg").write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            read(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("options", JPEGS, ids=str)
+def test_a_whole_jpeg_is_read_despite_a_black_surround_or_spare_bytes(tmp_path, clean, options):
+    whole = jpeg(np.pad(clean, ((300, 300), (300, 300), (0, 0))), **options)
+    expected, scan = np.asarray(Image.open(io.BytesIO(whole))), whole.index(b"\xff\xda")
+    padded = [whole[:-2] + spare + whole[-2:] for spare in (b"", bytes(3000), b"spare bytes")]
+    for content in (*padded, whole + b"trailer", whole[:-2], whole[:scan] + b"\0\0" + whole[scan:]):
+        (tmp_path / "a.jpg").write_bytes(content)
+        assert np.array_equal(read(tmp_path / "a.jpg"), expected)
+
+
+def test_a_png_with_a_zeroed_block_is_refused(tmp_path, clean):
+    Image.fromarray(clean).save(tmp_path / "a.png", compress_level=0)
+    whole = (tmp_path / "a.png").read_bytes()
+    (tmp_path / "a.png").write_bytes(whole[:9000] + bytes(4096) + whole[9000 + 4096 :])
+    with pytest.raises(InputError, match="damaged"):
+        read(tmp_path / "a.png")
+
+
+def test_a_jpeg_needs_no_other_formats_library(tmp_path, clean):
+    Image.fromarray(clean).save(tmp_path / "a.jpg")
+    program = "import sys; from retivas.images import *; read_photograph(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.jpg"], text=True).split()
+    assert not {"pydicom", "tifffile", "imagecodecs", "openpyxl"} & set(modules)
+
+
+def test_a_photograph_keeps_its_identity_when_saved_again(retina):
+    saved = np.asarray(Image.open(io.BytesIO(jpeg(retina))))
+    assert identity(retina) == identity(retina.copy()) != identity(saved)
+    assert looks_the_same(identity(retina), identity(saved))
+    for other in (retina[:, ::-1], np.roll(retina, 8, axis=1), retina[:-1]):
+        assert not looks_the_same(identity(retina), identity(other))

@@ -100,12 +100,14 @@ def read_prediction(path: Path) -> Prediction:
 
 
 def _read_colours(samples: np.ndarray) -> Prediction:
-    av = read_av(samples)
-    vessels = av != Label.BACKGROUND
     brightest = np.maximum.reduce(cv2.split(samples)[:3])
     if np.count_nonzero(brightest > brightest.max() / 5) > 0.4 * brightest.size:
         raise InputError("the prediction is in colour but not on black: it looks like a photograph or an overlay")
     # A mask drawn in one colour makes no claim about arteries and veins.
+    vessels = read_mask(samples)
+    if len(np.unique((samples[vessels, :3] > brightest.max() / 2) @ [1, 2, 4])) == 1:
+        return Prediction(vessels)
+    av = read_av(samples)
     both = np.any(av == Label.ARTERY) and np.any(av == Label.VEIN)
     return Prediction(vessels, av=av if both else None)
 

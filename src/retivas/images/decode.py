@@ -1,64 +1,94 @@
 """From an image file to upright samples at their stored depth."""
 
 import gzip
-import io
 import warnings
-import zlib
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
+import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
+from retivas.core.flags import Flag
 from retivas.errors import InputError
+from retivas.images.jpeg import decode_jpeg
+from retivas.images.limits import MAX_MEGAPIXELS, require_within_limit
+from retivas.images.orientation import ORIENTATION_TAG, upright, upright_samples
+from retivas.images.pages import MAX_PAGES, Page, only_picture
 
-MAX_MEGAPIXELS = 100
 _MAX_BYTES = MAX_MEGAPIXELS * 8 * 10**6
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "JPEG2000", "WEBP", "GIF")
-_ORIENTATION = 0x0112
+_FORMATS = ["JPEG", "PNG", "BMP", "PPM", "GIF", "JPEG2000", "WEBP"]
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MPO_ENTRIES = 0xB002
 
 
-def require_within_limit(width: int, height: int) -> None:
-    if width * height > MAX_MEGAPIXELS * 10**6:
-        raise InputError(f"the image is {width} x {height}, over the limit of {MAX_MEGAPIXELS} megapixels")
+def decode(path: str | Path) -> np.ndarray:
+    """Give a file's samples, of shape (H, W) or (H, W, 1 to 4), with any EXIF orientation applied.
 
-
-def decode(path: Path) -> np.ndarray:
-    """Samples of shape (H, W) or (H, W, 2 to 4), with any EXIF orientation applied. Errors never name the path."""
+    Raises `InputError` if the file is damaged, too large, or holds several pictures. No message names the path.
+    """
+    opener: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file, warnings.catch_warnings():
+        with opener(path, "rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of odd metadata, and of sizes that we check ourselves
-            if not file.read(1):
+            if not (mark := file.read(4)):
                 raise InputError("the file is empty")
             file.seek(0)
-            with Image.open(file, formats=_FORMATS) as image:  # type: ignore[arg-type]
-                require_within_limit(*image.size)
-                if _is_deep_colour(image):
-                    orientation = image.getexif().get(_ORIENTATION, 1)
-                    file.seek(0)
-                    return _upright(_decode_deep(file.read(_MAX_BYTES), image.format), orientation)
-                return upright_samples(image)
+            if mark in _TIFF_MARKS:
+                from retivas.images.tiff import decode_tiff
+
+                return decode_tiff(file)
+            return _decode_other(file)
+    except (InputError, MemoryError, ImportError):
+        raise
     except Image.DecompressionBombError as error:
         raise InputError(f"the image is over the limit of {MAX_MEGAPIXELS} megapixels") from error
     except UnidentifiedImageError as error:
         raise InputError("the file is not an image in a known format, or its header is damaged") from error
-    except (OSError, EOFError, SyntaxError, ValueError, RuntimeError, zlib.error) as error:
+    except Exception as error:  # the decoders raise a dozen kinds over a damaged file
         if isinstance(error, OSError) and error.filename is not None:
-            raise InputError(f"the file cannot be opened: {error.strerror}") from error
+            raise InputError(f"the file cannot be opened: {error.strerror}", Flag.MISSING_FILE) from error
         raise InputError(f"the image is truncated or damaged: {error}") from error
 
 
-def upright_samples(image: Image.Image) -> np.ndarray:
-    """Give a PIL image's samples, with any EXIF orientation applied."""
-    image.load()  # turns a TIFF upright by itself, and drops the tag
-    return _upright(_samples(image), image.getexif().get(_ORIENTATION, 1))
+def _decode_other(file: IO[bytes]) -> np.ndarray:
+    image = Image.open(file, formats=_FORMATS)
+    require_within_limit(*image.size)
+    if image.format == "PNG":
+        image.verify()  # decoding alone does not compare the checksums
+        image = Image.open(file, formats=_FORMATS)
+    if not getattr(image, "is_animated", False):
+        return _frame(file, image, 0)
+    if image.format != "MPO":
+        raise InputError("the file is an animation of several pictures: save each as a file of its own")
+    pages = []
+    for number, entry in enumerate(image.mpinfo[_MPO_ENTRIES][: MAX_PAGES + 1]):  # type: ignore[attr-defined]
+        if not entry["Attribute"]["MPType"].startswith("Large Thumbnail"):
+            image.seek(number)
+            pages.append(Page(*image.size, partial(_frame, file, image, number)))
+    return only_picture(pages)
+
+
+def _frame(file: IO[bytes], image: Image.Image, number: int) -> np.ndarray:
+    """Decode with Pillow, except where it would overlook damage or cut the samples to 8 bits."""
+    image.seek(number)
+    samples = None
+    if image.format in ("JPEG", "MPO"):
+        file.seek(image.tile[0].offset)  # type: ignore[attr-defined]
+        samples = decode_jpeg(file.read(_MAX_BYTES), grey=image.mode == "L")
+        samples = None if image.mode == "CMYK" else samples  # Pillow knows which writers invert the inks
+    elif _is_deep_colour(image):
+        file.seek(0)
+        samples = _decode_deep(file.read(_MAX_BYTES), image.format)
+    if samples is None:
+        return upright_samples(image)
+    return upright(samples[..., 0] if image.mode == "L" else samples, image.getexif().get(ORIENTATION_TAG, 1))
 
 
 def _is_deep_colour(image: Image.Image) -> bool:
-    """Whether Pillow would cut this image's samples to 8 bits."""
     if image.mode not in ("RGB", "RGBA", "LA"):
         return False
-    if image.format == "TIFF":
-        return max(image.getexif().get(258, (8,))) > 8
     arguments = getattr(image, "tile", None) and image.tile[0].args  # type: ignore[attr-defined]
     if image.format == "PPM":
         return isinstance(arguments, tuple) and arguments[-1] > 255
@@ -66,15 +96,7 @@ def _is_deep_colour(image: Image.Image) -> bool:
 
 
 def _decode_deep(content: bytes, kind: str | None) -> np.ndarray:
-    if kind == "TIFF":
-        import tifffile
-
-        with tifffile.TiffFile(io.BytesIO(content)) as tiff:
-            page = tiff.pages.first
-            return np.moveaxis(page.asarray(maxworkers=1), page.axes.index("S"), -1)
     if kind == "PPM":
-        import cv2
-
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
         if samples is None:
             raise ValueError("its pixel data end early")
@@ -82,19 +104,3 @@ def _decode_deep(content: bytes, kind: str | None) -> np.ndarray:
     import imagecodecs
 
     return np.asarray(imagecodecs.png_decode(content) if kind == "PNG" else imagecodecs.jpeg2k_decode(content))
-
-
-def _samples(image: Image.Image) -> np.ndarray:
-    if image.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or image.mode.startswith("I;16"):
-        return np.asarray(image)
-    return np.asarray(image.convert("L" if image.mode == "1" else "RGB"))
-
-
-def _upright(samples: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in (5, 6, 7, 8):
-        samples = samples.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        samples = samples[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        samples = samples[::-1]
-    return samples

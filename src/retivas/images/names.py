@@ -1,12 +1,14 @@
 """Telling which files are pictures without decoding them. Searching a folder needs no imaging library."""
 
+import re
 from pathlib import Path
 
 _SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
     *(".ppm", ".pgm", ".pnm", ".jp2", ".j2k", ".jpx", ".jpf"),
 }
-_FIRST_TAGS = (b"\x02\0\0\0", b"\x02\0\x01\0", b"\x08\0\0\0", b"\x08\0\x05\0", b"\x08\0\x08\0", b"\x08\0\x16\0")
+_FIRST_TAG = re.compile(rb"[\x02\x08]\x00[\x00-\x20]\x00")
+"""A low element of the file's meta group, or of the first group of a bare data set."""
 
 
 def is_image_name(path: str | Path) -> bool:
@@ -22,4 +24,4 @@ def is_dicom(path: str | Path) -> bool:
             head = file.read(132)
     except OSError:
         return False
-    return head[128:] == b"DICM" or head[:4] in _FIRST_TAGS
+    return head[128:] == b"DICM" or bool(_FIRST_TAG.match(head))

@@ -9,11 +9,16 @@ from PIL import Image
 
 from retivas.core.types import Photograph
 from retivas.errors import InputError
-from retivas.images.decode import decode, require_within_limit, upright_samples
+from retivas.images.decode import decode
 from retivas.images.dicom import read_dicom
+from retivas.images.limits import require_within_limit
 from retivas.images.names import is_dicom
+from retivas.images.orientation import upright_samples
 
 MIN_SIDE = 64
+_FULL_SCALES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 32)]
+_OVERSHOOT = 1.25
+"""Resampling and sharpening take floating-point samples a little past black and white."""
 
 Picture = str | Path | np.ndarray | Image.Image
 """A photograph or a mask as a caller may give it."""
@@ -40,11 +45,11 @@ def as_rgb(samples: np.ndarray) -> np.ndarray:
     if samples.ndim != 3 or samples.shape[2] > 4 or samples.dtype.kind not in "uif":
         raise InputError(f"expected numbers of shape (H, W) or (H, W, 3), got {samples.dtype} of shape {samples.shape}")
     height, width, channels = samples.shape
-    require_within_limit(width, height)
     if min(height, width) < MIN_SIDE:
         raise InputError(f"the image is only {width} x {height}; a photograph needs {MIN_SIDE} pixels a side")
+    require_within_limit(width, height)
     pixels = _to_8_bits(samples[..., : 3 if channels >= 3 else 1])
-    if channels in (2, 4) and samples[..., -1].any():
+    if channels in (2, 4) and samples[..., -1].any() and not samples[..., -1].all():
         pixels = pixels * (samples[..., -1:] > 0)
     pixels = np.ascontiguousarray(pixels)
     return pixels if channels >= 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
@@ -54,12 +59,17 @@ def _to_8_bits(samples: np.ndarray) -> np.ndarray:
     """Scale from the fewest bits that hold the values, so that 12 bits in a 16-bit file keep their range."""
     if samples.dtype == np.uint8:
         return samples
-    peak = float(samples.max())
-    if not np.isfinite(peak) or peak > 65535 or samples.min() < 0:
-        raise InputError(f"pixel values must lie between 0 and 65535, got {samples.min()} to {samples.max()}")
-    if samples.dtype.kind == "f" and peak <= 1:
-        full = 1
-    else:
-        full = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits)
-    rows = np.ascontiguousarray(samples, np.float32 if samples.dtype.kind == "f" else np.uint16)
-    return cv2.convertScaleAbs(rows.reshape(len(rows), -1), alpha=255 / full).reshape(samples.shape)
+    real = samples.dtype.kind == "f"
+    if real:
+        samples = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
+    low, peak = float(samples.min()), float(samples.max())
+    if peak == 2**16 - 1:  # white text or a hot pixel says nothing of the camera's depth
+        peak = max(float(np.max(samples, where=samples < peak, initial=0)), 1)
+    slack = _OVERSHOOT if real else 1
+    full = next((top for top in _FULL_SCALES[not real :] if peak <= slack * top), None)
+    if full is None or low < (1 - slack) * full:
+        raise InputError(f"pixel values must run from 0 to 1, 255 or 65535, but run from {low:g} to {peak:g}")
+    if samples.dtype != np.uint16:
+        samples = samples.astype(np.float32, copy=False).clip(0)
+    rows = np.ascontiguousarray(samples).reshape(len(samples), -1)
+    return cv2.convertScaleAbs(rows, alpha=255 / full).reshape(samples.shape)
