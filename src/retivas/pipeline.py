@@ -1,6 +1,5 @@
 """The stages in order, for one photograph."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -10,19 +9,17 @@ import numpy as np
 from retivas import artery_vein
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Segmentation, VesselGraph
-from retivas.errors import InputError, require_choice
+from retivas.errors import require_choice
 from retivas.fundus import fingerprint, prepare
 from retivas.fundus.scale import choose_scale
 from retivas.graph import sample_profiles, with_widths
-from retivas.images import Picture, as_photograph, identity, read_av, read_mask, require_same_size
+from retivas.images import Picture, as_photograph, identity, read_given_masks
 from retivas.landmarks import find_landmarks
 from retivas.landmarks.given import disc_of_mask, placed_disc, placed_fovea
 from retivas.measure import measure
 from retivas.model import Model, load_model
 from retivas.quality import assess
 from retivas.segment import segment
-
-Mask = str | Path | np.ndarray
 
 
 def analyze(
@@ -32,10 +29,10 @@ def analyze(
     av: AvMethod = "network",
     microns_per_pixel: float | Literal["disc"] | None = None,
     eye: Eye | None = None,
-    field_mask: Mask | None = None,
-    vessel_mask: Mask | None = None,
-    av_mask: Mask | None = None,
-    disc_mask: Mask | None = None,
+    field_mask: Picture | None = None,
+    vessel_mask: Picture | None = None,
+    av_mask: Picture | None = None,
+    disc_mask: Picture | None = None,
     disc: tuple[float, float, float] | None = None,
     fovea: tuple[float, float] | None = None,
 ) -> Analysis:
@@ -51,13 +48,13 @@ def analyze(
     chosen = load_model(model)
     network = chosen if chosen.card.recipe == "default" else load_model("default")
     source = as_photograph(photograph)
-    given_vessels = _given("the vessel mask", vessel_mask, read_mask, source.pixels)
-    given_av = _given("the artery/vein mask", av_mask, read_av, source.pixels)
-    disc_pixels = _given("the disc mask", disc_mask, read_mask, source.pixels)
-    fundus = prepare(source.pixels, _given("the field mask", field_mask, read_mask, source.pixels))
+    masks = read_given_masks(
+        source.pixels, field_mask=field_mask, vessel_mask=vessel_mask, av_mask=av_mask, disc_mask=disc_mask
+    )
+    fundus = prepare(source.pixels, masks.field)
     frame = fundus.frame
     scale, scale_notes = choose_scale(microns_per_pixel, source.microns_per_pixel, frame.side)
-    given_disc = None if disc_pixels is None else disc_of_mask(disc_pixels, frame)
+    given_disc = None if masks.disc is None else disc_of_mask(masks.disc, frame)
     landmarks = find_landmarks(
         fundus,
         network,
@@ -66,27 +63,27 @@ def analyze(
         eye=eye or source.eye,
     )
 
-    found = _segmentation(fundus, chosen, network if av == "network" else None, given_vessels, given_av)
+    found = _segmentation(fundus, chosen, network if av == "network" else None, masks.vessels, masks.av)
     graph = artery_vein.trace(found, landmarks.disc)
     profiles = sample_profiles(graph, fundus.pixels, found.mask, fundus.field)
     graph, edges = with_widths(graph, profiles)
     graph = artery_vein.with_colour_votes(graph, profiles, edges, fundus, plain=av == "colour-plain")
-    graph, labels = _classes(graph, found, given_av)
+    graph, labels = _classes(graph, found, masks.av)
     quality = assess(fundus, graph, edges, landmarks.disc, found.in_view)
 
     notes = (*source.notes, *fundus.notes, *scale_notes)
     if fault := fundus.fault:
         quality = replace(quality, score=0.0, fault=fault)
-        landmarks = landmarks if given_av is not None else replace(landmarks, fovea=None)
-    if given_av is not None and quality.fault:
+        landmarks = landmarks if masks.av is not None else replace(landmarks, fovea=None)
+    if masks.av is not None and quality.fault:
         notes += (Note(Flag.QUALITY_OVERRULED, f"measured on the given mask, although {quality.fault}"),)
         quality = replace(quality, fault=None)
-    if fundus.grey and given_av is None:
+    if fundus.grey and masks.av is None:
         notes += (Note(Flag.NO_COLOUR),)
     findings = Findings(frame, fundus.field, labels, graph.as_stored(), landmarks, scale, quality, notes, found.in_view)
 
-    masks = {"field_mask": field_mask, "vessel_mask": vessel_mask, "av_mask": av_mask}
-    given = masks | {"disc": disc if disc_mask is None else disc_mask, "fovea": fovea, "eye": eye}
+    files = {"field_mask": field_mask, "vessel_mask": vessel_mask, "av_mask": av_mask}
+    given = files | {"disc": disc if disc_mask is None else disc_mask, "fovea": fovea, "eye": eye}
     provenance = {
         "settings": {"model": chosen.card.name, "av": av, "microns_per_pixel": microns_per_pixel},
         "given": [name for name, value in given.items() if value is not None],
@@ -104,8 +101,6 @@ def _segmentation(
     fundus: Fundus, model: Model, classifier: Model | None, vessels: np.ndarray | None, av: np.ndarray | None
 ) -> Segmentation:
     """The given vessels or the model's, with the given classes, the classifier's or none."""
-    if vessels is None and av is not None:
-        vessels = av != Label.BACKGROUND
     found = segment(fundus, model) if vessels is None else artery_vein.given_segmentation(fundus, vessels)
     if av is not None:
         return artery_vein.with_given_classes(found, av)
@@ -124,14 +119,3 @@ def _classes(graph: VesselGraph, found: Segmentation, given: np.ndarray | None) 
         return graph, np.where(given > 0, given, np.uint8(Label.UNCLASSIFIED)) * found.mask
     graph = artery_vein.classify_by_network(graph, found.artery, found.frame, found.crossing)
     return graph, artery_vein.paint_from_network(graph, found)
-
-
-def _given(what: str, mask: Mask | None, read: Callable[[Mask], np.ndarray], pixels: np.ndarray) -> np.ndarray | None:
-    if mask is None:
-        return None
-    try:
-        values = read(mask)
-    except InputError as error:
-        raise InputError(f"{what}: {error}", Flag.UNUSABLE_MASK) from error
-    require_same_size(what, values, pixels)
-    return values
