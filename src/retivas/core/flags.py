@@ -71,6 +71,7 @@ class Flag(StrEnum):
     EYE_CONTRADICTED = "eye_contradicted", "the photograph looks like the other eye than the one given"
     SPACING_IGNORED = "spacing_ignored", "the file's pixel spacing is implausible for an eye, and was not used"
     SCALE_ESTIMATED = "scale_estimated", "microns are an estimate, from a disc of 1,800 microns"
+    GRID_ASSUMED = "grid_assumed", "without a scale, the ETDRS grid takes 4.76 mm from the disc to the fovea"
     LANDMARKS_WITHDRAWN = "landmarks_withdrawn", "landmarks that were found from the misplaced disc are blank"
     CORRECTION_WAITING = "correction_waiting", "a correction is kept but not applied"
     CORRECTION_PARTIAL = "correction_partial", "a corrected vessel was found only in part in this result"

@@ -15,12 +15,15 @@ from retivas.errors import InputError
 from retivas.store import formats
 from retivas.store import pictures as drawn
 from retivas.store.arrays import graph_npz, read_arrays
+from retivas.store.region_table import regions_csv
 from retivas.store.result import describe, read_result
 from retivas.store.row import values
 from retivas.store.vessel_tables import calibre_csv, segments_csv
 
 
-def analysis_files(analysis: Analysis, *, pictures: bool = True, probability: bool = False) -> dict[str, bytes]:
+def analysis_files(
+    analysis: Analysis, *, pictures: bool = True, probability: bool = False, regions: bool = False
+) -> dict[str, bytes]:
     """The content of each file of a fresh analysis, by name. Write result.json last: it marks the folder complete."""
     files = {formats.SEGMENTS: segments_csv(analysis), formats.CALIBRE: calibre_csv(analysis)}
     if pictures:
@@ -37,6 +40,8 @@ def analysis_files(analysis: Analysis, *, pictures: bool = True, probability: bo
     if probability:
         found = analysis.segmentation
         files[formats.PROBABILITY] = drawn.grey_png(analysis.vessels if found is None else found.levels)
+    if regions:
+        files[formats.REGIONS] = regions_csv(analysis)
     result = describe(analysis, values(analysis))
     files[formats.RESULT] = json.dumps(result, ensure_ascii=False, allow_nan=False, indent=1).encode()
     return files

@@ -1,0 +1,34 @@
+"""A photograph's regions.csv: a row for each region, class of vessel and measurement."""
+
+import csv
+import io
+
+from retivas.core.types import Analysis
+from retivas.measure.by_region import measure_regions
+from retivas.store.columns import Value
+from retivas.store.row import rounded
+
+
+def region_rows(analysis: Analysis) -> list[dict[str, Value]]:
+    """Measure an analysis by region. Each row has `region`, `vessels`, `measurement`, `value`, `unit` and `flag`.
+
+    A `value` of None is blank. `flag` has the codes of why it is blank or doubtful, joined by `;`.
+    """
+    return [
+        {
+            "region": found.region,
+            "vessels": found.vessels,
+            "measurement": found.name,
+            "value": rounded(found.value),
+            "unit": found.unit,
+            "flag": ";".join(dict.fromkeys(note.flag for note in found.notes)),
+        }
+        for found in measure_regions(analysis.findings)
+    ]
+
+
+def regions_csv(analysis: Analysis) -> bytes:
+    """The content of a photograph's regions.csv."""
+    rows, text = region_rows(analysis), io.StringIO()
+    csv.writer(text).writerows([rows[0], *(row.values() for row in rows)])
+    return text.getvalue().encode()
