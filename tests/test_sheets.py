@@ -1,3 +1,8 @@
+import re
+import zipfile
+from datetime import datetime
+from functools import reduce
+
 import openpyxl
 import pytest
 
@@ -67,3 +72,78 @@ def test_unknown_columns_keep_their_header_and_text(tmp_path):
 def test_faults_name_their_place(tmp_path, text, message):
     with pytest.raises(UsageError, match=message):
         parsed(written(tmp_path, text))
+
+
+def workbook(*rows, **formats):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, pattern in formats.items():
+        book.active[cell].number_format = pattern
+    return book
+
+
+def cells(book, folder, replace=()):
+    """The rows of a workbook, after any replacements in its XML."""
+    book.save(folder / "saved.xlsx")
+    with zipfile.ZipFile(folder / "saved.xlsx") as saved, zipfile.ZipFile(folder / "m.xlsx", "w") as changed:
+        for name in saved.namelist():
+            changed.writestr(name, reduce(lambda text, pair: re.sub(*pair, text), replace, saved.read(name)))
+    return [list(row.cells.values()) for row in read_sheet(folder / "m.xlsx")[1]]
+
+
+def test_a_merged_cell_holds_for_all_of_its_rows(tmp_path):
+    rows = [["Title"], ["image", "patient", "scale"], [], ["a.png", "P1", 14.5], ["b.png"], [], ["c.png"], ["d.png"]]
+    book = workbook(*rows)
+    for merged in ("A1:C1", "A2:A3", "B4:B7", "C4:C5"):
+        book.active.merge_cells(merged)
+    assert cells(book, tmp_path) == [
+        *(["a.png", "P1", "14.5"], ["b.png", "P1", "14.5"], ["c.png", "P1", ""], ["d.png", "", ""])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "shown"),
+    [
+        *((7, '"P"000', "P007"), (7, r"\P\-000", "P-007"), (12345, "00-00", "123-45"), (7, '"P"General', "P7")),
+        *(("x", '"P"@', "Px"), (7, "@", "7"), (1.1, "0.00", "1.10"), (14.567, "0.0", "14.567"), (7, '#0"L"', "7L")),
+        *((1234, "#,##0", "1234"), (0.5, "0%", "0.5"), (datetime(2020, 2, 1), "dd/mm/yyyy", "2020-02-01")),
+    ],
+)
+def test_a_cell_reads_as_it_is_shown_unless_that_loses_digits(tmp_path, value, pattern, shown):
+    assert cells(workbook(["image", "id"], ["a.png", value], B2=pattern), tmp_path) == [["a.png", shown]]
+
+
+def test_a_number_keeps_its_value_under_a_format_with_a_unit(tmp_path):
+    workbook(["image", "disc_x"], ["a.png", 14], B2='0" px"').save(tmp_path / "m.xlsx")
+    assert parsed(tmp_path / "m.xlsx") == [("a.png", "", None, 14)]
+
+
+def test_a_formula_needs_a_stored_value(tmp_path):
+    book = workbook(["=TODAY()"], ["image", "id"], ["a.png", "=1+1", "=2+2"])
+    empty, calculated = rb"<v ?/>|<v></v>", (b' fullCalcOnLoad="1"', b"")
+    for replace in ([], [(empty, b"<v>0</v>")]):
+        with pytest.raises(UsageError, match="cell B3: its formula has no stored value"):
+            cells(book, tmp_path, replace)
+    assert cells(book, tmp_path, [(empty, b"<v>2</v>")]) == [["a.png", "2"]]
+    assert cells(book, tmp_path, [(empty, b"<v>0</v>"), calculated]) == [["a.png", "0"]]
+    assert cells(book, tmp_path, [(b'<c r="B3"', b'<c r="B3" t="str"')]) == [["a.png", ""]]
+
+
+def test_a_second_sheet_of_images_is_named_and_a_code_book_is_not(tmp_path):
+    book = workbook(["column", "meaning"], ["image", "The file"], ["id", "Its name"])
+    for title in ("2019", "2020"):
+        book.create_sheet(title).append(["image"])
+        book[title].append([f"{title}.png"])
+    with pytest.raises(UsageError, match="sheets '2019' and '2020'"):
+        cells(book, tmp_path)
+    book["2020"].sheet_state = "hidden"
+    assert cells(book, tmp_path) == [["2019.png"]]
+
+
+@pytest.mark.parametrize(
+    "damage", [(b"</sheetData>", b""), (b"<sheets>", b"<"), (b't="n"><v>7', b't="n"><v>x'), (b"<fonts", b"<fonts a='")]
+)
+def test_a_damaged_workbook_is_named(tmp_path, damage):
+    with pytest.raises(UsageError, match=r"m\.xlsx is not an xlsx workbook, is damaged"):
+        cells(workbook(["image", "id"], ["a.png", 7]), tmp_path, [damage])

@@ -1,20 +1,23 @@
-"""Tables that people make: CSV, TSV and xlsx, read as rows of text."""
+"""Tables that people make: CSV, TSV, xlsx and pandas DataFrames, read as rows of text."""
 
 import csv
 import itertools
 import math
+import os
 import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from retivas.core.types import Eye
 from retivas.errors import UsageError
+from retivas.io.workbooks import Shown, Uncalculated, plain_text, read_worksheets
+
+if TYPE_CHECKING:
+    from retivas.core.types import Eye
 
 _HEADER_WITHIN = 50
-_EYES: dict[str, Eye] = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
+_EYES: "dict[str, Eye]" = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 
@@ -44,7 +47,7 @@ class Row:
         return self.cells.get(column, "").strip()
 
     def number(self, column: str) -> float | None:
-        text = self.text(column)
+        text = cell.value if isinstance(cell := self.cells.get(column), Shown) else self.text(column)
         if text.casefold() in _NO_NUMBER:
             return None
         if not self.sheet.decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
@@ -59,7 +62,7 @@ class Row:
             raise self.error(column, f"{text!r} is not a plain number")
         return value
 
-    def eye(self, column: str = "eye") -> Eye | None:
+    def eye(self, column: str = "eye") -> "Eye | None":
         text = self.text(column)
         if text and text.casefold() not in _EYES:
             raise self.error(column, f"{text!r} is not an eye: write left, right, L, R, OS or OD")
@@ -71,26 +74,41 @@ class Row:
         return self.sheet.path.parent / text.replace("\\", "/") if text else None
 
 
-def read_sheet(path: Path, required: str = "image") -> tuple[Sheet, Iterator[Row]]:
-    """The columns, and a stream of the rows that are not blank. The header is the first row that names `required`."""
+def read_sheet(path: str | Path, required: str = "image") -> tuple[Sheet, Iterator[Row]]:
+    """Give the columns, and a stream of the rows that are not blank. The header is the first row naming `required`."""
+    path = Path(path)
     if not path.is_file():
         raise UsageError(f"there is no file {path}")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        delimiter, records = None, _workbook_records(path, required)
-    else:
-        delimiter = _delimiter(path, required)
-        records = _text_records(path, delimiter)
-    numbered = enumerate(records, 1)
-    for position, header in itertools.islice(numbered, _HEADER_WITHIN):
+        return _table(path, enumerate(_workbook_records(path, required), 1), required, None)
+    delimiter = _delimiter(path, required)
+    return _table(path, enumerate(_text_records(path, delimiter), 1), required, delimiter)
+
+
+def read_frame(frame: Any, required: str = "image") -> tuple[Sheet, Iterator[Row]]:
+    """Read a pandas DataFrame as `read_sheet` reads a file in the working folder. Its rows are numbered from 0."""
+    if all(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    records = ([plain_text(value) for value in row] for row in itertools.chain([frame.columns], rows))
+    return _table(Path.cwd() / "the DataFrame", enumerate(records, -1), required, None)
+
+
+def _table(
+    path: Path, records: Iterator[tuple[int, list[str]]], required: str, delimiter: str | None
+) -> tuple[Sheet, Iterator[Row]]:
+    for position, header in itertools.islice(records, _HEADER_WITHIN):
         names = [_column_name(cell) for cell in header]
         if required not in names:
             continue
+        _require_calculated(path, header)
         for name in filter(None, names):
             if names.count(name) > 1:
                 raise UsageError(f"{path.name}, row {position}: there are two columns named {name}")
         headers = {name: cell.strip() for name, cell in zip(names, header, strict=True) if name}
         sheet = Sheet(path, headers, decimal_comma=delimiter == ";")
-        return sheet, _rows(sheet, names, numbered, delimiter)
+        rows = _rows(sheet, names, records, delimiter)
+        return sheet, (row for row in rows if row.text(required) != headers[required])  # not a header's repeats
     raise UsageError(f"{path.name} has no column named {required}: no header in rows 1 to {_HEADER_WITHIN} has it")
 
 
@@ -104,8 +122,18 @@ def _rows(
                 f"put quotes round any cell that holds {delimiter!r}"
             )
         cells = {name: cell for name, cell in itertools.zip_longest(names, record, fillvalue="") if name}
+        if not delimiter:
+            _require_calculated(sheet.path, cells.values())
         if "".join(cells.values()).strip():
             yield Row(sheet, position, cells)
+
+
+def _require_calculated(path: Path, cells: Iterable[str]) -> None:
+    if formula := next((cell for cell in cells if isinstance(cell, Uncalculated)), None):
+        raise UsageError(
+            f"{path.name}, cell {formula}: its formula has no stored value. "
+            "Open the workbook in a spreadsheet program and save it, or write the value itself"
+        )
 
 
 def _column_name(header: str) -> str:
@@ -133,28 +161,24 @@ def _text_records(path: Path, delimiter: str, *, strict: bool = True) -> Iterato
             raise UsageError(f"{path.name}, row {reader.line_num}: check its quotes ({error})") from error
 
 
-def _workbook_records(path: Path, required: str) -> Iterator[list[str]]:
-    """The rows of the first visible worksheet that has the required column."""
-    import openpyxl
+def _workbook_records(path: Path, required: str) -> list[list[str]]:
+    """Give the rows of the one visible worksheet that has the required column."""
+    found = {}
+    for title, rows in read_worksheets(path).items():
+        for top, row in enumerate(rows[:_HEADER_WITHIN]):
+            if required in (names := [_column_name(cell) for cell in row]):
+                column = names.index(required)
+                found[title] = rows, [row[column] for row in rows[top + 1 : top + _HEADER_WITHIN] if row[column:]]
+                break
+    # A sheet that explains the columns has the required name too, but no files below it.
+    listing = [title for title, (_, below) in found.items() if any(_is_path(path.parent, cell) for cell in below)]
+    if len(listing) > 1:
+        raise UsageError(
+            f"{path.name} lists files on the sheets {' and '.join(map(repr, listing))}: "
+            "put all the rows on one sheet, and hide or delete the others"
+        )
+    return next((found[title][0] for title in (*listing, *found)), [])
 
-    try:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise UsageError(f"{path.name} is not an xlsx workbook: {error}") from error
-    try:
-        for page in book.worksheets:
-            page.reset_dimensions()  # some writers state a size that leaves rows out
-            top = page.iter_rows(max_row=_HEADER_WITHIN, values_only=True)
-            if page.sheet_state == "visible" and any(_column_name(str(v)) == required for row in top for v in row):
-                yield from ([_cell_text(cell) for cell in row] for row in page.iter_rows())
-                return
-    finally:
-        book.close()
 
-
-def _cell_text(cell: Any) -> str:
-    if cell.value is None:
-        return ""
-    if type(cell.value) is int and re.fullmatch("0+", cell.number_format):  # 7, shown as 007
-        return str(cell.value).zfill(len(cell.number_format))
-    return str(cell.value).removesuffix(" 00:00:00") if cell.is_date else str(cell.value)
+def _is_path(folder: Path, text: str) -> bool:
+    return bool(re.search(r"[/\\]|\.\w{2,5}$", text)) or os.path.isfile(folder / text)  # noqa: PTH113
