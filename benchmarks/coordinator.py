@@ -62,7 +62,7 @@ def prepare(folder, count):
         key = job.key({"photograph": task._content("photograph", entry.files["photograph"])})
         result = f'{{"key": "{key}",'.encode() + template(folder)["result.json"][1:]
         (place / "result.json").write_bytes(result)
-        record = folders.Record(key, task._glance(job), marks | {"result.json": folders._mark(result)})
+        record = folders.Record(key, task._stat_key(job), marks | {"result.json": folders._mark(result)})
         (place / ".record.json").write_text(json.dumps(vars(record)))
 
 

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import retivas
 from retivas.errors import InputError
+from retivas.store.formats import RESULT_FORMAT
 
 PATIENCE = 180
+REGIONS = "region,vessels,measurement,value,unit,flag"
 ENVIRONMENT = os.environ | {
     "PYTHONPATH": os.pathsep.join(str(Path(file).parent) for file in (__file__, retivas.__path__[0]))
 }
@@ -47,10 +49,12 @@ def stage(job):
         values["notes"] = f"{cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']} {os.environ['ORT_DISABLE_TELEMETRY']}"
     if word == "blurred":
         values |= {"status": "ungradable", "reason": "it is blurred", "crae_px": None}
-    names = ["segments.csv"] + ["vessels.png", "av.png"] * job.settings.pictures
+    names = ["segments.csv", "calibre.csv"] + ["vessels.png", "av.png"] * job.settings.pictures
     names += ["probability.png"] * job.settings.probability
     files = {name: f"{name} of {word}".encode() for name in names}
-    return files | {"result.json": json.dumps({"format": 1, "values": values}).encode()}
+    if job.settings.regions:
+        files["regions.csv"] = f"{REGIONS}\r\nsuperior,all,vessel_density,{len(word)},1,\r\n".encode()
+    return files | {"result.json": json.dumps({"format": RESULT_FORMAT, "values": values}).encode()}
 
 
 def _fill_the_disk_at(name):

@@ -7,6 +7,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy
 import pyarrow.parquet
 import pytest
 import stand_in
@@ -16,8 +17,10 @@ from stand_in import called, contents, photographs
 import retivas
 from retivas.cohort import run
 from retivas.cohort import table as gather
+from retivas.cohort.folders import Record, read_record
 from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import Entry
+from retivas.cohort.output import read_run
 from retivas.errors import UsageError
 from retivas.io.escaping import escape, unescape
 from retivas.store import COLUMNS
@@ -366,3 +369,112 @@ def test_inputs_add_what_the_manifest_does_not_name(photos, out, analyse):
     (photos / "m.csv").write_text("image,id,vessel_mask,age\na.jpg,first,b.jpg,50\n")
     analyse(Path(os.path.relpath(photos)), manifest=photos / "m.csv")
     assert [(row["id"], row["age"]) for row in read_rows(out)] == [("c.jpg", ""), ("first", "50")]
+
+
+def test_a_failed_row_has_the_flag_of_its_cause_and_its_given_eye(tmp_path, out, analyse):
+    photographs(tmp_path, {"bad.jpg": "bad", "bug.jpg": "bug", "m.csv": "image,eye\nbad.jpg,L\nbug.jpg,\nnone.jpg,R\n"})
+    analyse(manifest=tmp_path / "m.csv")
+    assert [(row["flags"], row["eye"]) for row in read_rows(str(out))] == [
+        *(("unreadable_file", "left"), ("analysis_failed", ""), ("missing_file", "right"))
+    ]
+
+
+def test_a_link_to_itself_is_a_failed_row(photos, out, analyse):
+    for name in ("loop", "loop.jpg"):
+        (photos / name).symlink_to(name)
+    assert analyse(photos).count("ok") == 3
+    assert {rows(out)[name]["reason"] for name in ("loop", "loop.jpg")} == {
+        "the photograph is a symbolic link that leads to itself"
+    }
+
+
+def test_two_spellings_are_one_photograph_if_the_disk_says_so(photos, out, analyse):
+    if not (photos / "A.JPG").exists():
+        (photos / "A.JPG").hardlink_to(photos / "a.jpg")  # as on a disk that ignores case
+        (photos / "B.JPG").write_text("another")
+    (photos / "m.csv").write_text("image,id\nA.JPG,first\n")
+    analyse(photos, manifest=photos / "m.csv")
+    assert sorted(rows(out)) == sorted({path.name for path in photos.glob("[bcB].*")} | {"first"})
+    (photos / "m.csv").write_text("image\na.jpg\nA.JPG\n")
+    with pytest.raises(UsageError, match="row 3, column image: a duplicate of row 2"):
+        analyse(manifest=photos / "m.csv")
+
+
+@pytest.mark.parametrize("again", ["image,age\na.jpg,51\n", "image,site\na.jpg,x\n", None])
+def test_carried_cells_never_leave_the_table_without_a_copy(tmp_path, out, analyse, again):
+    photos = photographs(tmp_path / "photos", {"a.jpg": "x", "m.csv": "image,age\na.jpg,50\n"})
+    analyse(manifest=photos / "m.csv")
+    (photos / "m.csv").write_text("image,age,site\na.jpg,50,\n")
+    assert analyse(manifest=photos / "m.csv").notes == ()
+    (photos / "m.csv").write_text(again or "")
+    summary = analyse(manifest=photos / "m.csv") if again else analyse(photos)
+    assert "carried column(s) age;" in summary.notes[-1]
+    assert [table["a.jpg"]["age"] for table in earlier_tables(out)] == ["50"]
+
+
+def test_regions_are_gathered_on_request_and_never_left_stale(photos, out, analyse):
+    def densities():
+        return [(row["id"], row["value"]) for row in read_rows(out, "regions.csv")]
+
+    photographs(photos, {"=d, e.jpg": "xxxx", "b.jpg": "bad"})
+    analyse(photos)
+    analyse(photos, regions=True)
+    assert densities() == [("=d, e.jpg", "4"), ("a.jpg", "1"), ("c.jpg", "3")]
+    photographs(photos, {"a.jpg": "xx"})
+    assert "without --regions" in analyse(photos).notes[-1]
+    assert not (out / "regions.csv").exists() and len(list(out.glob("earlier/*/regions.csv"))) == 1
+    assert analyse(photos, regions=True).reused == 2
+    assert densities() == [("=d, e.jpg", "4"), ("a.jpg", "2"), ("c.jpg", "3")]
+
+
+@pytest.mark.parametrize("change", [{}, {"av": "colour"}])
+def test_a_table_that_is_open_in_excel_is_named_and_nothing_is_lost(photos, out, analyse, monkeypatch, change):
+    def refusing(function):
+        def refuse(path, *target, **options):
+            if out / "results.csv" in (path, *target):
+                raise PermissionError(13, "Access is denied")
+            return function(path, *target, **options)
+
+        return refuse
+
+    analyse(photos)
+    before = (out / "results.csv").read_bytes()
+    photographs(photos, {"d.jpg": "x"})
+    with monkeypatch.context() as patch, pytest.raises(retivas.RetivasError, match=r"results\.csv is open .* Close it"):
+        patch.setattr("retivas.io.atomic._PAUSES", ())
+        for name in ("replace", "unlink"):
+            patch.setattr(Path, name, refusing(getattr(Path, name)))
+        analyse(photos, **change)
+    assert (out / "results.csv").read_bytes() == before and not list(out.glob(".*.part"))
+    assert (analyse(photos, **change).reused, len(rows(out))) == (0 if change else 4, 4)
+
+
+@pytest.mark.parametrize("save", [lambda text: text.encode("cp1252"), lambda text: text.replace(",", ";").encode()])
+def test_a_table_that_excel_saved_is_named_and_then_kept(photos, out, analyse, save):
+    photographs(photos, {"é.jpg": "x"})
+    analyse(photos)
+    (out / "results.csv").write_bytes(saved := save((out / "results.csv").read_text("utf-8")))
+    with pytest.raises(UsageError, match=r"another program changed results\.csv, and saved it"):
+        rows(out)
+    analyse(photos)
+    assert "é.jpg" in rows(out) and saved in contents(out).values()
+
+
+def test_the_run_records_the_libraries_that_made_its_results(photos, out, analyse):
+    photographs(photos, {"t.jpg": "threads"})
+    analyse(photos)
+    assert read_run(out)["libraries"]["numpy"] == numpy.__version__
+    path = out / rows(out)["t.jpg"]["folder"] / "result.json"
+    older = "0" * len(numpy.__version__)
+    path.write_text(path.read_text().replace(numpy.__version__, older))
+    photographs(photos, {"u.jpg": "threads"})
+    assert "several versions of a library" in analyse(photos).notes[0]
+    assert read_run(out)["libraries"]["numpy"] == f"{older}, {numpy.__version__}"
+
+
+def test_the_run_and_records_of_release_0_5_are_read():
+    out = Path(__file__).parent / "fixtures" / "release-0.5.0" / "out"
+    assert read_run(out).items() >= {"format": 2, "retivas_version": "0.5.0", "libraries": {}}.items()
+    folder = out / rows(out)["accepted"]["folder"]
+    stored = json.loads((folder / ".record.json").read_bytes())
+    assert read_record(folder) == Record(stored["key"], stored["glance"], stored["files"])

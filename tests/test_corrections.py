@@ -83,7 +83,7 @@ def test_undo_restores_the_automatic_row_and_the_log_keeps_both_times(out):
     assert corrected_values(out, eye.folder) == read_result(folder)["values"]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     log = json.loads(log_path(out, eye.folder).read_bytes())
-    assert log["format"] == 1
+    assert log["format"] == 2
     assert datetime.fromisoformat(log["edits"][0]["time"]) <= datetime.fromisoformat(log["edits"][0]["undone"])
 
 
@@ -236,7 +236,7 @@ def test_a_correction_that_no_longer_fits_is_named_and_waits(out, eye, cause):
     assert float(row_of(analyse(out.parent, {"plain": "plain"}))["avr"]) == corrected["avr"]
 
 
-@pytest.mark.parametrize("content", ['{"format": 1, "edits": [{"kind": "rej', '{"format": 2, "edits": []}'])
+@pytest.mark.parametrize("content", ['{"format": 1, "edits": [{"kind": "rej', '{"format": 99, "edits": []}'])
 def test_a_log_that_cannot_be_read_blanks_the_row_and_is_never_overwritten(out, content):
     eye = flip_widest_artery(out)
     log_path(out, eye.folder).write_text(content)

@@ -1,6 +1,8 @@
 from dataclasses import astuple
+from pathlib import Path
 
 import openpyxl
+import pandas
 import pytest
 
 from retivas.cohort.inputs.manifest import read_manifest
@@ -88,3 +90,22 @@ def test_a_column_named_like_one_of_ours_is_renamed(tmp_path):
 def test_a_wrong_manifest_is_refused_by_row_and_column(tmp_path, text, message):
     with pytest.raises(UsageError, match=message):
         read(tmp_path, text)
+
+
+def test_a_fovea_and_a_disc_mask_are_given_and_subject_and_visit_are_carried(tmp_path):
+    (entry,), carried = read(tmp_path, "image,fovea_x,fovea_y,disc_mask,subject,visit\na.jpg,10.5,20,d.png,007,01\n")
+    assert (entry.options, entry.files["disc_mask"]) == ({"fovea": (10.5, 20)}, str(tmp_path / "d.png"))
+    assert (carried, entry.carried) == (["subject", "visit"], '["007","01"]')
+    with pytest.raises(UsageError, match="row 2, column fovea_y: it is missing"):
+        read(tmp_path, "image,fovea_x,fovea_y\na.jpg,10,\n")
+
+
+def test_a_data_frame_reads_as_its_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    expected = read(tmp_path, CLEAN.replace("007", "7").replace("054", "54"))
+    frame = pandas.read_csv("m.csv")
+    assert frame["id"].dtype == float
+    for form in (frame, frame.set_index("image"), frame.convert_dtypes(), frame.assign(image=frame.image.map(Path))):
+        assert read_manifest(form, COLUMNS) == expected
+    with pytest.raises(UsageError, match="the DataFrame, row 1, column eye"):
+        read_manifest(frame.assign(eye=["L", "both"]), COLUMNS)

@@ -26,6 +26,10 @@ class UsageError(RetivasError):
     """The call itself is wrong: an option, a manifest, a model file, an output folder."""
 
 
+class FileInUse(RetivasError):
+    """A file cannot be replaced while another program has it open, as is the rule on Windows."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import `module`, or say which optional extra installs it."""
     try:

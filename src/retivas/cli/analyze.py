@@ -6,18 +6,24 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from retivas.cli.evaluate import AvMethod
 from retivas.errors import UsageError
 
 if TYPE_CHECKING:
     from retivas.cohort.run import Summary
 
 _CAUSES_SHOWN = 10
+
+
+class AvMethod(StrEnum):
+    network = "network"
+    colour = "colour"
+    colour_plain = "colour-plain"
 
 
 def analyze(
@@ -36,6 +42,9 @@ def analyze(
     probability: Annotated[bool, typer.Option("--probability", help="Also write probability.png.")] = False,
     tables_only: Annotated[bool, typer.Option("--tables-only", help="Write no masks or overlays.")] = False,
     parquet: Annotated[bool, typer.Option("--parquet", help="Also write results.parquet.")] = False,
+    regions: Annotated[
+        bool, typer.Option("--regions", help="Also write regions.csv: hemifields and the ETDRS grid.")
+    ] = False,
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes of one thread; by default one per allowed core.")
     ] = None,
@@ -55,11 +64,12 @@ def analyze(
         from retivas.cohort.workers.cluster import dask_executor
         from retivas.cohort.workers.pool import open_pool
         from retivas.cohort.workers.worker import ONE_THREAD
+        from retivas.store.formats import IMAGES, TABLE
 
         os.environ.update(ONE_THREAD)  # before numpy is imported
         with ExitStack() as stack:
             # Where there is sure to be work, a worker imports its libraries while this process imports its own.
-            preload = () if (output / "images").exists() else ("retivas.pipeline", "retivas.store.folder")
+            preload = () if (output / IMAGES).exists() else ("retivas.pipeline", "retivas.store.folder")
             executor = workers if scheduler is None else stack.enter_context(dask_executor(scheduler))
             pool = stack.enter_context(open_pool(executor, preload=preload))
 
@@ -75,6 +85,7 @@ def analyze(
                 probability=probability,
                 tables_only=tables_only,
                 parquet=parquet,
+                regions=regions,
                 workers=pool,
                 shard=part,
                 timeout=timeout,
@@ -84,7 +95,7 @@ def analyze(
         if part is None:
             from retivas.review import write_report
 
-            _say(f"Table:  {output / 'results.csv'}")
+            _say(f"Table:  {output / TABLE}")
             _say(f"Report: {write_report(output)}")
         else:
             _say("When every shard has ended, run the same command without --shard to gather the table.")

@@ -15,6 +15,6 @@ def demo(
     ),
 ) -> None:
     """Analyse the CC0 photograph that ships inside scikit-image."""
-    package = find_spec("skimage")  # found without importing it, as `analyze` must be the first to import numpy
+    package = find_spec("skimage")  # found without importing it, which only the worker need do
     assert package and package.origin
     analyze(output, [Path(package.origin).parent / "data" / "retina.jpg"])

@@ -7,9 +7,13 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-IMAGES = "images"
+from retivas.core.flags import Flag
+from retivas.store.formats import IMAGES
+
+if TYPE_CHECKING:
+    from retivas.core.types import AvMethod
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +40,13 @@ class Entry:
 @dataclass(frozen=True)
 class Settings:
     model: str
-    av: Literal["network", "colour"]
+    av: "AvMethod"
     microns_per_pixel: float | Literal["disc"] | None
     pictures: bool
     probability: bool
     method: str
     """A digest of the software and models. Only results that share it may share a table."""
+    regions: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,8 @@ class Outcome:
     state: Literal["analysed", "replaced", "reused", "failed"]
     detail: str
     """The result's key, or the cause of the failure."""
+    flag: Flag = Flag.ANALYSIS_FAILED
+    """The code of a failure."""
 
 
 def digest(value: object) -> str:

@@ -6,24 +6,28 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from retivas.cohort.jobs import IMAGES
 from retivas.errors import UsageError
 from retivas.io.atomic import write_atomically
-from retivas.store import table
-from retivas.store.locks import STATE, Busy, lock
+from retivas.store import formats, table
+from retivas.store.formats import RUN, RUN_FORMAT, STATE
+from retivas.store.locks import Busy, lock
+from retivas.store.run_migrations import current_run
 
-RUN_FORMAT = 1
-FOLDERS = (IMAGES, "report", "corrections", table.EARLIER)
-_FILES = (table.RUN, table.CSV, table.PARQUET, table.DICTIONARY)
+FOLDERS = (formats.IMAGES, formats.REPORT, formats.CORRECTIONS, formats.EARLIER, "changes")
+_FILES = (RUN, formats.TABLE, formats.PARQUET, formats.DICTIONARY, formats.REGIONS)
 
 
-def read_run(out: Path) -> dict[str, Any] | None:
-    """The content of run.json, if retivas wrote one here."""
+def read_run(out: str | Path) -> dict[str, Any] | None:
+    """Give the content of run.json in today's format, if retivas wrote one here."""
     try:
-        run = json.loads((out / table.RUN).read_bytes())
+        run = json.loads((Path(out) / RUN).read_bytes())
     except (OSError, ValueError):
         return None
-    return run if isinstance(run, dict) and {"format", "retivas_version"} <= run.keys() else None
+    return current_run(run) if isinstance(run, dict) and {"format", "retivas_version"} <= run.keys() else None
+
+
+def write_run(out: Path, run: dict[str, Any]) -> None:
+    write_atomically(out / RUN, json.dumps(run, ensure_ascii=False, indent=1).encode())
 
 
 def is_output(folder: Path) -> bool:
@@ -80,5 +84,6 @@ def _start(out: Path, run: dict[str, Any]) -> Path | None:
                 leftover.unlink()
         if before and before.get("key") != run["key"]:
             earlier = table.retire(out)
-        write_atomically(out / table.RUN, json.dumps(run, ensure_ascii=False, indent=1).encode())
+        # The libraries are those of the results in the table, so they hold until it is gathered again.
+        write_run(out, run | {"libraries": before.get("libraries", {}) if before and not earlier else {}})
     return earlier

@@ -8,20 +8,24 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from retivas.cohort.inputs.manifest import read_manifest
 from retivas.cohort.inputs.search import find_photographs
-from retivas.cohort.jobs import IMAGES, Entry, Job, Outcome, Settings, Stage, digest
-from retivas.cohort.output import RUN_FORMAT, claiming
+from retivas.cohort.jobs import Entry, Job, Outcome, Settings, Stage, digest
+from retivas.cohort.output import claiming
 from retivas.cohort.table import Tally, gather, row_of
 from retivas.cohort.task import analysis_stage, crashed, finished, method_of, perform
 from retivas.cohort.workers.pool import Crash, Pool, open_pool
 from retivas.core.types import AvMethod, Progress
 from retivas.errors import UsageError, import_extra, require_choice, require_plausible
 from retivas.model import BUNDLED, load_model
-from retivas.store import COLUMNS, table
+from retivas.store import COLUMNS, derived, table
+from retivas.store.formats import IMAGES, PARQUET, REGIONS, RUN_FORMAT, STATE
 from retivas.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,14 @@ def analyze_cohort(
     inputs: str | Path | Iterable[str | Path] = (),
     *,
     out: str | Path,
-    manifest: str | Path | None = None,
+    manifest: "str | Path | pandas.DataFrame | None" = None,
     model: str | Path = "default",
     av: AvMethod = "network",
     microns_per_pixel: float | Literal["disc"] | None = None,
     probability: bool = False,
     tables_only: bool = False,
     parquet: bool = False,
+    regions: bool = False,
     workers: int | Executor | Pool | None = None,
     shard: tuple[int, int] | None = None,
     timeout: float = 300,
@@ -59,6 +64,7 @@ def analyze_cohort(
 ) -> Summary:
     """Analyse files, folders and a manifest's rows into `out`, as `retivas analyze` does, less the report.
 
+    `manifest` is a file, or a pandas DataFrame with the same columns whose paths are relative to the working folder.
     `workers` is a number of processes, by default one for each allowed core, or any executor whose tasks can reach
     the same paths. `shard` (I, N) takes every Nth image and writes no table. `timeout` is in seconds for one image.
     `progress` is told a stage's name, how much is done and the total. `stage` stands in for the analysis in tests.
@@ -66,15 +72,17 @@ def analyze_cohort(
     """
     out = Path(out).absolute()
     _check(av, microns_per_pixel, shard, timeout)
-    if table.is_ours(out, table.PARQUET):
+    if table.is_ours(out, PARQUET):
         parquet = True  # or it would disagree with results.csv
-    elif parquet and (out / table.PARQUET).exists():
-        raise UsageError(f"{out} holds {table.PARQUET}, which retivas did not write: move that file away")
+    elif parquet and (out / PARQUET).exists():
+        raise UsageError(f"{out} holds {PARQUET}, which retivas did not write: move that file away")
+    if regions and (out / REGIONS).exists() and not (out / STATE / f"{REGIONS}.crc32").exists():
+        raise UsageError(f"{out} holds {REGIONS}, which retivas did not write: move that file away")
     if parquet:
         import_extra("pyarrow", "parquet")
     model = str(model if model in BUNDLED else Path(model).absolute())
     scale = float(microns_per_pixel) if microns_per_pixel not in (None, "disc") else microns_per_pixel
-    settings = Settings(model, av, scale, not tables_only, probability, method_of(model))
+    settings = Settings(model, av, scale, not tables_only, probability, method_of(model), regions)
     paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
     entries, carried, notes = _entries(paths, manifest, out)
 
@@ -82,6 +90,7 @@ def analyze_cohort(
     if shard is not None:
         number, split = (shard[0] - 1) % shard[1], digest([shard[1], [entry.id for entry in entries]])
         entries = entries[number :: shard[1]]
+    made_from_table = [name for name in derived.TABLES if derived.is_current(out, name)]
     with ExitStack() as stack:
         with open_pool(workers) as pool:
             if earlier := stack.enter_context(claiming(out, _description(settings), number, split)):
@@ -89,12 +98,22 @@ def analyze_cohort(
             outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), out, pool, timeout, progress)
         if shard is None:
             tally, losses = gather(
-                out, entries, outcomes, carried, parquet, lambda done: progress("Gathering", done, len(entries))
+                out,
+                entries,
+                outcomes,
+                carried,
+                lambda done: progress("Gathering", done, len(entries)),
+                parquet=parquet,
+                regions=regions,
             )
             notes += losses
         else:
             rows = (row_of(out, entry, outcomes[entry.id]) for entry in entries)
             tally = Tally((row["status"], row["reason"] or "") for row in rows)
+    if moved := [name for name in made_from_table if not derived.is_current(out, name)]:
+        notes.append(
+            f"{', '.join(moved)} no longer held, and went to earlier/: run 'retivas compare' or 'summarize' again"
+        )
     states = Counter(outcome.state for outcome in outcomes.values())
     return Summary(tally, states["reused"], states["replaced"], tuple(notes))
 
@@ -109,11 +128,11 @@ def _check(av: str, microns: Any, shard: tuple[int, int] | None, timeout: float)
         raise UsageError(f"the timeout must be above 0 and at most a million seconds, got {timeout:g}")
 
 
-def _entries(inputs: list[Path], manifest: str | Path | None, out: Path) -> tuple[list[Entry], list[str], list[str]]:
+def _entries(inputs: list[Path], manifest: object, out: Path) -> tuple[list[Entry], list[str], list[str]]:
     """The entries by id, the headers of the columns that they carry, and notes."""
     if not inputs and manifest is None:
         raise UsageError("give photographs, folders or a manifest")
-    entries, carried = read_manifest(Path(manifest), COLUMNS) if manifest is not None else ([], [])
+    entries, carried = read_manifest(manifest, COLUMNS) if manifest is not None else ([], [])
     found, passed_over = find_photographs(inputs, entries)
     entries = sorted(entries + found, key=lambda entry: entry.id)
     if not entries:
@@ -121,12 +140,16 @@ def _entries(inputs: list[Path], manifest: str | Path | None, out: Path) -> tupl
     for first, second in itertools.pairwise(entries):
         if first.id == second.id:
             raise UsageError(f"two inputs would have the id {first.id!r}: give each its own in a manifest")
-    ours = tuple(f"{os.path.normpath(root / IMAGES)}{os.sep}" for root in (out, out.resolve()))
+    ours = tuple(_plain(os.path.join(root, IMAGES)) + os.sep for root in (out, os.path.realpath(out)))  # noqa: PTH118
     for entry in entries:
-        if any(os.path.normpath(path).startswith(ours) for path in entry.files.values()):
+        if any(_plain(path).startswith(ours) for path in entry.files.values()):
             raise UsageError(f"{entry.id} is read from {out / IMAGES}, where results go: choose another output folder")
     kinds = ", ".join(f"{count} {kind}" for kind, count in passed_over.most_common(6))
     return entries, carried, [f"passed over files that are not photographs: {kinds}"] if kinds else []
+
+
+def _plain(path: str) -> str:
+    return os.path.normcase(os.path.normpath(path))
 
 
 def _description(settings: Settings) -> dict[str, Any]:
@@ -142,6 +165,7 @@ def _description(settings: Settings) -> dict[str, Any]:
             "microns_per_pixel": settings.microns_per_pixel,
             "probability": settings.probability,
             "tables_only": not settings.pictures,
+            "regions": settings.regions,
         },
         "model": {"name": model.card.name, "recipe": model.card.recipe, "sha256": model.sha256},
     }
@@ -154,11 +178,15 @@ def _work(
     outcomes: dict[str, Outcome] = {}
 
     def analyse(stage: str, waiting: list[Entry]) -> None:
+        changed = False
         if waiting:
             progress(stage, 0, len(waiting))
         with closing(pool.map(perform, map(job, waiting), timeout)) as results:
             for done, (ended, outcome) in enumerate(results, 1):
                 outcomes[ended.entry.id] = crashed(ended, outcome.reason) if isinstance(outcome, Crash) else outcome
+                if not changed and outcomes[ended.entry.id].state in ("analysed", "replaced"):
+                    changed = True
+                    derived.outdate(out)  # now, because a shard or a run that is killed never gathers the table
                 progress(stage, done, len(waiting))
 
     groups = out.glob(f"{IMAGES}/??/")

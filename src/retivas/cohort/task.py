@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import stat
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -13,15 +14,22 @@ from typing import Any
 
 from retivas.cohort import folders
 from retivas.cohort.jobs import Job, Outcome, digest
-from retivas.errors import InputError, RetivasError, UsageError
+from retivas.core.flags import Flag
+from retivas.errors import FileInUse, InputError, RetivasError, UsageError
+from retivas.store.formats import RESULT
 from retivas.version import __version__
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+_LIBRARIES = {
+    **{"numpy": "numpy", "scipy": "scipy", "scikit-image": "skimage", "opencv": "cv2", "onnxruntime": "onnxruntime"},
+    **{"pillow": "PIL", "simplejpeg": "simplejpeg"},
+}
 _CALLED = {
     "photograph": "photograph",
     "field_mask": "field mask",
     "vessel_mask": "vessel mask",
     "av_mask": "artery/vein mask",
+    "disc_mask": "disc mask",
 }
 
 
@@ -47,7 +55,9 @@ def analysis_stage(job: Job) -> dict[str, bytes]:
         raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
     arguments: dict[str, Any] = job.options | job.entry.files
     analysis = analyze(model=settings.model, **arguments)
-    return analysis_files(analysis, pictures=settings.pictures, probability=settings.probability)
+    return analysis_files(
+        analysis, pictures=settings.pictures, probability=settings.probability, regions=settings.regions
+    )
 
 
 def finished(job: Job) -> Outcome | None:
@@ -55,7 +65,7 @@ def finished(job: Job) -> Outcome | None:
     folder = job.out / job.entry.folder
     record = folders.read_record(folder)
     try:
-        if record and record.glance == _glance(job) and folders.is_complete(folder, record, job.settings):
+        if record and record.stat_key == _stat_key(job) and folders.is_complete(folder, record, job.settings):
             return Outcome("reused", record.key)
     except InputError:
         pass
@@ -65,22 +75,22 @@ def finished(job: Job) -> Outcome | None:
 def perform(job: Job) -> Outcome:
     """Raises `RetivasError` only for what would fail every job: a full disk, a wrong installation."""
     try:
-        glance = _glance(job)
+        stat_key = _stat_key(job)
         key = job.key({name: _content(name, path) for name, path in job.entry.files.items()})
     except InputError as error:
         # The drive may only be away. An earlier result leaves the table, but is there when the file comes back.
-        return Outcome("failed", str(error))
+        return Outcome("failed", str(error), error.flag)
     folder = job.out / job.entry.folder
     record = folders.read_record(folder)
     if record and record.key == key and folders.is_complete(folder, record, job.settings):
-        return _written(job, lambda: folders.write_record(folder, replace(record, glance=glance))) or Outcome(
+        return _written(job, lambda: folders.write_record(folder, replace(record, stat_key=stat_key))) or Outcome(
             "reused", key
         )
     try:
-        files = _analysed(job, key, glance)
+        files = _analysed(job, key, stat_key)
     except InputError as error:
-        return _written(job, lambda: folders.clear(folder)) or Outcome("failed", str(error))
-    if failure := _written(job, lambda: folders.save(folder, files, key, glance)):
+        return _written(job, lambda: folders.clear(folder)) or Outcome("failed", str(error), error.flag)
+    if failure := _written(job, lambda: folders.save(folder, files, key, stat_key)):
         return failure
     return Outcome("replaced" if record and record.key != key else "analysed", key)
 
@@ -89,6 +99,8 @@ def _written(job: Job, write: Callable[[], None]) -> Outcome | None:
     """Change the job's folder, and give the failure if that cannot be done."""
     try:
         write()
+    except FileInUse as error:
+        return Outcome("failed", str(error))
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise RetivasError(
@@ -100,20 +112,27 @@ def _written(job: Job, write: Callable[[], None]) -> Outcome | None:
 
 def crashed(job: Job, reason: str) -> Outcome:
     """Give the outcome of a job that its worker could not finish, and remove any result that it has outdated."""
-    with suppress(OSError):
+    with suppress(OSError, FileInUse):
         folders.clear(job.out / job.entry.folder)
     return Outcome("failed", reason)
 
 
-def _analysed(job: Job, key: str, glance: str) -> dict[str, bytes]:
+def _analysed(job: Job, key: str, stat_key: str) -> dict[str, bytes]:
     files = job.stage(job)
-    if _glance(job) != glance:
-        raise InputError("the file changed while it was being analysed")
-    result = {"id": job.entry.id, "key": key} | json.loads(files["result.json"])
-    return files | {"result.json": json.dumps(result, ensure_ascii=False, indent=1).encode()}
+    if _stat_key(job) != stat_key:
+        raise InputError("the file changed while it was being analysed", Flag.ANALYSIS_FAILED)
+    result = {"id": job.entry.id, "key": key, "libraries": _libraries()} | json.loads(files[RESULT])
+    return files | {RESULT: json.dumps(result, ensure_ascii=False, indent=1).encode()}
 
 
-def _glance(job: Job) -> str:
+def _libraries() -> dict[str, str]:
+    """Give the versions that this worker has loaded of the libraries whose changes can move a value."""
+    loaded = {name: sys.modules.get(module) for name, module in _LIBRARIES.items()}
+    return {name: str(module.__version__) for name, module in loaded.items() if module}
+
+
+def _stat_key(job: Job) -> str:
+    """Give a key of the input files' sizes and times, which shows that they are unchanged without reading them."""
     marks = {}
     for name, path in job.entry.files.items():
         try:
@@ -121,7 +140,7 @@ def _glance(job: Job) -> str:
         except OSError as error:
             raise _unreadable(name, error) from None
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"the {_CALLED[name]} is not a regular file")
+            raise InputError(f"the {_CALLED[name]} is not a regular file", Flag.MISSING_FILE)
         marks[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
     return job.key(marks)
 
@@ -136,4 +155,6 @@ def _content(name: str, path: str) -> str:
 
 def _unreadable(name: str, error: OSError) -> InputError:
     cause = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be opened: {error.strerror}"
-    return InputError(f"the {_CALLED[name]} {cause}")
+    if error.errno == errno.ELOOP:
+        cause = "is a symbolic link that leads to itself"
+    return InputError(f"the {_CALLED[name]} {cause}", Flag.MISSING_FILE)

@@ -1,13 +1,15 @@
-"""The file of one image's edits. It only grows: an edit that is undone stays, with the time of that too."""
+"""The file of one image's edits. An edit that is undone stays, with the time of that too."""
 
 import json
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from retivas.core.flags import Flag
 from retivas.corrections.edits import KEYS
 from retivas.errors import InputError
 from retivas.io.atomic import write_atomically
+from retivas.store.derived import outdate
 from retivas.store.formats import CORRECTION, CORRECTION_FORMAT, CORRECTIONS, require_known
 from retivas.version import __version__
 
@@ -28,7 +30,7 @@ def logged_folders(out: Path, name: str = CORRECTION) -> set[str]:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def read_edits(out: Path, folder: str) -> list[Edit]:
@@ -43,7 +45,7 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
             if missing := {"time", "result", "fingerprint", "frame", *KEYS[edit["kind"]]} - edit.keys():
                 raise KeyError(missing)
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"the file in corrections/{folder} is damaged") from error
+        raise InputError(f"the file in corrections/{folder} is damaged", Flag.DAMAGED_CORRECTION) from error
     return edits
 
 
@@ -53,3 +55,10 @@ def write_edits(out: Path, folder: str, edits: list[Edit]) -> None:
     path.with_name(UNPUBLISHED).touch()
     content = {"format": CORRECTION_FORMAT, "retivas_version": __version__, "edits": edits}
     write_atomically(path, json.dumps(content, allow_nan=False, separators=(",", ":")).encode())
+    outdate(out)
+
+
+def remove_log(out: Path, folder: str) -> None:
+    """Remove a log whose edits have all moved to other logs."""
+    log_path(out, folder).unlink()
+    log_path(out, folder).with_name(UNPUBLISHED).unlink(missing_ok=True)

@@ -9,8 +9,6 @@ from retivas.corrections.log import log_path
 from retivas.io.atomic import write_atomically
 from retivas.store.formats import GRAPH, RESULT
 
-_NAME = "row.json"
-
 
 def sources(out: Path, folder: str) -> str:
     """A digest of all that a corrected analysis depends on."""
@@ -19,12 +17,12 @@ def sources(out: Path, folder: str) -> str:
     return hashlib.sha256(f"{folder} {whole}".encode() + content).hexdigest()[:24]
 
 
-def remember(out: Path, folder: str, made_from: str, row: dict[str, Any]) -> None:
-    write_atomically(log_path(out, folder).with_name(_NAME), json.dumps({made_from: row}).encode())
+def remember(out: Path, folder: str, made_from: str, row: dict[str, Any], name: str = "row") -> None:
+    write_atomically(log_path(out, folder).with_name(f"{name}.json"), json.dumps({made_from: row}).encode())
 
 
-def recall(out: Path, folder: str, made_from: str) -> dict[str, Any] | None:
+def recall(out: Path, folder: str, made_from: str, name: str = "row") -> dict[str, Any] | None:
     try:
-        return dict(json.loads(log_path(out, folder).with_name(_NAME).read_bytes())[made_from])
+        return dict(json.loads(log_path(out, folder).with_name(f"{name}.json").read_bytes())[made_from])
     except (OSError, ValueError, KeyError):
         return None

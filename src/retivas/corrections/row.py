@@ -1,5 +1,7 @@
-"""The row of results.csv for an image that has corrections."""
+"""The rows of results.csv and regions.csv for an image that has corrections."""
 
+import csv
+import io
 from pathlib import Path
 
 from retivas.core.flags import Flag
@@ -8,7 +10,8 @@ from retivas.corrections.log import read_edits
 from retivas.errors import InputError
 from retivas.store import COLUMNS, read_result, values
 from retivas.store.columns import Value
-from retivas.store.formats import GRAPH
+from retivas.store.formats import GRAPH, REGIONS
+from retivas.store.region_table import regions_csv
 
 
 def row_values(out: Path, folder: str) -> dict[str, Value]:
@@ -36,6 +39,20 @@ def row_values(out: Path, folder: str) -> dict[str, Value]:
         "notes": "; ".join(filter(None, [*map(str, notes), str(automatic["notes"])])),
         "flags": ";".join(filter(None, [str(automatic["flags"]), *{note.flag for note in notes}])),
     }
+
+
+def regions_text(out: Path, folder: str) -> str:
+    """Give the text of the regions.csv of an image that a correction changes. One whose log is damaged has no rows."""
+    try:
+        read_edits(out, folder)
+    except InputError:
+        return ""
+    if (out / folder / GRAPH).is_file():
+        return regions_csv(ReviewedEye(out, folder).reviewed().analysis).decode()
+    # Without the graph, only a rejection applies.
+    rows, text = list(csv.DictReader((out / folder / REGIONS).read_text("utf-8").splitlines())), io.StringIO()
+    csv.writer(text).writerows([rows[0], *((row | {"value": "", "flag": Flag.REJECTED}).values() for row in rows)])
+    return text.getvalue()
 
 
 def _unmeasured(row: dict[str, Value]) -> dict[str, Value]:

@@ -1,5 +1,5 @@
 from .given import GivenMasks, read_given_masks
-from .identities import identity, looks_the_same
+from .identities import Lookalikes, identity, looks_the_same
 from .masks import AV_COLOURS, read_av, read_mask, read_vessels, require_same_size
 from .names import is_dicom, is_image_name
 from .photographs import Picture, as_photograph, as_rgb, read_photograph
@@ -7,6 +7,7 @@ from .photographs import Picture, as_photograph, as_rgb, read_photograph
 __all__ = [
     "AV_COLOURS",
     "GivenMasks",
+    "Lookalikes",
     "Picture",
     "as_photograph",
     "as_rgb",

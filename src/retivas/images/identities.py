@@ -1,6 +1,8 @@
 """Knowing a photograph again by its own pixels, whatever its name, its masks or the settings of a run."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,3 +35,22 @@ def looks_the_same(first: Identity, second: Identity) -> bool:
     """Say whether two identities are of one photograph at one size, though it may have been saved again."""
     blocks = zip(bytes.fromhex(first["blocks"]), bytes.fromhex(second["blocks"]), strict=True)
     return first["shape"] == second["shape"] and all(abs(one - other) <= _SAME_LEVELS for one, other in blocks)
+
+
+class Lookalikes:
+    """Identities, indexed by the level of one block so that a photograph need not be compared with them all."""
+
+    def __init__(self, identities: Iterable[Identity]) -> None:
+        self._by_level: dict[int, list[Identity]] = defaultdict(list)
+        for known in identities:
+            self._by_level[_middle_level(known)].append(known)
+
+    def of(self, photograph: Identity) -> list[Identity]:
+        """Give those that look the same as `photograph`."""
+        level = _middle_level(photograph)
+        near = (self._by_level[other] for other in range(level - _SAME_LEVELS, level + _SAME_LEVELS + 1))
+        return [known for group in near for known in group if looks_the_same(known, photograph)]
+
+
+def _middle_level(photograph: Identity) -> int:
+    return bytes.fromhex(photograph["blocks"])[_BLOCKS * (_BLOCKS + 1) // 2]

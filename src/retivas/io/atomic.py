@@ -1,10 +1,16 @@
 """Writing a file so that a reader never sees half of it."""
 
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from retivas.errors import FileInUse
+
+_PAUSES = (0.02, 0.05, 0.1, 0.3, 0.5)
+"""Seconds between tries. On Windows, a virus scanner or another reader holds a file for a moment."""
 
 
 @contextmanager
@@ -15,7 +21,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        temporary.replace(path)
+        once_closed(path, lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -23,3 +29,18 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as temporary:
         temporary.write_bytes(content)
+
+
+def once_closed(path: Path, change: Callable[[], object]) -> None:
+    """Replace, move or delete `path` by calling `change`. Raises `FileInUse` if another program keeps it open."""
+    for pause in (*_PAUSES, 0):
+        try:
+            change()
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    raise FileInUse(
+        f"{path.name} is open in another program, such as Excel, or is write-protected. "
+        "Close it, then run the same command again: nothing is lost"
+    )

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from retivas.errors import UsageError
+from retivas.store.formats import STATE
 
-STATE = ".retivas"
 _WAIT_SECONDS = 3600
 
 

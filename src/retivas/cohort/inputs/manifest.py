@@ -1,25 +1,33 @@
 """A manifest's rows as entries. Anything wrong is refused here, before any work."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from retivas.cohort.inputs.files import FileSet
 from retivas.cohort.jobs import Entry
 from retivas.errors import UsageError, require_plausible
-from retivas.io.sheets import Row, Sheet, read_sheet
+from retivas.io.sheets import Row, Sheet, read_frame, read_sheet
 
-_FILES = {"image": "photograph", "field_mask": "field_mask", "vessel_mask": "vessel_mask", "av_mask": "av_mask"}
-_DISC = ("disc_x", "disc_y", "disc_diameter_px")
-_READ = {*_FILES, *_DISC, "id", "eye", "microns_per_pixel"}
+_FILES = {"image": "photograph"} | {name: name for name in ("field_mask", "vessel_mask", "av_mask", "disc_mask")}
+_PLACES = {"disc": ("disc_x", "disc_y", "disc_diameter_px"), "fovea": ("fovea_x", "fovea_y")}
+_READ = {*_FILES, *_PLACES["disc"], *_PLACES["fovea"], "id", "eye", "microns_per_pixel"}
 
 
-def read_manifest(path: Path, taken: Iterable[str]) -> tuple[list[Entry], list[str]]:
-    """The entries, and the headers of the columns that they carry, renamed where `taken` has the name."""
-    sheet, rows = read_sheet(path.absolute())
+def read_manifest(source: Any, taken: Iterable[str]) -> tuple[list[Entry], list[str]]:
+    """Read a manifest from a path or a pandas DataFrame.
+
+    Gives the entries, and the headers of the columns that they carry, renamed where `taken` has the name.
+    """
+    if not (isinstance(source, str | os.PathLike) or hasattr(source, "itertuples")):
+        raise UsageError(f"a manifest is a path or a pandas DataFrame, got {type(source).__name__}")
+    sheet, rows = read_frame(source) if hasattr(source, "itertuples") else read_sheet(Path(source).absolute())
     carried = _carried(sheet, set(taken))
     entries: list[Entry] = []
     positions: dict[str, int] = {}
+    unnamed = FileSet()
     for row in rows:
         files = _files(row)
         name = _id(row)
@@ -27,10 +35,13 @@ def read_manifest(path: Path, taken: Iterable[str]) -> tuple[list[Entry], list[s
             if row.text("id"):
                 raise row.error("id", f"{name!r} is a duplicate of row {positions[name]}")
             raise row.error("image", f"a duplicate of row {positions[name]}: give each row its own id")
+        if not row.text("id") and (same := unnamed.add(files["photograph"])):
+            first = next(entry for entry in entries if os.path.normpath(entry.files["photograph"]) == same)
+            raise row.error("image", f"a duplicate of row {positions[first.id]}: give each row its own id")
         cells = json.dumps([row.cells[column] for column in carried], ensure_ascii=False, separators=(",", ":"))
         entries.append(Entry(name, files, _options(row), cells))
     if not entries:
-        raise UsageError(f"{path.name} has no rows below its header")
+        raise UsageError(f"{sheet.path.name} has no rows below its header")
     return entries, list(carried.values())
 
 
@@ -77,11 +88,12 @@ def _options(row: Row) -> dict[str, Any]:
         except UsageError as error:
             raise row.error("microns_per_pixel", str(error)) from error
         options["microns_per_pixel"] = microns
-    disc = [row.number(column) for column in _DISC]
-    if disc != [None] * 3:
-        if None in disc:
-            raise row.error(_DISC[disc.index(None)], f"it is missing: a disc needs all of {', '.join(_DISC)}")
-        if disc[2] is not None and disc[2] <= 0:
-            raise row.error(_DISC[2], f"a diameter must be above 0, got {disc[2]:g}")
-        options["disc"] = tuple(disc)
+    for place, columns in _PLACES.items():
+        values = [row.number(column) for column in columns]
+        if None not in values:
+            options[place] = tuple(values)
+        elif any(value is not None for value in values):
+            raise row.error(columns[values.index(None)], f"it is missing: a {place} needs {' and '.join(columns)}")
+    if "disc" in options and options["disc"][2] <= 0:
+        raise row.error("disc_diameter_px", f"a diameter must be above 0, got {options['disc'][2]:g}")
     return options

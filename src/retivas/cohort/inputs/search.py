@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from retivas.cohort.inputs.files import FileSet
 from retivas.cohort.jobs import Entry
 from retivas.cohort.output import FOLDERS, is_output
 from retivas.errors import UsageError
@@ -16,8 +17,9 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "s
 
 def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tuple[list[Entry], Counter[str]]:
     """An entry for each photograph that `listed` does not name, and a count by extension of the files passed over."""
-    roots = {Path(os.path.normpath(path.absolute())): path.absolute() for path in inputs}
-    seen = {os.path.normpath(path) for entry in listed for path in entry.files.values()} if roots else set()
+    given = FileSet()
+    roots = {Path(os.path.normpath(path)): path for path in map(Path.absolute, inputs) if not given.add(path)}
+    seen = FileSet(path for entry in (listed if roots else ()) for path in entry.files.values())
     depth = next(n for n in itertools.count(1) if len({root.parts[-n:] for root in roots}) == len(roots))
     entries, passed_over = [], Counter[str]()
     for named, root in roots.items():
@@ -25,9 +27,8 @@ def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tu
             raise UsageError(f"there is no file or folder {root}")
         lead = named.parts[1:][-depth:] if len(roots) > 1 or not root.is_dir() else ()
         for path, below in _walk(root, (), frozenset()) if root.is_dir() else [(root, ())]:
-            if (plain := os.path.normpath(path)) in seen:
+            if seen.add(path):
                 continue
-            seen.add(plain)
             if below and not _is_photograph(path):
                 suffix = path.suffix.lower()
                 passed_over[suffix if suffix[1:2].isalpha() and len(suffix) <= 5 else "other"] += 1
@@ -40,8 +41,10 @@ def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tu
 def _is_photograph(path: Path) -> bool:
     if is_image_name(path) or path.suffix.lower() in (".dcm", ".dicom"):
         return True
-    # A file that cannot be looked into may be DICOM, so it gets a row.
-    return path.is_file() and (not os.access(path, os.R_OK) or is_dicom(path))
+    # A file that cannot be looked into may be DICOM, and a broken link a folder of photographs, so each gets a row.
+    if not os.access(path, os.R_OK):
+        return True
+    return path.is_file() and is_dicom(path)
 
 
 def _walk(folder: Path, below: tuple[str, ...], above: frozenset[Path]) -> Iterator[tuple[Path, tuple[str, ...]]]:
@@ -50,7 +53,7 @@ def _walk(folder: Path, below: tuple[str, ...], above: frozenset[Path]) -> Itera
         return
     try:
         with os.scandir(folder) as listing:
-            children = sorted((child.name, child.is_dir()) for child in listing)
+            children = sorted((child.name, _is_folder(child)) for child in listing)
     except OSError as error:
         raise UsageError(f"the folder {folder} cannot be read: {error.strerror}") from error
     ours = FOLDERS if is_output(folder) else ()
@@ -61,3 +64,10 @@ def _walk(folder: Path, below: tuple[str, ...], above: frozenset[Path]) -> Itera
             yield from _walk(folder / name, (*below, name), above | {real})
         else:
             yield folder / name, (*below, name)
+
+
+def _is_folder(child: os.DirEntry[str]) -> bool:
+    try:
+        return child.is_dir()
+    except OSError:  # a link that leads to itself
+        return False
