@@ -10,15 +10,30 @@ if TYPE_CHECKING:
     from retivas.cohort.run import analyze_cohort
     from retivas.core.types import Analysis, Label
     from retivas.pipeline import analyze
+    from retivas.study.comparison import compare
+    from retivas.study.summary import summarize
 
 # Imported on first use, so that `retivas --help` does not wait for numpy.
 _HOMES = {
     "analyze": "retivas.pipeline",
     "analyze_cohort": "retivas.cohort.run",
+    "compare": "retivas.study.comparison",
+    "summarize": "retivas.study.summary",
     "Analysis": "retivas.core.types",
     "Label": "retivas.core.types",
 }
-__all__ = ["Analysis", "InputError", "Label", "RetivasError", "UsageError", "__version__", "analyze", "analyze_cohort"]
+__all__ = [
+    "Analysis",
+    "InputError",
+    "Label",
+    "RetivasError",
+    "UsageError",
+    "__version__",
+    "analyze",
+    "analyze_cohort",
+    "compare",
+    "summarize",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,17 +2,21 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from retivas.cli.analyze import analyze
+from retivas.cli.compare import compare
 from retivas.cli.demo import demo
 from retivas.cli.evaluate import evaluate
 from retivas.cli.models import models
 from retivas.cli.reproduce import reproduce
 from retivas.cli.review import review
+from retivas.cli.summarize import summarize
 from retivas.cli.train import train
 from retivas.errors import RetivasError, UsageError
+from retivas.version import __version__
 
 app = typer.Typer(
     help="Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only.",
@@ -24,14 +28,26 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(analyze)
 app.command()(review)
+app.command()(compare)
+app.command()(summarize)
 app.command()(evaluate)
 app.command()(train)
 app.command()(reproduce)
 app.command()(models)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"retivas {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _options() -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version, and stop.")
+    ] = False,
+) -> None:
     pass
 
 

@@ -1,14 +1,8 @@
-"""Tables of scores as Markdown and CSV."""
-
-import csv
-import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Tables of scores."""
 
 from retivas.evaluation.av_scores import QUARTERS
 from retivas.evaluation.scoring import Evaluation
-
-Cell = str | int | float | None
+from retivas.evaluation.table import Cell, Table
 
 HEADINGS = {"se": "SE", "sp": "SP", "acc": "ACC", "dice": "Dice", "mcc": "MCC", "auc": "AUC", "cldice": "clDice"}
 _AV_HEADINGS = {"dice_artery": "Artery Dice", "dice_vein": "Vein Dice"}
@@ -17,25 +11,6 @@ _TITLES = {
     "frame": "Vessels over the whole frame",
     "av": "Arteries and veins inside the field",
 }
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-
-    def markdown(self) -> str:
-        lines = [[_text(cell).replace("|", r"\|") for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        body = "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
-        return f"## {self.title}\n\n{body}"
-
-    def csv(self) -> str:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in (self.header, *self.rows))
-        return text.getvalue()
 
 
 def evaluation_tables(evaluation: Evaluation) -> list[Table]:
@@ -64,7 +39,3 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
         header = ["Quarter", "Accuracy", "95% from", "95% to", "Detected", "Classified", "Images"]
         tables.append(Table("Arteries and veins on the labelled centreline, by width", header, rows))
     return tables
-
-
-def _text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else str(cell)

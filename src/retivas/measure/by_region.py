@@ -76,5 +76,5 @@ class _RegionalSurvey(Survey):
         fewest = _MIN_CENTRELINE_RADII * self.forest.ruler.radius_px / self.regional.centreline_spacing_px
         for vessels in VESSELS:
             chosen = points[inside & of_class(labels, vessels)]
-            values = multifractal_dimensions(chosen) if len(chosen) > fewest else (none,) * 3
+            values: tuple[float | Note, ...] = multifractal_dimensions(chosen) if len(chosen) > fewest else (none,) * 3
             yield from (Reading(key, vessels, value) for key, value in zip(_MULTIFRACTAL, values, strict=True))

@@ -8,6 +8,8 @@ from retivas.store.formats import CHANGES, EARLIER, PEOPLE, REPORT, STATE
 
 VESSEL_CHANGES = "vessel_changes.csv"
 TABLES = (CHANGES, VESSEL_CHANGES, PEOPLE)
+CHANGES_FORMAT, PEOPLE_FORMAT = 1, 1
+"""Each table gives its version in its last column, `format`."""
 CHANGES_PAGE, CHANGES_INDEX = f"{REPORT}/changes/index.html", f"{REPORT}/changes/pairs.js"
 """The page says that it is out of date when its index of pairs is missing."""
 

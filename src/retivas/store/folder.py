@@ -47,10 +47,11 @@ def analysis_files(
     return files
 
 
-def read_analysis(folder: str | Path) -> Analysis:
+def read_analysis(folder: str | Path, *, vessel_map: bool = True) -> Analysis:
     """The automatic analysis in a photograph's folder, with the values that it was stored with.
 
-    Nothing is measured again. A measurement that the release which stored it lacked is blank.
+    Nothing is measured again. A measurement that the release which stored it lacked is blank. Without
+    `vessel_map`, av.png is not decoded, which is most of the time, and `av` is an empty array.
     """
     folder = Path(folder)
     result = read_result(folder)
@@ -62,7 +63,7 @@ def read_analysis(folder: str | Path) -> Analysis:
     findings = Findings(
         Frame(**result["frame"] | {"source_shape": tuple(result["frame"]["source_shape"])}),
         drawn.read_grey_png(folder / formats.FIELD) > 0,
-        drawn.read_av_png(folder / formats.AV),
+        drawn.read_av_png(folder / formats.AV) if vessel_map else np.empty((0, 0), np.uint8),
         graph,
         landmarks,
         Scale(**result["scale"]),

@@ -53,6 +53,16 @@ class Registration:
         along, across = self._stretched(places, tangents), self._stretched(places, 1j * tangents)
         return (across * along.conj()).imag / np.abs(along) * self.follow_up.unit_px / self.baseline.unit_px
 
+    def area_scale(self, points: np.ndarray) -> np.ndarray:
+        """The follow-up's square pixels for each of the baseline's, at (N, 2) points of the baseline."""
+        places = self.baseline.from_pixels(points)
+        area = (self._stretched(places, 1j) * self._stretched(places, 1).conj()).imag
+        return area * (self.follow_up.unit_px / self.baseline.unit_px) ** 2
+
+    def in_both(self, points: np.ndarray) -> np.ndarray:
+        """Which of (N, 2) points of the baseline both photographs show."""
+        return self.baseline.view.shows(points) & self.follow_up.view.shows(self.to_follow_up(points))
+
     @property
     def scale(self) -> float:
         """The follow-up's pixels for each of the baseline's, over the matched vessels."""

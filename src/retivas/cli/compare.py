@@ -1,0 +1,47 @@
+"""`retivas compare`."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retivas.errors import UsageError
+
+
+def compare(
+    out: Annotated[Path, typer.Argument(help="The output folder of 'retivas analyze', run with a manifest.")],
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes of one thread; by default one per allowed core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on the cluster of this Dask scheduler.")
+    ] = None,
+) -> None:
+    """Measure how each subject's eyes changed since their first usable photographs."""
+    if workers is not None and scheduler is not None:
+        raise UsageError("give either --workers or --scheduler: a cluster has its own workers")
+    from retivas.cli.stages import showing_stages
+    from retivas.cohort.workers.cluster import dask_executor
+    from retivas.review import write_report
+    from retivas.review.changes import write_changes_page
+    from retivas.store.formats import CHANGES
+    from retivas.study import comparison
+
+    try:
+        with ExitStack() as stack:
+            executor = workers if scheduler is None else stack.enter_context(dask_executor(scheduler))
+            done = comparison.compare(out, workers=executor, progress=stack.enter_context(showing_stages()))
+        counts = ", ".join(f"{done.counts[status]} {status}" for status in ("ok", "unmatched", "ungradable"))
+        lines = [f"{done.counts.total()} pair(s): {counts}"]
+        lines += [f"{done.failed} could not be read or compared: see their reasons"] * bool(done.failed)
+        lines += [f"{done.reused} already done by an earlier run, and skipped"] * bool(done.reused)
+        print(*lines, *(f"Note: {note}" for note in done.notes), f"Table:  {out / CHANGES}", sep="\n", file=sys.stderr)
+        print(f"Report: {write_changes_page(out)}", file=sys.stderr)
+        write_report(out)
+    except KeyboardInterrupt:
+        print("retivas: interrupted. Finished pairs are kept: run the same command to go on", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if done.failed:
+        raise typer.Exit(1)
