@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -188,7 +188,10 @@ def test_an_executor_that_is_gone_stops_the_run(photos, out):
     assert not (out / "results.csv").exists()
 
 
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(photos, out, expected, tmp_path):
+@contextmanager
+def dask_cluster(tmp_path, count):
+    """The address, the scheduler and the workers of a cluster that listens on this machine alone."""
+
     def dask(*arguments):
         local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
         command = ("-m", "dask", *arguments, *local, "--scheduler-file", tmp_path / "scheduler.json")
@@ -196,15 +199,20 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(photos, out,
 
     with ExitStack() as stack:
         log = stack.enter_context((tmp_path / "dask.log").open("w"))
-        dask("scheduler", "--port", 0)
-        workers = [dask("worker", "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path) for _ in range(2)]
+        scheduler = dask("scheduler", "--port", 0)
+        workers = [dask("worker", "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path) for _ in range(count)]
         found = tmp_path / "scheduler.json"
         wait_for(
             lambda: found.exists() and found.read_text().rstrip().endswith("}") and '"address"' in found.read_text()
         )
-        process = stack.enter_context(
-            analyzing(photos, "-o", out, "--scheduler", json.loads(found.read_text())["address"])
-        )
+        yield json.loads(found.read_text())["address"], scheduler, workers
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(photos, out, expected, tmp_path):
+    with (
+        dask_cluster(tmp_path, 2) as (address, _, workers),
+        analyzing(photos, "-o", out, "--scheduler", address) as process,
+    ):
         child, parent = held(photos, process)
         (victim,) = (worker for worker in workers if worker.pid == parent)
         victim.kill()
@@ -214,3 +222,16 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(photos, out,
     assert called(photos).count("c.jpg") == 2
     assert contents(out) == expected
     assert str(photos) not in (tmp_path / "dask.log").read_text()
+
+
+def test_losing_the_dask_scheduler_is_named(tmp_path, out):
+    photos = photographs(tmp_path / "photos", {f"{number}.jpg": "x" for number in range(5000)})
+    with (
+        dask_cluster(tmp_path, 0) as (address, scheduler, _),
+        analyzing(photos, "-o", out, "--scheduler", address) as process,
+    ):
+        assert process.stderr.readline().startswith("Analysing")  # so the scheduler goes while work is handed out
+        scheduler.kill()
+        status, messages = ended(process)
+    assert status == 1 and "the workers cannot go on: their scheduler is gone" in messages
+    assert len(messages.splitlines()) < 10

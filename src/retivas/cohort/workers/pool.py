@@ -81,7 +81,8 @@ def _value(future: Future[object]) -> Any:
 
 
 def _lost(error: Exception) -> RetivasError:
-    cause = "their scheduler is gone, or cancelled the work" if isinstance(error, CancelledError) else repr(error)
+    gone = isinstance(error, CancelledError) or type(error).__name__ == "ClosedClientError"
+    cause = "their scheduler is gone, or cancelled the work" if gone else repr(error)
     return RetivasError(f"the workers cannot go on: {cause}. Run the same command to resume")
 
 
