@@ -51,6 +51,11 @@ def test_workbook_reads_as_it_is_shown(tmp_path):
     assert [row.position for row in read_sheet(tmp_path / "sheet.xlsx")[1]] == [4, 6]
 
 
+@pytest.mark.parametrize("text", ["1,100.5", "1.100,5", "1\xa0100,5", "1 100.5", "1'100.5", "1100,5"])
+def test_thousands_separators_are_read_where_the_decimal_mark_settles_them(tmp_path, text):
+    assert parsed(written(tmp_path, f"image\tdisc_x\na\t{text}\n")) == [("a", "", None, 1100.5)]
+
+
 def test_unknown_columns_keep_their_header_and_text(tmp_path):
     sheet, (row,) = read_sheet(written(tmp_path, "image;Blood Pressure\na.png;012,50\n"))
     assert sheet.headers["blood_pressure"] == "Blood Pressure"
@@ -64,6 +69,7 @@ def test_unknown_columns_keep_their_header_and_text(tmp_path):
         ("image,id,ID\na,1,2\n", "row 1: there are two columns named id"),
         ("image,disc_x\n\na,6,5\n", "row 3: 3 cells under 2 columns"),
         ('image,Disc_X\na,"1,234"\n', "row 2, column Disc_X: '1,234' is ambiguous"),
+        ("image;disc_x\na;1.234\n", "'1.234' is ambiguous: write 1,234 or 1234"),
         ("image,disc_x\na,inf\n", "row 2, column disc_x: 'inf' is not a plain number"),
         ("image,eye\na,both\n", "row 2, column eye: 'both' is not an eye"),
         ('image,id\n"a,1\nb,2\n', "check its quotes"),

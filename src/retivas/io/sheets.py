@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _HEADER_WITHIN = 50
 _EYES: "dict[str, Eye]" = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 
@@ -47,13 +49,19 @@ class Row:
         return self.cells.get(column, "").strip()
 
     def number(self, column: str) -> float | None:
+        """Give the cell as a number, with either decimal mark and any thousands separators, or None if it is blank."""
         text = cell.value if isinstance(cell := self.cells.get(column), Shown) else self.text(column)
         if text.casefold() in _NO_NUMBER:
             return None
-        if not self.sheet.decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-            raise self.error(
-                column, f"{text!r} is ambiguous: write {text.replace(',', '.')} or {text.replace(',', '')}"
-            )
+        if thousands := _THOUSANDS.fullmatch(text):
+            # Between semicolons, a point may part thousands, but only a position or a length in pixels has so many.
+            in_pixels = column.endswith(("_x", "_y", "_px"))
+            if (thousands[1] == "." and in_pixels) if self.sheet.decimal_comma else thousands[1] == ",":
+                other = "," if self.sheet.decimal_comma else "."
+                either = f"{text.replace(thousands[1], other)} or {text.replace(thousands[1], '')}"
+                raise self.error(column, f"{text!r} is ambiguous: write {either}")
+        elif grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
         try:
             value = float(text.replace(",", "."))
         except ValueError:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from retivas.errors import UsageError, import_extra
 
@@ -24,5 +24,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     try:
         yield client.get_executor(pure=False)
     finally:
-        with suppress(Exception):  # closing raises whatever befell the client when its scheduler went
-            client.close()
+        try:
+            client.close(timeout=10)
+        except Exception:  # closing raises whatever befell the client when its scheduler went
+            client.status = "closed"  # or it would try again, for a minute, as Python exits
