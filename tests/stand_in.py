@@ -1,6 +1,7 @@
 """A cheap stage for tests of cohorts, and a `retivas` command that uses it. Its "photograph" is one word."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -130,6 +131,7 @@ def main():
     from retivas.cohort.workers.worker import ONE_THREAD
 
     os.environ.update(ONE_THREAD)
+    multiprocessing.set_start_method("spawn")  # as on Windows and macOS
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it ignored
     from retivas import cli, review
     from retivas.cohort import run

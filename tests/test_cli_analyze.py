@@ -23,7 +23,8 @@ from retivas.cli import main
 try:
     main()
 finally:
-    print("imported:", *sorted({"torch", "dask", "distributed", "numpy"} & sys.modules.keys()), file=sys.stderr)
+    heavy = {"torch", "dask", "distributed", "pandas", "scipy", "skimage", "cv2", "numpy"}
+    print("imported:", *sorted(heavy & sys.modules.keys()), file=sys.stderr)
 """
 
 

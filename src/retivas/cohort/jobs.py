@@ -7,13 +7,11 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from retivas.core.choices import AvMethod
 from retivas.core.flags import Flag
 from retivas.store.formats import IMAGES
-
-if TYPE_CHECKING:
-    from retivas.core.types import AvMethod
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ class Entry:
 @dataclass(frozen=True)
 class Settings:
     model: str
-    av: "AvMethod"
+    av: AvMethod
     microns_per_pixel: float | Literal["disc"] | None
     pictures: bool
     probability: bool

@@ -13,7 +13,7 @@ from retivas.store.formats import RUN, RUN_FORMAT, STATE
 from retivas.store.locks import Busy, lock
 from retivas.store.run_migrations import current_run
 
-FOLDERS = (formats.IMAGES, formats.REPORT, formats.CORRECTIONS, formats.EARLIER, "changes")
+FOLDERS = (formats.IMAGES, formats.REPORT, formats.CORRECTIONS, formats.EARLIER)
 _FILES = (RUN, formats.TABLE, formats.PARQUET, formats.DICTIONARY, formats.REGIONS)
 
 

@@ -17,7 +17,7 @@ from retivas.cohort.output import claiming
 from retivas.cohort.table import Tally, gather, row_of
 from retivas.cohort.task import analysis_stage, crashed, finished, method_of, perform
 from retivas.cohort.workers.pool import Crash, Pool, open_pool
-from retivas.core.types import AvMethod, Progress
+from retivas.core.choices import AvMethod, Progress
 from retivas.errors import UsageError, import_extra, require_choice, require_plausible
 from retivas.model import BUNDLED, load_model
 from retivas.store import COLUMNS, derived, table

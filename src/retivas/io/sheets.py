@@ -8,16 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from retivas.core.choices import Eye
 from retivas.errors import UsageError
 from retivas.io.workbooks import Shown, Uncalculated, plain_text, read_worksheets
 
-if TYPE_CHECKING:
-    from retivas.core.types import Eye
-
 _HEADER_WITHIN = 50
-_EYES: "dict[str, Eye]" = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
+_EYES: dict[str, Eye] = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
@@ -70,7 +68,7 @@ class Row:
             raise self.error(column, f"{text!r} is not a plain number")
         return value
 
-    def eye(self, column: str = "eye") -> "Eye | None":
+    def eye(self, column: str = "eye") -> Eye | None:
         text = self.text(column)
         if text and text.casefold() not in _EYES:
             raise self.error(column, f"{text!r} is not an eye: write left, right, L, R, OS or OD")

@@ -1,0 +1,9 @@
+"""The types of the arguments that every interface shares. Checking a call against them needs no array library."""
+
+from collections.abc import Callable
+from typing import Literal
+
+Eye = Literal["left", "right"]
+AvMethod = Literal["network", "colour", "colour-plain"]
+Progress = Callable[[str, int, int], None]
+"""Told the name of a stage, how much of it is done, and its total."""
