@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from retivas.core.types import Analysis, Label
     from retivas.pipeline import analyze
     from retivas.study.comparison import compare
+    from retivas.study.frames import read_results, read_vessels
     from retivas.study.summary import summarize
 
 # Imported on first use, so that `retivas --help` does not wait for numpy.
@@ -19,6 +20,8 @@ _HOMES = {
     "analyze_cohort": "retivas.cohort.run",
     "compare": "retivas.study.comparison",
     "summarize": "retivas.study.summary",
+    "read_results": "retivas.study.frames",
+    "read_vessels": "retivas.study.frames",
     "Analysis": "retivas.core.types",
     "Label": "retivas.core.types",
 }
@@ -32,6 +35,8 @@ __all__ = [
     "analyze",
     "analyze_cohort",
     "compare",
+    "read_results",
+    "read_vessels",
     "summarize",
 ]
 

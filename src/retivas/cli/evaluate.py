@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from retivas.cli.analyze import AvMethod
 from retivas.errors import UsageError
 
 
@@ -17,13 +18,13 @@ class Split(StrEnum):
     all = "all"
 
 
-class AvMethod(StrEnum):
-    network = "network"
-    colour = "colour"
-
-
 def evaluate(
-    data: Annotated[Path, typer.Argument(help="A public data set, a folder with images/ and labels/, or a manifest.")],
+    data: Annotated[
+        Path,
+        typer.Argument(
+            help="A public data set, a folder with images/ and labels/, or a manifest of labels or of repeats."
+        ),
+    ],
     model: Annotated[str | None, typer.Option(help="Score this model: default, dae or a file.")] = None,
     predictions: Annotated[
         Path | None, typer.Option(help="Score this folder of masks, probability maps or 'analyze' output.")
@@ -35,7 +36,7 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Score a model, or anyone's predictions, against labels."""
+    """Score a model, or anyone's predictions, against labels, or by how well it repeats on photographs of one eye."""
     if (model is None) == (predictions is None):
         raise UsageError("give either --model or --predictions")
     if av and predictions:
@@ -46,19 +47,31 @@ def evaluate(
     from retivas.evaluation import scoring, tables
     from retivas.evaluation.predictions import from_folder, from_model
     from retivas.model import load_model
+    from retivas.study import repeats
 
-    dataset = open_dataset(data, images)
-    chosen, examples = scoring.choose(dataset, split.value if split else None)
-    if predictions is not None:
-        predict = from_folder(predictions, dataset, examples)
-    else:
-        predict = from_model(load_model(str(model)), av.value if av else "network")
+    dataset, method = open_dataset(data, images), (av or AvMethod.network).value
+    result: repeats.RepeatScores | scoring.Evaluation
     with showing_stages() as progress:
-        result = scoring.evaluate(dataset, predict, chosen, progress)
+        if repeats.is_repeats(dataset):
+            chosen, examples = repeats.repeated(dataset, split.value if split else None)
+            if predictions is not None:
+                rows = repeats.stored_rows(examples, dataset, predictions)
+            else:
+                rows = repeats.analysed_rows(examples, str(model), method, progress)
+            result = repeats.score_repeats(dataset, chosen, examples, rows)
+            shown = [result.table()]
+        else:
+            chosen, examples = scoring.choose(dataset, split.value if split else None)
+            if predictions is not None:
+                predict = from_folder(predictions, dataset, examples)
+            else:
+                predict = from_model(load_model(str(model)), method)
+            result = scoring.evaluate(dataset, predict, chosen, progress)
+            shown = tables.evaluation_tables(result)
     for note in result.notes:
         print(f"retivas: {note}", file=sys.stderr)
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
         print(f"# {dataset.name}, split: {chosen}\n")
-        print(*(table.markdown() for table in tables.evaluation_tables(result)), sep="\n", end="")
+        print(*(table.markdown() for table in shown), sep="\n", end="")

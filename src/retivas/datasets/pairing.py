@@ -6,9 +6,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from retivas.errors import UsageError
 from retivas.images import is_image_name
+
+File = TypeVar("File")
 
 
 def pictures(folder: Path) -> dict[str, Path]:
@@ -30,7 +33,7 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def pair(names: Iterable[str], files: Mapping[str, Path], *, wanted: Iterable[str] | None = None) -> dict[str, Path]:
+def pair(names: Iterable[str], files: Mapping[str, File], *, wanted: Iterable[str] | None = None) -> dict[str, File]:
     """The file for each name that has one. Raises `UsageError` if two files fit a wanted name equally well.
 
     A file fits best when it has the very name. Failing that it may add words (`a1_pred.png`, `seg_a1.png`), but never

@@ -3,20 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import cv2
 import numpy as np
 
-from retivas.core.types import Fundus, Label
+from retivas.core.types import AvMethod, Fundus, Label
 from retivas.datasets import Dataset, Example
 from retivas.datasets.pairing import listing, pair, pictures
 from retivas.errors import InputError, UsageError
+from retivas.evaluation.runs import is_run, rows_of
 from retivas.fundus import fingerprint, same_photograph
 from retivas.images import read_av, read_mask
 from retivas.images.decode import decode
-from retivas.io.escaping import unescape
-from retivas.io.sheets import read_sheet
 from retivas.model import Model
 
 
@@ -36,7 +34,7 @@ class Prediction:
 Predictor = Callable[[Example], Prediction]
 
 
-def from_model(model: Model, av: Literal["network", "colour"] = "network") -> Predictor:
+def from_model(model: Model, av: AvMethod = "network") -> Predictor:
     """Analyse each photograph as `retivas analyze` would: the data set's field masks play no part."""
     from retivas.pipeline import analyze
 
@@ -58,16 +56,18 @@ def from_folder(folder: Path, dataset: Dataset, examples: Sequence[Example]) -> 
     """Read saved predictions. Raises `UsageError` unless each of `examples` has exactly one."""
     if not folder.is_dir():
         raise UsageError(f"there is no folder of predictions {folder}")
-    analysed = _analysed(folder)
-    files = pictures(folder) if analysed is None else analysed
-    wanted = [example.name for example in examples]
-    paired = pair((example.name for example in dataset.examples), files, wanted=wanted)
+    analysed, wanted = is_run(folder), [example.name for example in examples]
+    if analysed:
+        rows = rows_of(folder, dataset, examples)
+        paired = {name: folder / row["folder"] for name, row in rows.items() if row["status"] != "failed"}
+    else:
+        paired = pair((example.name for example in dataset.examples), pictures(folder), wanted=wanted)
     if missing := [name for name in wanted if name not in paired]:
         raise UsageError(
             f"{folder} has no prediction for {len(missing)} of {len(wanted)} photographs: {listing(missing)}. "
-            + ("A file's name must hold its photograph's name" if analysed is None else "They failed or were not given")
+            + ("They failed or were not given" if analysed else "A file's name must hold its photograph's name")
         )
-    if analysed is None:
+    if not analysed:
         return lambda example: read_prediction(paired[example.name])
     return lambda example: _read_analysis(paired[example.name])
 
@@ -110,21 +110,6 @@ def _read_colours(samples: np.ndarray) -> Prediction:
     av = read_av(samples)
     both = np.any(av == Label.ARTERY) and np.any(av == Label.VEIN)
     return Prediction(vessels, av=av if both else None)
-
-
-def _analysed(folder: Path) -> dict[str, Path] | None:
-    """Each analysed id's folder, or None if `folder` was not written by `retivas analyze`."""
-    try:
-        sheet, rows = read_sheet(folder / "results.csv", required="folder")
-    except UsageError:
-        return None
-    if "id" not in sheet.headers:
-        return None
-    return {
-        unescape(row.text("id")): path
-        for row in rows
-        if (path := row.path("folder")) and row.text("status") != "failed"
-    }
 
 
 def _read_analysis(folder: Path) -> Prediction:

@@ -53,11 +53,12 @@ class Evaluation:
 def choose(dataset: Dataset, split: SplitChoice | None = None) -> tuple[SplitChoice, list[Example]]:
     """A split, by default the test split where there is one, and its examples that have vessel labels."""
     split = split or ("test" if dataset.test else "all")
-    examples = [example for example in _members(dataset, split) if example.has_vessels]
+    examples = [example for example in members(dataset, split) if example.has_vessels]
     if not examples:
         raise UsageError(
-            f"{dataset.name} has no vessel labels to score against: put them in labels/ beside images/"
-            if _members(dataset, split)
+            f"{dataset.name} has no vessel labels to score against: put them in labels/ beside images/. "
+            "To score repeatability, give a manifest with the columns image, subject and eye"
+            if members(dataset, split)
             else f"{dataset.name} has no {split} split"
         )
     return split, examples
@@ -126,7 +127,7 @@ def field_note(examples: Iterable[Example]) -> str:
     return f"the field was found by retivas in {sum(found)} of {len(found)} photographs, which have no field mask"
 
 
-def _members(dataset: Dataset, split: SplitChoice) -> tuple[Example, ...]:
+def members(dataset: Dataset, split: SplitChoice) -> tuple[Example, ...]:
     return {"test": dataset.test, "training": dataset.training, "all": dataset.examples}[split]
 
 
@@ -139,7 +140,7 @@ def _require_size(what: str, array: np.ndarray | None, label: np.ndarray) -> Non
 
 def _notes(dataset: Dataset, split: SplitChoice, images: Sequence[ImageScores]) -> list[str]:
     notes = [field_note(image.example for image in images)]
-    if unlabelled := [example.name for example in _members(dataset, split) if not example.has_vessels]:
+    if unlabelled := [example.name for example in members(dataset, split) if not example.has_vessels]:
         notes.append(f"left out for want of a label: {listing(unlabelled)}")
     if seen := [image.example.name for image in images if image.in_training]:
         notes.append(

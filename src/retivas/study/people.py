@@ -16,7 +16,8 @@ MEASUREMENTS = (
     *("crae_px_temporal", "crve_px_temporal", "crae_um_temporal", "crve_um_temporal", "avr_temporal"),
     *("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density"),
 )
-NEEDED = (*MEASUREMENTS, *(f"{name}_sd" for name in MEASUREMENTS), "field_diameter_px", "microns_per_pixel")
+VALUE_COLUMNS = tuple(f"{name}{suffix}" for name in MEASUREMENTS for suffix in ("", "_sd"))
+NEEDED = (*VALUE_COLUMNS, "field_diameter_px", "microns_per_pixel")
 """The columns of results.csv that `combine` reads."""
 MIXED_PIXELS = "mixed_pixels"
 """The flag of a row whose values in pixels are blank, because its photographs' pixels differ in size."""
@@ -53,15 +54,19 @@ def combine(rows: list[Row]) -> Person:
         else:
             excluded.append(Flag.NO_EYE)
     used = [row for own in eyes.values() for row in own]
-    mixed = _differ(used, "field_diameter_px") or _differ(
-        [row for row in used if Flag.SCALE_ESTIMATED not in row["flags"].split(";")], "microns_per_pixel"
-    )
+    mixed = pixels_differ(used)
     values = {}
     for name in MEASUREMENTS:
         per_eye = [_precision_weighted(found) for own in eyes.values() if (found := _values(own, name))]
         if per_eye and not (mixed and COLUMNS[name].unit == "px"):
             values[name] = _weighted(per_eye, [1.0] * len(per_eye))
     return Person(len(eyes), used, excluded, values, mixed)
+
+
+def pixels_differ(rows: list[Row]) -> bool:
+    """Whether photographs have pixels of different sizes, going by their fields and by any scales that were given."""
+    scaled = [row for row in rows if Flag.SCALE_ESTIMATED not in row["flags"].split(";")]
+    return _differ(rows, "field_diameter_px") or _differ(scaled, "microns_per_pixel")
 
 
 def number(row: Row, name: str) -> float | None:

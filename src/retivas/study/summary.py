@@ -12,12 +12,11 @@ from retivas.store.derived import PEOPLE_FORMAT
 from retivas.store.formats import PEOPLE, TABLE
 from retivas.study.cameras import Cameras
 from retivas.study.overview import NO_SUBJECT, Overview, Spread
-from retivas.study.people import MEASUREMENTS, MIXED_PIXELS, NEEDED, SAME_PIXELS, Person, combine, number
+from retivas.study.people import MEASUREMENTS, MIXED_PIXELS, NEEDED, SAME_PIXELS, VALUE_COLUMNS, Person, combine, number
 from retivas.study.publishing import holding, until_current, write_tables
 from retivas.study.subjects import Row, Subjects
 
 _LEADING = ("subject", "visit", "n_eyes", "n_photographs", "n_excluded", "flags")
-_VALUES = [f"{name}{suffix}" for name in MEASUREMENTS for suffix in ("", "_sd")]
 _MOST_GROUPS = 50
 
 
@@ -46,14 +45,14 @@ class _Study:
         if by is not None and self.by is None:
             known = ", ".join(["eye", *subjects.carried])
             raise UsageError(f"{TABLE} has no column {by!r} to group by. Choose from: {known}")
-        own = {*_LEADING, *_VALUES, "format", subjects.column("subject"), subjects.column("visit")}
+        own = {*_LEADING, *VALUE_COLUMNS, "format", subjects.column("subject"), subjects.column("visit")}
         self.carried = [name for name in subjects.carried if name not in own]
         self.overview = Overview(self.by)
         self.scales: list[float] = []
         """The least and the greatest scale that was given."""
 
     def rows(self) -> Iterator[list[object]]:
-        yield [*_LEADING, *_VALUES, *self.carried, "format"]
+        yield [*_LEADING, *VALUE_COLUMNS, *self.carried, "format"]
         columns = [*NEEDED, "disc_diameter_px", *self.carried, *filter(None, [self.by])]
         for subject, rows in self.subjects.grouped(columns):
             self.overview.flow["photographs"] += len(rows)
