@@ -4,11 +4,14 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import visits
 from drawn_sets import draw, drive, lay_out, save
+from reviewing import row_of
 
 from retivas.cli import main
 from retivas.errors import InputError
 from retivas.evaluation.predictions import read_prediction
+from retivas.evaluation.repeatability import repeatability
 
 
 @pytest.fixture
@@ -112,3 +115,39 @@ def test_wrong_calls(evaluate, tmp_path):
 def test_drives_second_observer(evaluate, data):
     _, result, _ = evaluate(data / "DRIVE", "--predictions", data / "DRIVE/test/2nd_manual", "--json")
     assert result["summary"]["field"]["dice"]["mean"] == pytest.approx(0.788, abs=0.0005)
+
+
+def test_a_run_with_ids_of_its_own_is_matched_by_its_photographs(evaluate, tmp_path, tmp_path_factory):
+    out = visits.fresh_run(tmp_path, tmp_path_factory)
+    # The name of each photograph is the id of another in the run.
+    (out.parent / "labels.csv").write_text("id,image,av_mask\nfellow,0.png,0-av.png\nfirst,5.png,5-av.png\n")
+    status, result, _ = evaluate(out.parent / "labels.csv", "--predictions", out, "--json")
+    assert status == 0 and result["summary"]["av"]["accuracy"]["mean"] == 1
+    assert result["summary"]["frame"]["dice"]["mean"] > 0.99
+
+
+def test_a_manifest_of_repeats_is_scored_for_repeatability(evaluate, tmp_path, tmp_path_factory):
+    out = visits.fresh_run(tmp_path, tmp_path_factory)
+    manifest = out.parent / "repeats.csv"
+    manifest.write_text("id,image,subject,eye\na,0.png,s,L\nb,1.png,s,L\nbroken,4.png,s,L\nc,5.png,s,R\n")
+    _, result, _ = evaluate(manifest, "--predictions", out, "--json")
+    first, wider = (float(row_of(out, id)["crae_px"]) for id in ("first", "wider"))
+    found = result["repeatability"]["crae_px"]
+    assert (found["photographs"], found["eyes"], found["icc"]) == (3, 1, None)
+    assert found["share_with_value"] == pytest.approx(2 / 3)
+    assert found["within_eye_sd_pct"] == pytest.approx(100 * (wider - first) / (wider + first) * 2**0.5)
+
+
+def test_a_model_is_scored_on_repeats(evaluate, tmp_path, retina):
+    for name, size in (("a", 700), ("b", 900)):
+        save(tmp_path / f"{name}.png", cv2.resize(retina, (size, size), interpolation=cv2.INTER_AREA))
+    (tmp_path / "repeats.csv").write_text("image,subject\na.png,s\nb.png,s\n")
+    status, output, messages = evaluate(tmp_path / "repeats.csv", "--model", "default")
+    assert status == 0 and "| tortuosity_vein " in output
+    assert "crae_px" not in output and "pixels of several sizes" in messages
+
+
+def test_the_one_way_icc_is_that_of_shrout_and_fleiss():
+    ratings = [(9, 2, 5, 8), (6, 1, 3, 2), (8, 4, 6, 8), (7, 1, 2, 6), (10, 5, 6, 9), (6, 2, 4, 7)]
+    found = repeatability((target, value, None) for target, row in enumerate(ratings) for value in row)
+    assert (round(found.icc, 2), found.within_two) == (0.17, None)

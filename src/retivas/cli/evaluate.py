@@ -49,7 +49,7 @@ def evaluate(
     from retivas.model import load_model
     from retivas.study import repeats
 
-    dataset, method = open_dataset(data, images), (av or AvMethod.network).value
+    dataset = open_dataset(data, images)
     result: repeats.RepeatScores | scoring.Evaluation
     with showing_stages() as progress:
         if repeats.is_repeats(dataset):
@@ -57,7 +57,7 @@ def evaluate(
             if predictions is not None:
                 rows = repeats.stored_rows(examples, dataset, predictions)
             else:
-                rows = repeats.analysed_rows(examples, str(model), method, progress)
+                rows = repeats.analysed_rows(examples, str(model), (av or AvMethod.network).value, progress)
             result = repeats.score_repeats(dataset, chosen, examples, rows)
             shown = [result.table()]
         else:
@@ -65,7 +65,7 @@ def evaluate(
             if predictions is not None:
                 predict = from_folder(predictions, dataset, examples)
             else:
-                predict = from_model(load_model(str(model)), method)
+                predict = from_model(load_model(str(model)), (av or AvMethod.network).value)
             result = scoring.evaluate(dataset, predict, chosen, progress)
             shown = tables.evaluation_tables(result)
     for note in result.notes:

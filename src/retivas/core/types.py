@@ -1,6 +1,6 @@
 """The values that pass between stages. Arrays are (row, column); positions are in the photograph's pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, KeysView
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -349,6 +349,33 @@ class Analysis:
     segmentation: Segmentation | None = None
     corrected: bool = False
     verdict: Verdict = ""
+
+    def __getitem__(self, column: str) -> Any:
+        """The value of any column of results.csv but `id` and `folder`, such as `avr_sd`. None is blank."""
+        return self._row[column]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._row)
+
+    def keys(self) -> KeysView[str]:
+        """The columns' names, so that `dict(analysis)` is its row."""
+        return self._row.keys()
+
+    def __repr__(self) -> str:
+        from retivas.store.notebook import short_description
+
+        return short_description(self)
+
+    def _repr_jpeg_(self) -> bytes | None:
+        from retivas.store.notebook import overlay_jpeg
+
+        return overlay_jpeg(self)
+
+    @cached_property
+    def _row(self) -> dict[str, Any]:
+        from retivas.store.row import values
+
+        return values(self)
 
     @property
     def measured_vessels(self) -> tuple[MeasuredVessel, ...]:

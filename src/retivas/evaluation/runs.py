@@ -42,7 +42,8 @@ def rows_of(out: Path, dataset: Dataset, examples: Sequence[Example]) -> dict[st
             if not (named := pair([example.name], {id: id for id in same})):
                 raise UsageError(f"{out} has {example.name} under several ids: {listing(same)}")
             same = [named[example.name]]
-        ids |= {example.name: id for id in same}
+        if same:
+            ids[example.name] = same[0]
 
     if wanted := [example.name for example in examples if example.name not in ids]:
         free = {id: id for id in sorted(every.difference(ids.values()))}

@@ -1,9 +1,11 @@
 """The files of one photograph's folder, and reading them back."""
 
 import json
+import zlib
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -58,7 +60,10 @@ def read_analysis(folder: str | Path, *, vessel_map: bool = True) -> Analysis:
     if not (folder / formats.GRAPH).is_file():
         raise InputError(f"{folder.name} has no masks or graph: analyse it again without --tables-only")
     landmarks, quality = _landmarks(result["landmarks"]), result["quality"]
-    graph, visible, vessels = read_arrays(folder, result["calibre_vessels"], landmarks.disc)
+    try:
+        graph, visible, vessels = read_arrays(folder, result["calibre_vessels"], landmarks.disc)
+    except (BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError) as error:
+        raise InputError(f"{formats.GRAPH} in {folder.name} is damaged: analyse the photograph again") from error
     fault = _note(quality["fault"]) if quality["fault"] else None
     findings = Findings(
         Frame(**result["frame"] | {"source_shape": tuple(result["frame"]["source_shape"])}),

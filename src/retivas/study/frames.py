@@ -105,5 +105,4 @@ def _read(source: Any, types: dict[str, str], otherwise: str) -> "pandas.DataFra
         dtype=defaultdict(lambda: otherwise, types),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
