@@ -4,8 +4,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import landmark_manifests
 import numpy as np
+import training_manifests
 from common import arguments, examples, table
 
 import retivas
@@ -79,7 +79,7 @@ def landmarks(options):
 
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        landmark_manifests.main(options.data.resolve(), Path(folder))
+        training_manifests.main(options.data.resolve(), Path(folder))
         ords, drive, idrid = (examples(options, f"{folder}/{name}.csv") for name in ("ords", "drive-disc", "idrid"))
     marks = list(map(found, ords))
     for expert in ("expert1", "expert2"):

@@ -13,10 +13,10 @@ from retivas.fundus import prepare
 from retivas.model import Card, load_model
 from retivas.segment.patches import normalise, probability_map, segment_patches, thresholds, working_green
 from retivas.training.dae import Recipe, train, train_dae
-from retivas.training.dae.descent import Descent
+from retivas.training.dae.descent import optimiser_for, take_step
 from retivas.training.dae.network import AutoEncoder, Network, squared_error
 from retivas.training.dae.samples import PatchSampler, load_sample
-from retivas.training.export import export
+from retivas.training.export import exported, write_with_card
 
 TINY = Recipe(steps=600, field_diameter=116, patch=8, stride=2, hidden=(32, 24, 16), batch=32)
 
@@ -65,7 +65,7 @@ def test_onnx_equals_torch(tmp_path):
     network = Network(16, (7, 6, 5), torch.Generator().manual_seed(0))
     patches = torch.randn(9, 16, generator=torch.Generator().manual_seed(1))
     card, path = Card("x", "dae", "", {}, {}, [], []), tmp_path / "x.onnx"
-    export(network, {"patches": patches[:2]}, ["vessel"], card, path, {"patches": [0], "vessel": [0]})
+    write_with_card(exported(network, {"patches": patches[:2].numpy()}, ["vessel"], [0]), card, path)
     result = load_model(path).run({"patches": patches.numpy()})["vessel"]
     assert result == pytest.approx(network(patches).detach().numpy(), abs=1e-6)
 
@@ -91,8 +91,8 @@ def test_a_step_equals_the_papers_back_propagation(decay):
         expected.insert(0, matrix + change)  # Equation 3
         term = a * (1 - a) * (term @ matrix[1:].T)  # Equation 5
 
-    descent = Descent(network, lambda x, y: squared_error(network(x), y), Recipe(weight_decay=decay))
-    descent.run(torch.tensor(x[None]), torch.tensor(y[None]), torch.tensor([rate], dtype=torch.float64))
+    loss = squared_error(network(torch.tensor(x)), torch.tensor(y))
+    take_step(optimiser_for(network, Recipe(weight_decay=decay)), loss, rate)
     for after, wanted in zip(matrices(), expected, strict=True):
         assert after == pytest.approx(wanted, abs=1e-12)
 

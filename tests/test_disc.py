@@ -1,7 +1,5 @@
 """Outlining the optic disc, and training the network that does it."""
 
-from dataclasses import replace
-
 import cv2
 import drawn_sets
 import numpy as np
@@ -15,12 +13,12 @@ from retivas.fundus import prepare
 from retivas.landmarks import find_landmarks
 from retivas.landmarks.disc import find_disc
 from retivas.model import load_model
-from retivas.segment.network import CLOSE_UP_DISCS, CLOSE_UP_SIZE, OVERVIEW_SIZE
-from retivas.training.default import stored
+from retivas.segment.inputs import CLOSE_UP_DISCS, CLOSE_UP_SIZE, OVERVIEW_SIZE
+from retivas.training.default import corpus
 from retivas.training.default.adapt import adapt
-from retivas.training.default.outliner import Encoder, from_resnet
 from retivas.training.default.recipe import train_default
-from retivas.training.default.squares import TARGETS, WEIGHTS, close_up_square
+from retivas.training.default.resnet import Encoder, read_encoder, without_batch_norm
+from retivas.training.default.squares import close_up_square
 
 torch.set_num_threads(1)
 
@@ -69,16 +67,6 @@ def test_a_disc_that_the_edge_cuts_keeps_its_size(retina, retina_analysis):
     assert found.column + left == pytest.approx(disc.column, abs=0.1 * disc.diameter_px)
 
 
-def test_a_model_without_an_outliner_still_finds_the_disc(tmp_path, retina_analysis):
-    bundled = stored.read(load_model())
-    networks = stored.Networks(bundled.vessels, bundled.landmarks, None)
-    stored.write(networks, replace(load_model().card, format=1), tmp_path / "old.onnx")
-    disc = find_landmarks(retina_analysis.fundus, load_model(tmp_path / "old.onnx")).disc
-    assert (disc.row, disc.column, disc.diameter_px) == pytest.approx(
-        (642.0, 216.0, 190.3), abs=0.5
-    )  # as release 0.3.0 gave it
-
-
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("label", ["mask", "diameter", "centre"])
 def test_the_outliner_learns_from_the_scale_that_it_is_shown(tmp_path, retina, mirrored, label):
@@ -86,19 +74,30 @@ def test_the_outliner_learns_from_the_scale_that_it_is_shown(tmp_path, retina, m
     given = {"disc_x": column, "disc_y": 640, "disc_diameter_px": 200 if label == "diameter" else None}
     if label == "mask":
         given = {"disc_mask": drawn_sets.save(tmp_path / "disc.png", circle(retina.shape, (640, column), 200))}
-    square = close_up_square(Example("a", tmp_path, **given), prepare(retina[:, ::-1] if mirrored else retina))
-    disc = square[TARGETS][0] > 127
+    image = drawn_sets.save(tmp_path / "a.bmp", retina[:, ::-1] if mirrored else retina)
+    square = close_up_square(*corpus.load([Example("a", image, **given)], lambda *_: None))
+    disc, green = square.targets[..., 0] > 127, square.picture[..., 1]
     assert np.argwhere(disc).mean(axis=0) == pytest.approx((np.array(disc.shape) - 1) / 2, abs=1)
     assert 2 * np.sqrt(disc.sum() / np.pi) == pytest.approx(CLOSE_UP_SIZE / CLOSE_UP_DISCS, abs=1)
-    assert square[1][disc].mean() > 1.3 * square[1][square[3] > 0].mean()
+    assert green[disc].mean() > 1.3 * green[square.picture[..., 3] > 0].mean()
     edge = cv2.morphologyEx(disc.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
-    assert set(square[WEIGHTS][0][edge]) == {0 if label == "centre" else 255}
+    assert set(square.weights[edge, 0]) == {0 if label == "centre" else 255}
 
 
 def test_the_encoder_is_read_from_a_whole_resnet(tmp_path):
     weights = Encoder().state_dict()
     safetensors.torch.save_file(weights | {"fc.weight": torch.zeros(1000, 512)}, tmp_path / "resnet")
-    torch.testing.assert_close(from_resnet(tmp_path / "resnet").encoder.state_dict(), weights)
+    torch.testing.assert_close(read_encoder(tmp_path / "resnet").state_dict(), weights)
+
+
+def test_folding_batch_normalisation_changes_nothing():
+    torch.manual_seed(0)
+    layers = torch.nn.ModuleDict({"conv1": torch.nn.Conv2d(2, 3, 3, bias=False), "bn1": torch.nn.BatchNorm2d(3)}).eval()
+    for tensor in (layers.bn1.weight, layers.bn1.bias, layers.bn1.running_mean, layers.bn1.running_var):
+        torch.nn.init.uniform_(tensor, 0.5, 2)
+    folded, pixels = without_batch_norm(layers.state_dict()), torch.randn(1, 2, 5, 5)
+    plain = torch.nn.functional.conv2d(pixels, folded["conv1.weight"], folded["conv1.bias"])
+    torch.testing.assert_close(plain, layers.bn1(layers.conv1(pixels)))
 
 
 @pytest.mark.parametrize("fault", ["missing", "no tensors", "other names", "other sizes"])
@@ -110,7 +109,7 @@ def test_another_file_is_refused_as_an_encoder(tmp_path, fault):
         others = Encoder().state_dict() if fault == "other sizes" else {}
         safetensors.torch.save_file(others | {"conv1.weight": torch.zeros(2)}, path)
     with pytest.raises(InputError, match="ResNet-18"):
-        from_resnet(path)
+        read_encoder(path)
 
 
 def test_an_encoder_needs_outlines_to_learn_from(tmp_path):

@@ -13,7 +13,7 @@ import safetensors.torch
 
 from retivas.core.quantities import QUANTITIES
 from retivas.store import COLUMNS
-from retivas.training.default.outliner import Encoder
+from retivas.training.default.resnet import Encoder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retivas.core.frame import Frame
+from retivas.core.flags import Flag
+from retivas.core.frame import Frame, shrink
 from retivas.datasets import open_dataset
 from retivas.fundus import fingerprint, prepare, same_photograph
 from retivas.fundus.field import find_field
@@ -68,7 +69,8 @@ FRAMINGS = {
 @pytest.mark.parametrize("framing", FRAMINGS)
 def test_field_is_tight(eye, framing):
     pixels, truth = FRAMINGS[framing](*eye)
-    field, circle = find_field(np.ascontiguousarray(pixels))
+    field, circle, fault = find_field(np.ascontiguousarray(pixels))
+    assert fault is None
     assert circle.radius == pytest.approx(RADIUS, abs=2)
     assert (field & ~truth).sum() < 0.004 * truth.sum()
     assert (truth & ~field).sum() < 0.012 * truth.sum()
@@ -77,9 +79,40 @@ def test_field_is_tight(eye, framing):
 @pytest.mark.parametrize("pad", [0, 120])
 def test_no_border_is_all_field(eye, pad):
     pixels = np.pad(eye[0][130:510, 130:510], ((pad, pad), (pad, pad), (0, 0)))
-    field, circle = find_field(pixels)
+    field, circle, fault = find_field(pixels)
     assert field.sum() == pytest.approx(380**2, rel=0.002)
+    assert fault is None
     assert circle.radius == pytest.approx(190 * 2**0.5, abs=2)
+
+
+def side_by_side(pixels, rows=1, trim=0):
+    return np.tile(pixels[:, trim : pixels.shape[1] - trim], (rows, 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("change", "flag"),
+    [
+        (side_by_side, Flag.SEVERAL_FIELDS),
+        (lambda pixels: side_by_side(pixels, trim=50), Flag.SEVERAL_FIELDS),
+        (lambda pixels: side_by_side(pixels, rows=2), Flag.SEVERAL_FIELDS),
+        (lambda pixels: np.rot90(side_by_side(pixels[90:-90])), Flag.SEVERAL_FIELDS),
+        (lambda pixels: cv2.resize(pixels, None, fx=0.67, fy=1), Flag.SQUEEZED),
+        (lambda pixels: cv2.resize(pixels[90:-90], (640, 640)), Flag.SQUEEZED),
+        (lambda pixels: cv2.resize(pixels, None, fx=1.15, fy=1), Flag.SQUEEZED),
+        (lambda pixels: cv2.resize(pixels, (224, 224)), Flag.TOO_SMALL),
+        (lambda pixels: cv2.resize(pixels, None, fx=1.03, fy=1), None),
+        (lambda pixels: pixels * (np.abs(np.arange(640) - 320) > 25)[:, None].astype(np.uint8), None),
+    ],
+)
+def test_a_frame_that_is_not_one_round_field_is_named(eye, change, flag):
+    fault = prepare(change(eye[0])).fault
+    assert (fault and fault.flag) == flag
+
+
+@given(st.integers(130, 900), st.integers(16, 128))
+def test_shrinking_keeps_the_mean_and_the_place(side, size):
+    ramp = np.tile((np.arange(side, dtype=np.float32) + 0.5) / side, (side, 1))
+    assert shrink(ramp, size, size)[0] == pytest.approx((np.arange(size) + 0.5) / size, abs=0.1 / size)
 
 
 def test_mirror_images_share_a_working_frame(eye):
@@ -94,7 +127,7 @@ def test_kinds_of_colour(eye):
     red_free = prepare(pixels * np.uint8([0, 1, 0]))
     assert red_free.grey and np.array_equal(red_free.pixels[..., 0], pixels[..., 1])
     swapped = prepare(pixels[..., ::-1])
-    assert np.array_equal(swapped.pixels, pixels) and "swapped" in swapped.notes[0]
+    assert np.array_equal(swapped.pixels, pixels) and swapped.notes[0].flag is Flag.CHANNELS_SWAPPED
 
 
 def test_fingerprint_survives_resizing_and_tells_photographs_apart(eye):

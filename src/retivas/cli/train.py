@@ -22,6 +22,9 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     recipe: Annotated[Recipe, typer.Option(help="The paper's patch network, or the default U-Nets.")] = Recipe.default,
     start: Annotated[str | None, typer.Option("--from", help="Adapt this model: default or a file.")] = None,
+    initial: Annotated[
+        str | None, typer.Option("--init", help="Run the whole default recipe, starting from this model's weights.")
+    ] = None,
     encoder: Annotated[
         Path | None, typer.Option(help="ResNet-18 weights (safetensors), to train the disc's outliner anew from.")
     ] = None,
@@ -29,10 +32,11 @@ def train(
     seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the samples.")] = 0,
 ) -> None:
     """Train a model, or adapt one to your camera. Run it again to go on after an interruption."""
-    if start is not None and recipe == Recipe.dae:
-        raise UsageError("--from goes with --recipe default")
-    if encoder is not None and (start is not None or recipe == Recipe.dae):
-        raise UsageError("--encoder goes with --recipe default, without --from")
+    starts = [name for name, value in {"--from": start, "--init": initial, "--encoder": encoder}.items() if value]
+    if starts and recipe == Recipe.dae:
+        raise UsageError(f"{starts[0]} goes with --recipe default")
+    if len(starts) > 1:
+        raise UsageError(f"{starts[1]} goes with --recipe default, without {starts[0]}")
     if output.exists():
         raise UsageError(f"{output} already exists: name a new file for the model, or delete that one")
     kind = "dae" if recipe == Recipe.dae else "default.recipe" if start is None else "default.adapt"
@@ -53,5 +57,8 @@ def train(
         elif recipe == Recipe.dae:
             module.train_dae(datasets, output, seed=seed, steps=steps, progress=progress)
         else:
-            module.train_default(datasets, output, encoder=encoder, seed=seed, steps=steps, progress=progress)
+            first = None if initial is None else load_model(initial)
+            module.train_default(
+                datasets, output, initial=first, encoder=encoder, seed=seed, steps=steps, progress=progress
+            )
     print(card_text(load_model(output)))

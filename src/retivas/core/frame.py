@@ -31,8 +31,8 @@ class Frame:
     def to_working(self, image: np.ndarray) -> np.ndarray:
         """Resample a source image. A boolean mask becomes each pixel's covered share, 0 to 1."""
         if image.dtype == bool:
-            return self._shrink_or_grow(image.view(np.uint8) * np.uint8(255), cv2.INTER_LINEAR) / np.float32(255)
-        return self._shrink_or_grow(image, cv2.INTER_CUBIC)
+            return self._resampled(image.view(np.uint8) * np.uint8(255), cv2.INTER_LINEAR) / np.float32(255)
+        return self._resampled(image, cv2.INTER_CUBIC)
 
     def to_source(self, image: np.ndarray, *, labels: bool = False) -> np.ndarray:
         """Resample a working image to the photograph's size; zero outside the square. `labels` never blends."""
@@ -63,8 +63,34 @@ class Frame:
         in_square = slice(top - self.top, bottom - self.top), slice(left - self.left, right - self.left)
         return (slice(top, bottom), slice(left, right)), in_square
 
-    def _shrink_or_grow(self, image: np.ndarray, growing: int) -> np.ndarray:
-        in_source, in_square = self._overlap()
-        square = np.zeros((self.side, self.side, *image.shape[2:]), image.dtype)
-        square[in_square] = (cv2.flip(image, 1) if self.mirrored else image)[in_source]
-        return cv2.resize(square, (self.size, self.size), interpolation=cv2.INTER_AREA if self.scale > 1 else growing)
+    def _resampled(self, image: np.ndarray, growing: int) -> np.ndarray:
+        (rows, columns), (square_rows, square_columns) = self._overlap()
+        if self.mirrored:
+            width = self.source_shape[1]
+            part = cv2.flip(image[rows, width - columns.stop : width - columns.start], 1)
+        else:
+            part = image[rows, columns]
+        above, below = square_rows.start, self.side - square_rows.stop
+        before, after = square_columns.start, self.side - square_columns.stop
+        square = cv2.copyMakeBorder(part, above, below, before, after, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED)
+        del part
+        if self.scale > 1:
+            return shrink(square, self.size, self.size)
+        return cv2.resize(square, (self.size, self.size), interpolation=growing)
+
+
+def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Return an image reduced to the given size, each new pixel the mean of the area that it covers.
+
+    OpenCV averages quickly only when it halves, so the image is first interpolated to a power of two times the size.
+
+    >>> shrink(np.tile(np.float32([0, 1]), (600, 300)), 20, 20).round(1).max()
+    np.float32(0.5)
+    """
+    ratio = max(image.shape[1] / width, image.shape[0] / height)
+    halvings = max(int(np.log2(ratio)), 1) if ratio > 1.1 else 0
+    if image.shape[:2] != (height << halvings, width << halvings):
+        image = cv2.resize(image, (width << halvings, height << halvings), interpolation=cv2.INTER_LINEAR)
+    for level in reversed(range(halvings)):
+        image = cv2.resize(image, (width << level, height << level), interpolation=cv2.INTER_AREA)
+    return image

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from retivas.core.flags import Flag
 from retivas.core.types import Eye
 from retivas.errors import InputError
 from retivas.images import read_mask
@@ -33,6 +34,10 @@ class Example:
     disc_diameter_px: float | None = None
     fovea_x: float | None = None
     fovea_y: float | None = None
+    fit_for_width: bool = True
+    """False for labels that are drawn strokes, from which only artery and vein may be learnt."""
+    kind: Flag | None = None
+    """What the picture is, if it is one to refuse."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "subject", self.subject or self.name)

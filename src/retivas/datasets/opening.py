@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from retivas.core.flags import Flag
 from retivas.core.types import Label
 from retivas.datasets.examples import UNSTATED, Dataset, Example, Split
 from retivas.datasets.pairing import listing, pair, pictures, stem
@@ -14,8 +15,10 @@ from retivas.datasets.published import open_published
 from retivas.errors import InputError, UsageError
 from retivas.images import read_av
 from retivas.io.sheets import Row, read_sheet
+from retivas.model.card import REFUSED_KINDS
 
 _SPLITS: dict[str, Split] = {"training": "training", "train": "training", "test": "test", "testing": "test"}
+_ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 def open_dataset(path: Path, images: Path | None = None) -> Dataset:
@@ -119,6 +122,12 @@ def _example(row: Row, name: str, image: Path) -> Example:
     diameter = row.number("disc_diameter_px")
     if diameter is not None and diameter <= 0:
         raise row.error("disc_diameter_px", f"{diameter:g} is not a diameter")
+    fit_for_width = row.text("fit_for_width").lower() or "yes"
+    if fit_for_width not in _ANSWERS:
+        raise row.error("fit_for_width", f"{row.text('fit_for_width')!r} is neither yes nor no")
+    kind = row.text("kind").lower()
+    if kind and kind not in REFUSED_KINDS:
+        raise row.error("kind", f"{row.text('kind')!r} is not one of {', '.join(REFUSED_KINDS)}")
     return Example(
         name,
         image,
@@ -134,4 +143,6 @@ def _example(row: Row, name: str, image: Path) -> Example:
         disc_diameter_px=diameter,
         fovea_x=row.number("fovea_x"),
         fovea_y=row.number("fovea_y"),
+        fit_for_width=_ANSWERS[fit_for_width],
+        kind=Flag(kind) if kind else None,
     )

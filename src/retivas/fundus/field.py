@@ -9,6 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retivas.core.flags import Flag
+from retivas.core.frame import shrink
+from retivas.fundus.layout import layout_fault
+
 _SEARCH_SIZE = 512
 _LEVELS = (3, 5, 8, 12, 18, 26, 38, 54, 76)
 _MIN_ARC = 0.12
@@ -22,21 +26,25 @@ class Circle:
     radius: float
 
 
-def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle]:
-    """The field as a boolean mask, and the circle that encloses it. A black frame is all field."""
+def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle, Flag | None]:
+    """Return the field as a boolean mask, the circle that encloses it, and any fault in the frame's layout.
+
+    A black frame is all field.
+    """
     height, width = pixels.shape[:2]
-    whole = np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32))
     # Cropping to what is not black first makes the search the same under any padding.
     left, top, box_width, box_height = cv2.boundingRect(255 - cv2.inRange(pixels, (0, 0, 0), (2, 2, 2)))
     if min(box_width, box_height) < 32:
-        return whole
-    shrink = max(box_width, box_height, _SEARCH_SIZE) / _SEARCH_SIZE
-    size = max(round(box_width / shrink), 1), max(round(box_height / shrink), 1)
-    small = cv2.resize(pixels[top : top + box_height, left : left + box_width], size, interpolation=cv2.INTER_AREA)
-    found = _search(_contrast_with_surround(small))
+        return _whole_frame(height, width)
+    ratio = max(box_width, box_height, _SEARCH_SIZE) / _SEARCH_SIZE
+    size = max(round(box_width / ratio), 1), max(round(box_height / ratio), 1)
+    small = shrink(pixels[top : top + box_height, left : left + box_width], *size)
+    contrast = _contrast_with_surround(small)
+    found = _search(contrast)
     if found is None:
-        return whole
-    hull, circle = found
+        return _whole_frame(height, width)
+    hull, circle, level = found
+    fault = layout_fault(contrast > level, None if circle is None else (circle.column, circle.row, circle.radius))
 
     step = np.array([box_width / size[0], box_height / size[1]])
     # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.
@@ -46,12 +54,18 @@ def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle]:
     cv2.fillConvexPoly(mask, np.round(hull * 16).astype(np.int32), 1, shift=4)
     mask[:top], mask[top + box_height :], mask[:, :left], mask[:, left + box_width :] = 0, 0, 0, 0
     if circle is None:
-        return mask.view(bool), _enclosing(hull)
+        return mask.view(bool), _enclosing(hull), fault
     column, row = (np.array([circle.column, circle.row]) + 0.5) * step - 0.5 + (left, top)
     circle = Circle(row, column, circle.radius * step.mean())
-    half_chord = np.sqrt(np.maximum(circle.radius**2 - (np.arange(height) - row) ** 2, 0)).astype(np.float32)
-    inside = np.abs(np.arange(width, dtype=np.float32) - np.float32(column)) < half_chord[:, None]
-    return mask.view(bool) & inside, circle
+    half_chord = np.sqrt(np.maximum(circle.radius**2 - (np.arange(height) - row) ** 2, 0))
+    starts, stops = (np.floor(column + sign * half_chord + 1).clip(0).astype(int).tolist() for sign in (-1, 1))
+    for line, start, stop in zip(mask, starts, stops, strict=True):
+        line[:start] = line[stop:] = 0
+    return mask.view(bool), circle, fault
+
+
+def _whole_frame(height: int, width: int) -> tuple[np.ndarray, Circle, None]:
+    return np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32)), None
 
 
 def circle_around(mask: np.ndarray) -> Circle:
@@ -90,8 +104,8 @@ def _touching_border(mask: np.ndarray) -> np.ndarray:
     return touching[labels]
 
 
-def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None] | None:
-    """The field's convex hull as (x, y) corners and, if its edge is round, its circle."""
+def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None, int] | None:
+    """Return the field's convex hull as (x, y) corners, its circle if its edge is round, and its brightness level."""
     candidates = []
     for level in _LEVELS:
         outline = _outline(contrast, level)
@@ -110,7 +124,7 @@ def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None] | None:
         level = int(np.clip(0.2 * np.percentile(contrast, 75), 3, 20))
     # Straight cuts end where the round edge does: at half of the brightness just inside.
     outline = _outline(contrast * (contrast > cv2.dilate(contrast, np.ones((7, 7), np.uint8)) // 2), level)
-    return None if outline is None else (cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float), edge)
+    return None if outline is None else (cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float), edge, level)
 
 
 def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:

@@ -1,10 +1,12 @@
 """From pixels to a `Fundus`: the field, the working frame, and what kind of colour there is."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.frame import Frame
+from retivas.core.frame import Frame, shrink
 from retivas.core.types import Fundus
 from retivas.errors import InputError
 from retivas.fundus.field import circle_around, find_field
@@ -12,6 +14,8 @@ from retivas.images import require_same_size
 
 WORKING_SIZE = 1024
 """The field's diameter in the working frame."""
+_MIN_FIELD_PX = 300
+"""In a field that is narrower than this, the widest arteries are under three pixels across."""
 
 
 def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
@@ -20,10 +24,10 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
     A photograph and its mirror image share one working frame, so every later stage treats them alike.
     """
     pixels = np.ascontiguousarray(pixels)
-    mirrored = _leans_right(pixels)
+    mirrored, fault = _leans_right(pixels), None
     if field_mask is None:
-        field, circle = find_field(cv2.flip(pixels, 1) if mirrored else pixels)
-        field = np.ascontiguousarray(field[:, ::-1]) if mirrored else field
+        field, circle, fault = find_field(cv2.flip(pixels, 1) if mirrored else pixels)
+        field = cv2.flip(field.view(np.uint8), 1).view(bool) if mirrored else field
     else:
         require_same_size("the field mask", field_mask, pixels)
         if not field_mask.any():
@@ -34,16 +38,17 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
     top, left = round(circle.row - (side - 1) / 2), round(circle.column - (side - 1) / 2)
     frame = Frame((pixels.shape[0], pixels.shape[1]), top, left, side, WORKING_SIZE, mirrored)
 
-    colours = frame.resized(96).to_working(pixels)[frame.resized(96).to_working(field) > 0.5].astype(float)
-    grey = _is_monochrome(colours)
-    notes: tuple[Note, ...] = ()
-    if grey and len(colours):
+    fault = Flag.TOO_SMALL if fault is None and side < _MIN_FIELD_PX else fault
+    fundus = Fundus(pixels, field, frame, False, fault=None if fault is None else Note(fault))
+    inside = cv2.erode(np.ascontiguousarray(fundus.working_field[4::8, 4::8]).view(np.uint8), np.ones((2, 2), np.uint8))
+    colours = shrink(fundus.working_pixels, *inside.shape)[inside > 0].astype(float)
+    if _is_monochrome(colours):
         # A tinted red-free picture keeps its detail in its brightest channel, whichever that is.
-        pixels = cv2.cvtColor(np.ascontiguousarray(pixels[..., colours.mean(axis=0).argmax()]), cv2.COLOR_GRAY2RGB)
-    elif not grey and np.median(colours[:, 2]) > 1.15 * np.median(colours[:, 0]):
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-        notes = (Note(Flag.CHANNELS_SWAPPED),)
-    return Fundus(pixels, field, frame, grey, notes)
+        brightest = cv2.extractChannel(pixels, int(colours.sum(axis=0).argmax()))
+        return replace(fundus, pixels=cv2.cvtColor(brightest, cv2.COLOR_GRAY2RGB), grey=True)
+    if np.median(colours[:, 2]) > 1.15 * np.median(colours[:, 0]):
+        return replace(fundus, pixels=cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), notes=(Note(Flag.CHANNELS_SWAPPED),))
+    return fundus
 
 
 def _leans_right(pixels: np.ndarray) -> bool:

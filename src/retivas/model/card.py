@@ -4,8 +4,20 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from retivas.core.flags import Flag
+
 CARD_KEY = "retivas_card"
-CARD_FORMAT = 2
+CARD_FORMAT, OLDEST_CARD_FORMAT = 3, 2
+REFUSED_KINDS = (
+    Flag.WIDE_FIELD,
+    Flag.INFANT,
+    Flag.SCANNING_LASER,
+    Flag.ANGIOGRAM,
+    Flag.OUTER_EYE,
+    Flag.PROCESSED,
+    Flag.NOT_FUNDUS,
+)
+"""The gate network's classes, in the order of its outputs. An ordinary photograph comes before them."""
 
 
 @dataclass(frozen=True)

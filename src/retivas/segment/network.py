@@ -1,85 +1,82 @@
-"""Running the default model's networks. Training feeds them the same squares."""
+"""Running the default model's networks."""
 
 import cv2
 import numpy as np
 
-from retivas.core.frame import Frame
 from retivas.core.types import Fundus, Segmentation
-from retivas.model import Model
-from retivas.segment.views import STRIDE, view_diameters, whole_strides, window, with_margin
-
-OVERVIEW_SIZE = 320
-CLOSE_UP_SIZE, CLOSE_UP_DISCS = 128, 2.2
-"""A close-up's width in pixels, and in diameters of the disc that it shows."""
-_UNUSED = {
-    name: np.zeros((1, 4, side, side), np.uint8)
-    for name, side in {"photograph": STRIDE, "overview": STRIDE, "close_up": 16}.items()
-}
-"""The networks are one graph, so those that are not wanted are given next to nothing."""
-
-
-def network_input(fundus: Fundus, size: int) -> np.ndarray:
-    """The working frame as (4, size, size) `uint8`: red, green, blue and field."""
-    pixels, field = fundus.working_pixels, fundus.working_field.view(np.uint8) * np.uint8(255)
-    if size < len(field):
-        pixels, field = (cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA) for image in (pixels, field))
-    elif size > len(field):
-        pixels, field = fundus.frame.resized(size).to_working(fundus.pixels), cv2.resize(field, (size, size))
-    return np.stack([*cv2.split(pixels), (field > 127) * np.uint8(255)])
-
-
-def close_up_view(fundus: Fundus, centre: np.ndarray, side: float, size: int) -> Frame:
-    """A square of the working frame, `side` of its pixels across, scaled to `size`."""
-    top, left = (centre + 0.5 - round(side) / 2).round().astype(int).tolist()
-    return Frame((fundus.frame.size,) * 2, top, left, round(side), size)
-
-
-def close_up_input(fundus: Fundus, view: Frame) -> np.ndarray:
-    """As `network_input`, of a `close_up_view`."""
-    field = view.to_working(fundus.working_field) > 0.5
-    return np.stack([*cv2.split(view.to_working(fundus.working_pixels)), field * np.uint8(255)])
+from retivas.model import Model, load_model
+from retivas.segment import card_format_2
+from retivas.segment.inputs import GATE_SIZE, reduced, window, with_margin, working_picture
+from retivas.segment.normalise import COARSE_STEP, LANDMARK_BACKGROUND, VESSEL_BACKGROUND, normalised
 
 
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
-    """Vessel, artery and crossing probabilities from a model of the `default` recipe.
-
-    They are the mean over the field's `view_diameters`, every second view upside down.
-    """
-    settings = model.card.settings
-    diameters = view_diameters(fundus, settings)
-    size = max(fundus.frame.size, *diameters)
+    """Return the probabilities of vessel, artery, crossing and visibility, by a model of the `default` recipe."""
+    if model.card.format == 2:
+        return card_format_2.segment(fundus, model)
+    picture, size = with_margin(working_picture(fundus)), fundus.frame.size
+    rows, columns = window(picture[..., 3])
+    features, lighting = normalised(picture[rows, columns], VESSEL_BACKGROUND)
+    outputs = _run(model, photograph=features, lighting=lighting)
     maps = np.zeros((3, size, size), np.float32)
-    for index, diameter in enumerate(diameters):
-        rows = slice(None, None, -1 if index % 2 else 1)
-        view = _vessel_maps(with_margin(network_input(fundus, diameter)[:, rows]), model)
-        for total, plane in zip(maps, view, strict=True):
-            total += cv2.resize(plane, (size, size))[rows]
-    maps /= len(diameters)
-    return Segmentation(fundus, fundus.frame.resized(size), maps[0], settings["threshold"], maps[1], maps[2])
-
-
-def _vessel_maps(square: np.ndarray, model: Model) -> np.ndarray:
-    size, (rows, columns) = square.shape[1], window(square[3])
-    beyond = (0, whole_strides(size) - size)
-    padded = np.pad(square, ((0, 0), beyond, beyond))
-    maps = np.zeros((3, *padded.shape[1:]), np.float32)
-    maps[:, rows, columns] = _run(model, photograph=padded[:, rows, columns])["vessels"][0]
-    maps = maps[:, :size, :size]
-    maps[:1] = with_margin(maps[:1])
-    return maps
+    _unfold(outputs["vessels"], maps[:, rows, columns])
+    visible = _in_whole_frame(outputs["visible"][0, 0], rows, columns, size) if "visible" in outputs else None
+    vessel, artery, crossing = maps
+    return Segmentation(
+        fundus, fundus.frame, with_margin(vessel), model.card.settings["threshold"], artery, crossing, visible
+    )
 
 
 def landmark_maps(overview: np.ndarray, model: Model) -> np.ndarray:
-    """Of a (4, 320, 320) input, probabilities of: the disc; within its radius of the fovea; temporal to the disc."""
-    return _run(model, overview=overview)["landmarks"][0] * (overview[3] > 0)
+    """Return an overview's (3, S, S) probabilities of: the disc; within its radius of the fovea; temporal to it."""
+    if model.card.format == 2:
+        maps = card_format_2.run(model, "overview", overview)["landmarks"][0]
+    else:
+        maps = np.empty((3, *overview.shape[:2]), np.float32)
+        _unfold(_run(model, overview=normalised(overview, LANDMARK_BACKGROUND)[0])["landmarks"], maps)
+    return maps * (overview[..., 3] > 0)
 
 
 def outline_map(close_up: np.ndarray, model: Model) -> np.ndarray:
-    """The probability of the disc."""
-    return _run(model, close_up=close_up)["outline"][0, 0] * (close_up[3] > 0)
+    """Return the probability of the disc at each pixel of a close-up."""
+    old = model.card.format == 2
+    outputs = card_format_2.run(model, "close_up", close_up) if old else _run(model, close_up=close_up)
+    return outputs["outline"][0, 0] * (close_up[..., 3] > 0)
+
+
+def gate_logits(picture: np.ndarray, model: Model) -> tuple[np.ndarray, float]:
+    """Return the logits of a picture's kind, ordinary first, and the logit that it is upside down.
+
+    The bundled gate stands in for a model that has none.
+    """
+    gated = model if "thumbnail" in model.inputs else load_model("default")
+    if "thumbnail" not in gated.inputs:
+        return np.array([9.0, 0]), 0.0
+    outputs = _run(gated, thumbnail=reduced(picture, GATE_SIZE))
+    return outputs["kind"][0], float(outputs["upside_down"][0, 0])
 
 
 def _run(model: Model, **given: np.ndarray) -> dict[str, np.ndarray]:
+    """Run the network whose inputs are given. The others get empty ones, and so are skipped."""
     return model.run(
-        {name: np.ascontiguousarray(given[name][None]) if name in given else _UNUSED[name] for name in model.inputs}
+        {
+            name: np.ascontiguousarray(given[name][None]) if name in given else np.empty((0, 0, 0, 0), kind)
+            for name, kind in model.inputs.items()
+        }
     )
+
+
+def _in_whole_frame(coarse: np.ndarray, rows: slice, columns: slice, size: int) -> np.ndarray:
+    """Return a window's coarse map as a square over the whole frame, at a quarter of its size."""
+    finer = cv2.resize(coarse, None, fx=COARSE_STEP / 4, fy=COARSE_STEP / 4)
+    before = rows.start // 4, columns.start // 4
+    return np.pad(
+        finer, [(start, size // 4 - start - length) for start, length in zip(before, finer.shape, strict=True)], "edge"
+    )
+
+
+def _unfold(blocks: np.ndarray, maps: np.ndarray) -> None:
+    """Write a U-Net's (1, H / 2, W / 2, 12) output into (3, H, W) maps. Each has its 2 x 2 block of pixels in turn."""
+    pairs = blocks[0].view(np.complex64)  # two neighbours in a row are moved as one number
+    for index in range(pairs.shape[-1]):
+        maps[index // 2, index % 2 :: 2].view(np.complex64)[:] = pairs[..., index]

@@ -19,14 +19,16 @@ from retivas.evaluation.scores import rates_at
 from retivas.model import Card
 from retivas.segment.patches import normalise, probability_map, thresholds
 from retivas.training.checkpoints import Checkpoint, settings_key
-from retivas.training.dae.descent import ROUND, Descent, Loss, one_cycle
+from retivas.training.dae.descent import Loss, one_cycle, optimiser_for, take_step
 from retivas.training.dae.network import AutoEncoder, Network, squared_error
 from retivas.training.dae.recipe import Recipe
 from retivas.training.dae.samples import PatchSampler, Sample, load_sample
-from retivas.training.export import export
+from retivas.training.export import exported, write_with_card
 
 T_VALUES = np.arange(20, 251) / 100
 CHECKPOINT_SECONDS = 20.0
+_STEPS_PER_ROUND = 20
+"""Patches are drawn for a round of steps at a time, from that round's own seed."""
 
 
 def quiet(stage: str, done: int, total: int) -> None:
@@ -60,7 +62,7 @@ def train_dae(
 
 
 def training_examples(dataset: Dataset) -> list[Example]:
-    examples = [example for example in dataset.training if example.has_vessels]
+    examples = [example for example in dataset.training if example.has_vessels and example.fit_for_width]
     if not examples:
         cause = "no vessel labels for training" if dataset.training else "only test photographs, never trained on"
         raise UsageError(f"{dataset.name} has {cause}")
@@ -108,8 +110,8 @@ def train_on(
         fingerprints=[sample.fingerprint for sample in samples],
         scores=scores,
     )
-    example = {"patches": torch.zeros(2, recipe.patch**2)}
-    export(network, example, ["vessel"], card, output, {"patches": [0], "vessel": [0]})
+    example = {"patches": np.zeros((2, recipe.patch**2), np.float32)}
+    write_with_card(exported(network, example, ["vessel"], free_axes=[0]), card, output)
     checkpoint.remove()
     return card
 
@@ -133,27 +135,23 @@ def _fit(sampler: PatchSampler, recipe: Recipe, checkpoint: Checkpoint, progress
     spare = 0 if recipe.pretrain else len(encoders) * recipe.auto_encoder_steps
     stages.append(("fine-tuning", network, lambda x, y: squared_error(network(x), y), recipe.steps + spare))
 
-    resumed, saved = checkpoint.load()
-    velocity = saved.pop("velocity", None)
-    if resumed:
-        everything.load_state_dict(saved)
+    optimisers = [optimiser_for(module, recipe) for _, module, _, _ in stages]
+    resumed = checkpoint.restore(everything, optimisers)
     rounds, last_save = 0, time.monotonic()
-    for stage, module, loss, steps in stages:
-        descent = Descent(module, loss, recipe)
-        for index, rates in enumerate(one_cycle(steps, recipe.learning_rate).to(sampler.device)):
+    for (stage, module, loss, steps), optimiser in zip(stages, optimisers, strict=True):
+        for first in range(0, steps, _STEPS_PER_ROUND):
             rounds += 1
-            if rounds == resumed and velocity is not None:
-                descent.velocity.copy_(velocity)
             if rounds <= resumed:
                 continue
             seed = int(np.random.SeedSequence([recipe.seed, rounds]).generate_state(1)[0])
-            patches, labels = (x.reshape(ROUND, recipe.batch, -1) for x in sampler.draw(ROUND * recipe.batch, seed))
-            descent.run(patches, labels, rates)
+            patches, labels = (x.split(recipe.batch) for x in sampler.draw(_STEPS_PER_ROUND * recipe.batch, seed))
+            for step, batch, targets in zip(range(first, steps), patches, labels, strict=False):
+                take_step(optimiser, loss(batch, targets), recipe.learning_rate * one_cycle(step, steps))
             if time.monotonic() - last_save >= CHECKPOINT_SECONDS:
-                checkpoint.save(rounds, {**everything.state_dict(), "velocity": descent.velocity})
+                checkpoint.store(rounds, everything, optimisers)
                 last_save = time.monotonic()
-            progress(stage, min((index + 1) * ROUND, steps), steps)
-        if not descent.weights.isfinite().all():
+            progress(stage, min(first + _STEPS_PER_ROUND, steps), steps)
+        if not all(weight.isfinite().all() for weight in module.parameters()):
             checkpoint.remove()
             raise RetivasError(f"training diverged in {stage}: lower the learning rate")
     return network

@@ -1,55 +1,107 @@
-"""The crops that each network learns from. The photograph is degraded; the other channels move with it."""
+"""The crops that each network learns from. The photograph is degraded; the labels stay those of the clean crop."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import cv2
+import numpy as np
+from numpy.random import Generator
 
 from retivas.training.default.degrade import Degrader
+from retivas.training.default.squares import ARTERY, CROSSING, VESSEL, VISIBLE, Square
+from retivas.training.default.textures import coordinates
 
-Augment = Callable[[Tensor, Degrader], Tensor]
-"""Changes (N, C, S, S) crops whose first channels are red, green, blue, field and the first target."""
-
-
-def of_vessels(crops: Tensor, degrade: Degrader) -> Tensor:
-    beyond, vessels = _above_and_below(degrade), crops[:, 4:5]
-    pixels = degrade.reflex(crops[:, :3], vessels)
-    field, found = _fields(crops[:, 3:4], beyond, degrade)
-    pixels, blur = degrade.focus(degrade.retina(pixels, field), 3.2)
-    # People draw a vessel as wide as it looks, so its label grows with the blur.
-    vessels = vessels.lerp(functional.max_pool2d(vessels, 3, 1, 1), (blur / 5).clamp(0, 1))
-    return torch.cat([degrade.camera(pixels * field), found, vessels, crops[:, 5:]], 1)
+_CLEAN_SHARE = 0.3
+_WEIGHT_PER_BLUR = 0.1
+"""How much more a vessel's pixels weigh for each pixel of blur, so that doubt does not shrink the mask."""
 
 
-def of_overviews(crops: Tensor, degrade: Degrader) -> Tensor:
-    """Each crop stands for a whole photograph, and so gets a round field of its own."""
-    circle = degrade.axis**2 + degrade.axis[:, None] ** 2 < 1
-    field, found = _fields(crops[:, 3:4] * circle, _above_and_below(degrade), degrade)
-    pixels, _ = degrade.focus(degrade.retina(crops[:, :3], field, smaller=3), 1.2)
-    return torch.cat([degrade.camera(pixels * field), found, crops[:, 4:]], 1)
+def vessel_crop(crop: Square, rng: Generator, harshness: float, choroids: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Return the picture, and the targets and weights from 0 to 1, each (S, S, 4)."""
+    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
+    targets, weights = (list(cv2.split(maps / np.float32(255))) for maps in (crop.targets, crop.weights))
+    if degrade.sometimes(0.08):
+        kept = 1 - degrade.erase_vessels(targets[VESSEL])
+        targets[VESSEL] *= kept
+        weights[ARTERY] *= kept
+        weights[CROSSING] *= kept
+    if degrade.sometimes(0.25):
+        degrade.reflex(targets[VESSEL])
+    found = _cut_field(degrade, _above_and_below(degrade))
+    degrade.lesions()
+    if degrade.sometimes(0.3):
+        degrade.tessellate(choroids)
+    _relight(degrade)
+    if degrade.sometimes(0.12):
+        degrade.lashes()
+    if degrade.sometimes(0.04):
+        degrade.burn()
+    if degrade.sometimes(0.2):
+        degrade.obscure()
+    degrade.focus(3)
+    picture = _picture(degrade, found)
+
+    visible = degrade.visible()
+    targets[VISIBLE] *= visible
+    weights[VISIBLE] = np.maximum(weights[VISIBLE], 1 - visible)
+    weights[VESSEL] *= 1 + _WEIGHT_PER_BLUR * degrade.blur * targets[VESSEL]
+    for target in (VESSEL, ARTERY, CROSSING):
+        weights[target] *= 0.25 + 0.75 * visible
+    return [picture, cv2.merge(targets), cv2.merge([weight * found for weight in weights])]
 
 
-def of_close_ups(crops: Tensor, degrade: Degrader) -> Tensor:
-    """Some show a pale patch that is no disc, some are overexposed, and the field's edge runs through some."""
-    sampler, axis = degrade.sampler, degrade.axis
-    pixels = degrade.decoy(crops[:, :3], crops[:, 4:5])
-    beyond = axis[:, None] + sampler.uniform(0, 0.2) * axis**2 > sampler.uniform(-0.1, 0.8)
-    field, found = _fields(crops[:, 3:4], beyond, degrade)
-    pixels, _ = degrade.focus(degrade.burn(degrade.retina(pixels, field), field), 3.2)
-    return torch.cat([degrade.camera(pixels * field), found, crops[:, 4:]], 1)
+def overview_crop(crop: Square, rng: Generator, harshness: float) -> list[np.ndarray]:
+    """As `vessel_crop`. Each crop stands for a whole photograph, and so gets a round field of its own."""
+    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
+    degrade.field &= np.hypot(*coordinates(degrade.size)) < 1
+    found = _cut_field(degrade, _above_and_below(degrade))
+    degrade.lesions(smaller=3)
+    if degrade.sometimes(0.25):
+        degrade.tessellate((), smaller=3)
+    _relight(degrade)
+    degrade.focus(1.2)
+    return _with_labels(crop, _picture(degrade, found))
 
 
-def _above_and_below(degrade: Degrader) -> Tensor:
-    return degrade.axis.abs()[:, None] > degrade.sampler.uniform(0.7, 0.95)
+def close_up_crop(crop: Square, rng: Generator, harshness: float) -> list[np.ndarray]:
+    """As `vessel_crop`. Some show a pale patch that is no disc, some are overexposed, and the field ends in some."""
+    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
+    if crop.targets[..., 0].max() < 128 and rng.random() < 0.7:
+        degrade.decoy()
+    x, y = coordinates(degrade.size)
+    found = _cut_field(degrade, y + rng.uniform(0, 0.2) * x**2 > rng.uniform(-0.1, 0.8))
+    degrade.lesions()
+    _relight(degrade)
+    if rng.random() < 0.35:
+        degrade.burn()
+    degrade.focus(2.4)
+    return _with_labels(crop, _picture(degrade, found))
 
 
-def _fields(field: Tensor, beyond: Tensor, degrade: Degrader) -> tuple[Tensor, Tensor]:
-    """The field, now and then without what lies `beyond`; and the same as the field finder might give it.
+def _relight(degrade: Degrader) -> None:
+    degrade.recolour()
+    if degrade.sometimes(0.5):
+        degrade.haze()
+
+
+def _above_and_below(degrade: Degrader) -> np.ndarray:
+    return np.abs(coordinates(degrade.size)[1]) > degrade.rng.uniform(0.7, 0.95)
+
+
+def _cut_field(degrade: Degrader, beyond: np.ndarray) -> np.ndarray:
+    """Now and then take what lies `beyond` out of the field. Return the field as the field finder might give it.
 
     That may take in a little of the dark rim, or stop short of it.
     """
-    sampler = degrade.sampler
-    field = field * ~(beyond & sampler.chance(0.15))
-    soft = functional.avg_pool2d(field, 7, 1, 3, count_include_pad=False)
-    return field, (soft > torch.where(sampler.chance(0.5), 0.5, sampler.uniform(0.02, 0.98))).float()
+    rng = degrade.rng
+    if rng.random() < 0.1:
+        degrade.field &= ~beyond
+    soft = cv2.blur(degrade.field.view(np.uint8) * np.uint8(255), (7, 7))
+    return soft > (127 if rng.random() < 0.5 else rng.uniform(5, 250))
+
+
+def _picture(degrade: Degrader, field: np.ndarray) -> np.ndarray:
+    return cv2.merge([*cv2.split(degrade.record()), field * np.uint8(255)])
+
+
+def _with_labels(crop: Square, picture: np.ndarray) -> list[np.ndarray]:
+    return [picture, crop.targets / np.float32(255), crop.weights / np.float32(255) * (picture[..., 3:] > 0)]

@@ -1,33 +1,39 @@
 """Gathering several data sets into one list of photographs, each with all of its labels."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-import torch
 
-from retivas.core.types import Fundus, Progress
+from retivas.core.frame import Frame
+from retivas.core.types import Progress
 from retivas.datasets import Dataset, Example
 from retivas.errors import InputError
 from retivas.fundus import fingerprint, prepare
 from retivas.images import read_photograph
+from retivas.segment.inputs import working_picture
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
-    squares: list[torch.Tensor]
-    fingerprints: list[str]
+class Photo:
+    """An example with its photograph read, and kept at the working size only."""
+
+    example: Example
+    frame: Frame
+    picture: np.ndarray
+    grey: bool
+    fingerprint: str
 
 
 def merged(examples: Sequence[Example]) -> list[Example]:
-    """One example per photograph, so that DRIVE's vessels and RITE's arteries are learnt together."""
+    """Return one example per photograph, so that DRIVE's vessels and RITE's arteries are learnt together."""
     by_image: dict[Any, Example] = {}
     for example in examples:
         first = by_image.setdefault(example.image.resolve(), example)
         added = {f.name: getattr(example, f.name) for f in fields(example) if getattr(first, f.name) is None}
-        by_image[example.image.resolve()] = replace(first, **added)
+        fit = first.fit_for_width and example.fit_for_width
+        by_image[example.image.resolve()] = replace(first, **added, fit_for_width=fit)
     return list(by_image.values())
 
 
@@ -39,28 +45,21 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list
     return [e for e in examples if e.subject not in held], [e for e in examples if e.subject in held]
 
 
-def load(examples: Sequence[Example], square: Callable[[Example, Fundus], np.ndarray], progress: Progress) -> Corpus:
-    """Read every example through the product's own field finder, onto the GPU if there is one."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-
-    def read(example: Example) -> tuple[torch.Tensor, str]:
+def load(examples: Sequence[Example], progress: Progress) -> list[Photo]:
+    """Read every example's photograph through the product's own field finder."""
+    photos = []
+    for example in examples:
         try:
             fundus = prepare(read_photograph(example.image).pixels)
-            return torch.from_numpy(square(example, fundus)).to(device), fingerprint(fundus)
         except InputError as error:
             raise InputError(f"{example.name}: {error}") from error
-
-    loaded = Corpus([], [])
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        for done, (tensor, mark) in enumerate(pool.map(read, examples), 1):
-            loaded.squares.append(tensor)
-            loaded.fingerprints.append(mark)
-            progress("reading photographs", done, len(examples))
-    return loaded
+        photos.append(Photo(example, fundus.frame, working_picture(fundus), fundus.grey, fingerprint(fundus)))
+        progress("reading photographs", len(photos), len(examples))
+    return photos
 
 
 def credits(datasets: Sequence[Dataset], used: Sequence[Example]) -> list[dict[str, Any]]:
-    """The card's row for each data set that gave a photograph."""
+    """Return the card's row for each data set that gave a photograph."""
     images = {example.image.resolve() for example in used}
     counts = [sum(example.image.resolve() in images for example in dataset.examples) for dataset in datasets]
     return [

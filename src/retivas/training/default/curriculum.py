@@ -1,22 +1,22 @@
 """A series of training stages that ends in one model file, and that can be taken up again after a kill."""
 
 import hashlib
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from retivas.core.types import Fundus, Progress
+from retivas.core.types import Progress
 from retivas.datasets import Example
 from retivas.training.checkpoints import Checkpoint, settings_key
-from retivas.training.default import corpus
-from retivas.training.default.fit import Stage, fit
-from retivas.training.default.network import UNet
-from retivas.training.default.outliner import Outliner
+from retivas.training.default.corpus import Photo
+from retivas.training.default.crops import Cropping, cut
+from retivas.training.default.fit import Draw, Loss, Network, Stage, fit
+from retivas.training.default.squares import Square
 
 
 @dataclass
@@ -29,35 +29,22 @@ class Curriculum:
     key: str = ""
     """A digest of all that came before, so that a checkpoint is used only after the same start."""
     stages: list[Stage] = field(default_factory=list)
+    networks: list[Network] = field(default_factory=list)
+    """The network that each stage trained."""
     fingerprints: dict[str, None] = field(default_factory=dict)
 
-    def train(
-        self,
-        network: UNet | Outliner,
-        stage: Stage,
-        examples: Sequence[Example],
-        square: Callable[[Example, Fundus], np.ndarray],
-        odds: Callable[[Example], float] = lambda example: 1.0,
-    ) -> None:
-        loaded = corpus.load(examples, square, self.progress)
-        self.fingerprints |= dict.fromkeys(loaded.fingerprints)
+    def train(self, network: Network, stage: Stage, photos: Sequence[Photo], draw: Draw, loss: Loss) -> None:
+        """Take a network through one stage, whose examples `draw` makes out of `photos`."""
+        self.fingerprints |= dict.fromkeys(photo.fingerprint for photo in photos)
         stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
-        settings = asdict(stage) | {"augment": stage.augment.__name__}
-        self.key = settings_key(self.key, self.seed, list(map(_contents, examples)), settings)
-        chances, seed = np.array(list(map(odds, examples))), 10 * self.seed + len(self.stages)
-        fit(network, loaded.squares, chances, stage, self._checkpoint(stage), seed, self.progress)
+        self.key = settings_key(self.key, self.seed, [_contents(photo.example) for photo in photos], asdict(stage))
+        fit(network, draw, loss, stage, self._checkpoint(stage), 10 * self.seed + len(self.stages), self.progress)
         self.stages.append(stage)
+        self.networks.append(network)
 
     def record(self) -> dict[str, Any]:
-        """What the card says of the training."""
-        stages = {s.name: f"{s.steps} steps of {s.batch} crops of {s.views.size} px" for s in self.stages}
-        return {"seed": self.seed} | stages
-
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A path for a model that is not final."""
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder) / "draft.onnx"
+        """Return what the card says of the training."""
+        return {"seed": self.seed} | {stage.name: f"{stage.steps} steps of {stage.batch}" for stage in self.stages}
 
     def finish(self) -> None:
         for stage in self.stages:
@@ -67,6 +54,23 @@ class Curriculum:
         return Checkpoint.beside(self.output.with_name(f"{self.output.name}.{stage.name.replace(' ', '-')}"), self.key)
 
 
+def crops_of(
+    squares: Sequence[Square],
+    cropping: Cropping,
+    augment: Callable[..., list[np.ndarray]],
+    odds: Sequence[float] | None = None,
+    **options: object,
+) -> Draw:
+    """Return what draws a square in proportion to its `odds`, cuts a crop from it, and augments that with `options`."""
+    chances = None if odds is None else np.divide(odds, sum(odds))
+    changed = partial(augment, **options)
+
+    def draw(rng: Generator) -> list[np.ndarray]:
+        return changed(cut(squares[rng.choice(len(squares), p=chances)], cropping, rng), rng)
+
+    return draw
+
+
 def _contents(example: Example) -> list[object]:
-    """What was given, wherever it lies. Labels that a model adds are left out, as they differ between processors."""
+    """Return what was given, wherever it lies. Labels that a model adds differ between processors, and are left out."""
     return [hashlib.sha256(v.read_bytes()).hexdigest() if isinstance(v, Path) else v for v in astuple(example)]

@@ -1,145 +1,221 @@
-"""Making other eyes, other cameras and worse photographs out of a batch of crops."""
+"""Making other eyes, other cameras and worse photographs out of a crop."""
 
-import math
+from collections.abc import Sequence
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import cv2
+import numpy as np
+from numpy.random import Generator
 
-from retivas.training.default.crops import centres
-from retivas.training.default.sampler import Sampler
+from retivas.training.default.textures import (
+    as_bytes,
+    blend,
+    blurred,
+    colour,
+    coordinates,
+    equalised,
+    eyelashes,
+    grain,
+    log_uniform,
+    mean_nearby,
+    smooth_noise,
+    soft_step,
+    turned_coordinates,
+    winding_lines,
+)
 
-
-def _mean_in_field(pixels: Tensor, field: Tensor) -> Tensor:
-    return ((pixels * field).sum((2, 3), keepdim=True) + 1) / (field.sum((2, 3), keepdim=True) + 1)
+_BLOOD, _EXUDATE, _CHOROID = colour(0.4, 1.0, 0.7), colour(0.45, 1.0, 0.5), colour(1.0, 0.75, 0.4)
+_VESSEL_CONTRAST, _MIN_SIGNAL_TO_NOISE = 0.1, 2.5
+"""A retina counts as visible where a vessel of this contrast would stand this far above the noise."""
 
 
 class Degrader:
-    """Changes to one batch of (N, 3, size, size) pixels from 0 to 1. Each crop has one strength for them all."""
+    """Changes one crop step by step, and keeps account of what is left to be seen in it.
 
-    def __init__(self, sampler: Sampler, size: int, harshness: float, clean: Tensor | float) -> None:
-        """`clean` is each crop's chance of staying nearly as it is. A few of the others become very poor."""
-        self.sampler, self.size, device = sampler, size, sampler.device
-        degraded = sampler.uniform(0.3, 1) * torch.where(sampler.chance(0.15), 1.8, 1.0)
-        self.strength = (torch.where(sampler.chance(clean), 0.12, degraded) * harshness).clamp(max=1.1)
-        self.axis = centres(size, device)
-        index = torch.arange(8.0, device=device)
-        self.dct = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) / 2
-        self.dct[0] /= math.sqrt(2)
-        self.jpeg_steps = (1 + 0.6 * (index + index[:, None]))[None, None, None, :, None, :]
-        self.blood, self.exudate, self.choroid, self.contrast_spread = (
-            torch.tensor(colour, device=device).view(1, 3, 1, 1)
-            for colour in ((0.4, 1.0, 0.7), (0.45, 1.0, 0.5), (1.0, 0.75, 0.4), (0.55, 0.0, 0.7))
+    `pixels` are (S, S, 3) from 0 to 1. One strength, drawn at the start, scales most of the changes.
+    """
+
+    def __init__(self, picture: np.ndarray, rng: Generator, harshness: float, clean_share: float) -> None:
+        self.rng, self.size = rng, len(picture)
+        self.pixels = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB) / np.float32(255)
+        self.field = picture[..., 3] > 127
+        self.clean = rng.random() < clean_share
+        degraded = rng.uniform(0.3, 1) * (1.8 if rng.random() < 0.15 else 1)
+        self.strength = min((0.12 if self.clean else degraded) * harshness, 1.1)
+        self.blur = 0.0
+        """The standard deviation, in pixels, of all blur that was added."""
+        self.noise = 0.5 / 255
+        self.transmission = np.ones((self.size, self.size), np.float32)
+        """The share of the retina's light that gets through a shadow or a flare."""
+        self._signal: np.ndarray | None = None
+
+    def sometimes(self, probability: float) -> bool:
+        """Return True with this probability, but never for a crop that is to stay nearly clean."""
+        return self.rng.random() < probability and not self.clean
+
+    def reflex(self, vessels: np.ndarray) -> None:
+        """Paint a bright streak along wide veins as well as arteries, as young and dark eyes have."""
+        depth = cv2.blur(cv2.blur(vessels, (7, 7)), (3, 3))
+        streak = ((depth - self.rng.uniform(0.75, 0.92)) * 8).clip(0, 1)
+        self.pixels *= 1 + streak[..., None] * (_BLOOD * self.rng.uniform(0, 0.16))
+
+    def erase_vessels(self, vessels: np.ndarray) -> np.ndarray:
+        """Paint out the vessels of a wide region, to leave clear retina that has few. Return the region."""
+        rng = self.rng
+        region = soft_step(smooth_noise(rng, self.size, 260) + rng.uniform(-0.3, 0.8), 0.06)
+        covered = blurred(cv2.dilate((vessels > 0.1).astype(np.float32), np.ones((7, 7), np.uint8)), 1)
+        retina = mean_nearby(self.pixels, (covered < 0.3) * self.field.astype(np.float32), 6)
+        texture = np.roll((self.pixels - retina) * (1 - covered)[..., None], rng.integers(20, 60, 2), (0, 1))
+        self.pixels = blend(self.pixels, retina + texture.clip(-0.02, 0.02), covered * region)
+        return region
+
+    def decoy(self) -> None:
+        """Paint a pale round patch, like a scar or a lens flare, near the middle."""
+        rng, (x, y) = self.rng, coordinates(self.size)
+        from_centre = np.hypot(x - rng.uniform(-0.15, 0.15), y - rng.uniform(-0.15, 0.15))
+        from_centre += smooth_noise(rng, self.size, 24) * rng.uniform(0, 0.07)
+        patch = ((rng.uniform(0.3, 0.65) - from_centre) / rng.uniform(0.03, 0.35)).clip(0, 1)
+        pale = (_EXUDATE + colour(*rng.normal(0, 0.15, 3))) * rng.uniform(0.2, 1.1)
+        self.pixels = (self.pixels + patch[..., None] * pale * (self.pixels if rng.random() < 0.5 else 0.35)).clip(0, 1)
+
+    def lesions(self, smaller: int = 1) -> None:
+        """Paint haemorrhages, exudates and mottling, `smaller` times smaller than in the working frame."""
+        rng, size = self.rng, self.size // 2
+
+        def blobs(cell: int, level: float) -> np.ndarray:
+            shape = smooth_noise(rng, size, max(cell / smaller, 2))
+            shape += 0.35 * smooth_noise(rng, size, 2) + 0.6 * smooth_noise(rng, size, 48)
+            return ((shape - level - rng.uniform(0, 0.8)) * rng.uniform(1, 5)).clip(0, 1)
+
+        change = np.ones((size, size, 3), np.float32)
+        if self.sometimes(0.18):
+            change -= np.maximum(blobs(4, 2.0), blobs(14, 1.7))[..., None] * (_BLOOD * rng.uniform(0.1, 0.5))
+        if self.sometimes(0.18):
+            change += np.maximum(blobs(3, 1.6), blobs(16, 1.9))[..., None] * (_EXUDATE * rng.uniform(0.1, 0.9))
+        if self.sometimes(0.15):
+            mottling = smooth_noise(rng, size, 15 / smaller) + 0.5 * smooth_noise(rng, size, 6 / smaller)
+            change += mottling[..., None] * (_CHOROID * rng.uniform(0, 0.14) * self.strength)
+        self.pixels *= cv2.resize(change, (self.size, self.size))
+
+    def tessellate(self, choroids: Sequence[np.ndarray], smaller: int = 1) -> None:
+        """Let a choroid show through: one of the real `choroids`, or drawn vessels, pale or red."""
+        rng, size = self.rng, self.size // 2
+        if choroids and rng.random() < 0.55:
+            choroid = choroids[int(rng.integers(len(choroids)))]
+            centre = (len(choroid) * rng.uniform(0.32, 0.68, 2)).tolist()
+            move = cv2.getRotationMatrix2D(centre, rng.uniform(0, 360), log_uniform(rng, 0.8, 1.5))
+            move[:, 2] += size / 2 - np.array(centre)
+            change = cv2.warpAffine(choroid, move, (size, size), flags=cv2.INTER_CUBIC) * rng.uniform(0.4, 1.2)
+        else:
+            widest = rng.uniform(3, 10) / smaller
+            lines = winding_lines(rng, size, int(rng.integers(8, 70)), (widest / 3, widest), rng.uniform(0.1, 0.4))
+            lines = blurred(lines, rng.uniform(0.7, 1.8)) * (0.8 + 0.3 * smooth_noise(rng, size, 60))
+            pale = colour(1, rng.uniform(0.2, 0.9), rng.uniform(0, 0.5)) * rng.uniform(0.08, 0.4)
+            red = colour(rng.uniform(-0.25, 0.15), -1, rng.uniform(-1, -0.5)) * rng.uniform(0.04, 0.2)
+            change = (lines - lines.mean())[..., None] * (pale if rng.random() < 0.65 else red)
+        self.pixels *= cv2.resize(np.exp(change), (self.size, self.size))
+
+    def recolour(self) -> None:
+        """Change how much contrast red and blue carry, the colour balance, the gamma and the evenness of the light."""
+        rng, strength = self.rng, self.strength
+        level = colour(*cv2.mean(self.pixels, self.field.view(np.uint8))[:3]) + 0.01
+        contrast = np.exp(strength * (rng.normal(0, (0.55, 0, 0.7)) + rng.normal(0, 0.25) + rng.normal(0, 0.12, 3)))
+        mixing = np.eye(3) + 0.07 * strength * rng.normal(size=(3, 3))
+        exposure = rng.normal(0, 0.25, 3) + rng.uniform(-1.1, 0.25)
+        light = rng.normal(0, 0.25, (4, 4, 1)) + rng.normal(0, 0.06, (4, 4, 3)) + exposure
+        gain = (level * np.exp(light * strength)).astype(np.float32)
+        logs = cv2.log(np.maximum(self.pixels, 2e-3))
+        logs = cv2.transform(logs, np.column_stack([np.diag(contrast), -contrast * np.log(level)]))
+        self.pixels = cv2.transform(cv2.exp(logs) * cv2.resize(gain, (self.size, self.size)), mixing)
+
+    def lashes(self) -> None:
+        """Cast the shadows of eyelashes, sharp or soft, grey or lit by the flash."""
+        rng = self.rng
+        widest = rng.uniform(3, 14)
+        hairs = np.rot90(eyelashes(rng, self.size, (widest / 2, widest)), int(rng.integers(4)))
+        hairs = blurred(np.ascontiguousarray(hairs), log_uniform(rng, 1, 6))
+        depth = rng.uniform(0.12, 0.6) if rng.random() < 0.85 else -rng.uniform(0.1, 0.5)
+        self.pixels *= (1 - depth * hairs)[..., None]
+
+    def burn(self) -> None:
+        """Overexpose. The disc's edge is plainest in red, which is the first colour to burn out."""
+        rng = self.rng
+        gain = max(rng.uniform(0.75, 1.4) / (cv2.mean(self.pixels, self.field.view(np.uint8))[0] + 0.01), 1)
+        self.pixels = (self.pixels * colour(gain, gain ** rng.uniform(0.2, 1), rng.uniform(0, 1.5))).clip(0, 1)
+
+    def haze(self) -> None:
+        """Veil the whole crop, as a cataract does."""
+        rng = self.rng
+        share = ((rng.uniform(0, 0.7) + 0.12 * smooth_noise(rng, self.size, self.size / 2)) * self.strength).clip(
+            0, 0.8
         )
+        level = colour(*cv2.mean(self.pixels, self.field.view(np.uint8))[:3])
+        veil = (level + (level.mean() - level) * rng.random()) * rng.uniform(0.8, 1.5)
+        self._signal = self.pixels[..., 1] * (1 - share)
+        self.pixels = blend(self.pixels, veil, share)
 
-    def reflex(self, pixels: Tensor, vessels: Tensor) -> Tensor:
-        """A bright streak along wide veins as well as arteries, as young and dark eyes have."""
-        depth = functional.avg_pool2d(functional.avg_pool2d(vessels, 7, 1, 3), 3, 1, 1)
-        streak = ((depth - self.sampler.uniform(0.75, 0.92)) * 8).clamp(0, 1)
-        return pixels * (1 + streak * self.blood * self.sampler.uniform(0, 0.16) * self._sometimes(0.3))
-
-    def decoy(self, pixels: Tensor, disc: Tensor) -> Tensor:
-        """A pale round patch, like a scar or a lens flare, in the middle of most crops that show no disc."""
-        sampler = self.sampler
-        from_centre = torch.hypot(
-            self.axis - sampler.uniform(-0.15, 0.15), self.axis[:, None] - sampler.uniform(-0.15, 0.15)
+    def obscure(self) -> None:
+        """Hide part of the retina in a shadow or under a flare, such as a small pupil or a lid gives."""
+        rng, size = self.rng, self.size
+        x, y = turned_coordinates(rng, size)
+        inside = (
+            x + rng.uniform(-0.4, 0.6) * y**2 if rng.random() < 0.65 else np.hypot(x, y * rng.uniform(0.6, 1)) - 0.5
         )
-        from_centre = from_centre + sampler.noise(24, self.size) * sampler.uniform(0, 0.07)
-        patch = ((sampler.uniform(0.3, 0.65) - from_centre) / sampler.uniform(0.03, 0.35)).clamp(0, 1)
-        patch = patch * (sampler.chance(0.7) & (disc.amax((2, 3), keepdim=True) < 0.5))
-        pale = (self.exudate + 0.15 * sampler.normal(3, 1, 1)) * sampler.uniform(0.2, 1.1)
-        return (pixels + patch * pale * torch.where(sampler.chance(0.5), pixels, 0.35)).clamp(0, 1)
+        inside = rng.uniform(-0.8, 0.3) - inside + 0.1 * smooth_noise(rng, size, size / 3)
+        depth = soft_step(inside, log_uniform(rng, 0.12, 1.2))
+        self.transmission = log_uniform(rng, 0.015, 0.4) ** depth
+        if rng.random() < 0.65:
+            stray = colour(*rng.uniform(0.5, 1.2, 3)) * rng.uniform(0, 0.08)
+        else:
+            stray = colour(*rng.uniform((0.6, 0.65, 0.3), (1.1, 1, 1))) * rng.uniform(0.3, 1.1)
+        if rng.random() < 0.4:
+            self.pixels = blend(self.pixels, blurred(self.pixels, rng.uniform(1.5, 5)), depth**2)
+        self._signal = (self.pixels[..., 1] if self._signal is None else self._signal) * self.transmission
+        self.pixels = blend(self.pixels, stray, 1 - self.transmission)
+        self.noise = rng.uniform(0.6, 1.8) / 255
 
-    def retina(self, pixels: Tensor, field: Tensor, smaller: int = 1) -> Tensor:
-        """Another eye in another light. What is painted is `smaller` times smaller than in the working frame."""
-        return self._light(self._pigment(self._lesions(pixels, smaller), field))
+    def focus(self, most: float) -> None:
+        """Blur by up to `most` pixels, or take at a lower resolution, and sharpen."""
+        rng = self.rng
+        if self.sometimes(0.5):
+            self.blur = log_uniform(rng, most / 6, most)
+            if rng.random() < 0.7:
+                self.pixels = blurred(self.pixels, self.blur)
+            else:
+                aperture = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(1.8 * self.blur) + 1,) * 2)
+                self.pixels = cv2.filter2D(self.pixels, -1, aperture / np.float32(aperture.sum()))
+        if self.sometimes(0.22):
+            self.pixels += (self.pixels - blurred(self.pixels, rng.uniform(0.2, 1) * most)) * rng.uniform(0.3, 1.6)
 
-    def _lesions(self, pixels: Tensor, smaller: int) -> Tensor:
-        """Haemorrhages, exudates, choroidal vessels and mottling, painted at half resolution."""
-        sampler, size = self.sampler, self.size // 2
+    def record(self) -> np.ndarray:
+        """Return the 8-bit pixels that a camera stores: coarse, noisy, monochrome, compressed or equalised."""
+        rng, size = self.rng, self.size
+        pixels, sensor = self.pixels * self.field[..., None], size
+        if self.sometimes(0.25):
+            sensor = int(size * rng.uniform(0.42, 0.9))
+            pixels = cv2.resize(blurred(pixels, 0.3 * size / sensor), (sensor, sensor))
+            self.blur = float(np.hypot(self.blur, 0.4 * size / sensor))
+        self.noise += 0.025 * rng.random() ** 4 * self.strength
+        noise = grain(rng, size)
+        noise = noise if rng.random() < 0.5 else 1.4 * cv2.resize(noise[: size // 2, : size // 2], (size, size))
+        stored = as_bytes(pixels + noise[:sensor, :sensor] * (0.3 * self.noise if self.clean else self.noise))
+        if self.sometimes(0.05):
+            grey = stored[..., 1] if rng.random() < 0.6 else cv2.cvtColor(stored, cv2.COLOR_RGB2GRAY)
+            stored = np.dstack([grey] * 3)
+        if self.sometimes(0.4):
+            quality = int(rng.uniform(40 if sensor == size else 70, 95))
+            encoded = cv2.imencode(".jpg", cv2.cvtColor(stored, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
+            stored = np.asarray(cv2.imdecode(encoded[1], cv2.IMREAD_COLOR_RGB))
+            self.noise = float(np.hypot(self.noise, (100 - quality) / 50 / 255))
+        if self.sometimes(0.12):
+            stored = equalised(stored, rng, 3)
+        return cv2.resize(stored, (size, size), interpolation=cv2.INTER_CUBIC)
 
-        def blobs(cell: int, level: float) -> Tensor:
-            shape = (
-                sampler.noise(max(cell // smaller, 2), size)
-                + 0.35 * sampler.noise(2, size)
-                + 0.6 * sampler.noise(48, size)
-            )
-            return ((shape - level - sampler.uniform(0, 0.8)) * sampler.uniform(1, 5)).clamp(0, 1)
-
-        dark = torch.maximum(blobs(4, 2.0), blobs(14, 1.7)) * sampler.uniform(0.1, 0.5) * self._sometimes(0.35)
-        bright = torch.maximum(blobs(3, 1.6), blobs(16, 1.9)) * sampler.uniform(0.1, 0.9) * self._sometimes(0.35)
-        bands = torch.exp(-((sampler.noise(21 // smaller, size) / sampler.uniform(0.15, 0.5)) ** 2))
-        bands = bands * sampler.uniform(-0.06, 0.25) * self._sometimes(0.25)
-        mottling = (sampler.noise(15 // smaller, size) + 0.5 * sampler.noise(6 // smaller, size)) * sampler.uniform(
-            0, 0.14
+    def visible(self) -> np.ndarray:
+        """Return how surely a vessel could still be seen at each pixel, if it could before. Call it after `record`."""
+        if self._signal is None or self.transmission.min() > 0.6:
+            return np.ones_like(self.transmission)
+        signal = _VESSEL_CONTRAST * blurred(self._signal.clip(1e-4), 12)
+        noise = np.hypot(0.6 * self.noise, 0.008 * blurred(self.pixels[..., 1], 12))
+        return np.maximum(
+            soft_step(np.log(signal / noise / _MIN_SIGNAL_TO_NOISE), 0.8), soft_step(self.transmission - 0.45, 0.15)
         )
-        bands = bands + mottling * self.strength * self._sometimes(0.3)
-        change = 1 - dark * self.blood + bright * self.exudate + bands * self.choroid
-        return pixels * functional.interpolate(change, scale_factor=2.0, mode="bilinear")
-
-    def _pigment(self, pixels: Tensor, field: Tensor) -> Tensor:
-        """How much contrast red and blue carry, which differs most between dark and light fundi."""
-        level = _mean_in_field(pixels, field)
-        contrast = (self.contrast_spread * self.sampler.normal(3, 1, 1) * self.strength).exp()
-        return level * (pixels.clamp(min=1e-3) / level) ** contrast
-
-    def _light(self, pixels: Tensor) -> Tensor:
-        """Colour, uneven light and haze."""
-        sampler, strength = self.sampler, self.strength
-        mixing = torch.eye(3, device=sampler.device) + 0.07 * strength[..., 0] * sampler.normal(3, 3, 1)[..., 0]
-        pixels = (mixing[..., None, None] * pixels[:, None]).sum(2).clamp(min=1e-3)
-        pixels = pixels ** (strength * (0.25 * sampler.normal(1, 1, 1) + 0.12 * sampler.normal(3, 1, 1))).exp()
-        level = pixels.mean((2, 3), keepdim=True)
-        light = 0.25 * sampler.normal(1, 4, 4) + 0.06 * sampler.normal(3, 4, 4)
-        light = light + 0.22 * sampler.normal(3, 1, 1) + sampler.uniform(-0.9, 0.35)
-        haze = (
-            (sampler.uniform(0, 0.65) + 0.12 * sampler.normal(1, 4, 4)).clamp(0, 0.8) * strength * sampler.chance(0.5)
-        )
-        veil = torch.lerp(level, level.mean(1, keepdim=True), sampler.uniform(0, 1)) * sampler.uniform(0.8, 1.5)
-        gain = (light * strength).exp()
-        return pixels * self._spread(gain * (1 - haze)) + self._spread(gain * haze * veil)
-
-    def burn(self, pixels: Tensor, field: Tensor) -> Tensor:
-        """Overexposure. The disc's edge is plainest in red, which is the first colour to burn out."""
-        red = _mean_in_field(pixels[:, :1], field)
-        gain = (self.sampler.uniform(0.75, 1.4) / red).clamp(min=1)
-        gains = torch.cat([gain, gain ** self.sampler.uniform(0.2, 1), self.sampler.uniform(0, 1.5)], 1)
-        return torch.where(self.sampler.chance(0.35), (pixels * gains).clamp(0, 1), pixels)
-
-    def focus(self, pixels: Tensor, most: float) -> tuple[Tensor, Tensor]:
-        """Blurred or sharpened pixels, and the blur's standard deviation, which is negative for sharpening."""
-        sigma = self.sampler.uniform(0.4, most) * self.strength.clamp(min=0.3)
-        amount = torch.where(self._sometimes(0.45), 1.0, self.sampler.uniform(-1.2, 0) * self._sometimes(0.4))
-        return torch.lerp(pixels, self._blur(pixels, sigma), amount), sigma * amount
-
-    def camera(self, pixels: Tensor) -> Tensor:
-        """Noise, saturation, monochrome sensors and JPEG."""
-        sampler, size = self.sampler, self.size
-        grain = sampler.normal(3, size, size) * sampler.uniform(0, 1)
-        grain = grain + functional.interpolate(
-            sampler.normal(3, size // 2, size // 2), scale_factor=2.0, mode="bilinear"
-        )
-        pixels = (pixels + grain * (0.03 * sampler.uniform(0, 1) ** 4 * self.strength)).clamp(0, 1)
-        luma = 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
-        chroma = functional.interpolate(functional.avg_pool2d(pixels - luma, 2), scale_factor=2.0, mode="bilinear")
-        blocks = luma.view(sampler.batch, 1, size // 8, 8, size // 8, 8)
-        step = self.jpeg_steps * (sampler.uniform(1, 8) * self.strength / 255)[..., None, None]
-        spectrum = torch.einsum("ui,ncyixj,vj->ncyuxv", self.dct, blocks, self.dct)
-        blocks = torch.einsum("ui,ncyuxv,vj->ncyixj", self.dct, (spectrum / step).round() * step, self.dct)
-        pixels = torch.where(self._sometimes(0.35), blocks.reshape(luma.shape) + chroma, pixels)
-        pixels = torch.where(self._sometimes(0.05), torch.where(sampler.chance(0.6), pixels[:, 1:2], luma), pixels)
-        return (pixels.clamp(0, 1) * 255).round() / 255
-
-    def _blur(self, pixels: Tensor, sigma: Tensor) -> Tensor:
-        kernel = torch.exp(-0.5 * (torch.arange(-7, 8, device=self.sampler.device) / sigma) ** 2)
-        kernel = (kernel / kernel.sum(-1, keepdim=True)).repeat(1, 3, 1, 1).view(-1, 1, 1, 15)
-        planes = functional.pad(pixels, (7, 7, 7, 7), mode="replicate").contiguous().flatten(0, 1)[None]
-        planes = functional.conv2d(planes, kernel, groups=len(kernel))
-        return functional.conv2d(planes, kernel.view(-1, 1, 15, 1), groups=len(kernel)).view(pixels.shape)
-
-    def _spread(self, coarse: Tensor) -> Tensor:
-        return functional.interpolate(coarse, (self.size,) * 2, mode="bilinear", align_corners=True)
-
-    def _sometimes(self, probability: float) -> Tensor:
-        """As `Sampler.chance`, but never for the nearly clean crops."""
-        return self.sampler.chance(probability) & (self.strength > 0.2)

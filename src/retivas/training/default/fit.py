@@ -1,28 +1,32 @@
 """The training loop that every network of the default recipe goes through."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
-from torch.nn import functional
 
 from retivas.core.types import Progress
-from retivas.fundus import WORKING_SIZE
 from retivas.training.checkpoints import Checkpoint
-from retivas.training.default.augment import Augment
-from retivas.training.default.crops import Views, cut, turned
-from retivas.training.default.degrade import Degrader
+from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet
-from retivas.training.default.optimiser import Optimiser
-from retivas.training.default.outliner import Outliner
-from retivas.training.default.sampler import Sampler
-from retivas.training.default.squares import INPUT, TARGETS, WEIGHTS
+from retivas.training.default.optimiser import Muon
+from retivas.training.default.resnet import Gate, Outliner
 
-_WARM_UP = 100
-_CLEAN, _CLEAN_IF_DETAILED = 0.3, 0.7
-"""The share of crops that are hardly degraded. Degrading erases the finest vessels, which only detailed fields show."""
+Network = UNet | Outliner | Gate
+Draw = Callable[[Generator], list[np.ndarray]]
+"""Makes one random example: a picture, and then whatever the loss needs."""
+Loss = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]
+"""Takes a network's outputs, and the rest of a batch of examples."""
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+_WARM_UP_STEPS = 100
+_STEPS_PER_ROUND = 96
+"""Each round of steps is seeded and saved, so that a resumed run draws the same examples."""
 
 
 @dataclass(frozen=True)
@@ -30,73 +34,75 @@ class Stage:
     name: str
     steps: int
     batch: int
-    views: Views
-    augment: Augment
-    emphasis: tuple[float, ...]
-    """Each target's weight in the loss, for as many targets as the network has."""
     rates: tuple[float, float]
-    """The learning rate at the start and at the end."""
+    """Adam's learning rate at the start and at the end. Muon's is four times as high."""
     decay: float = 0.03
-    harshness: float = 0.7
     muon: bool = True
-    """Whether the 3 x 3 kernels learn by Muon, which would wipe out what a pretrained network knows."""
-    repeats: int = 8
-    """How often a crop is learnt from, turned or flipped each time. Making one costs as much as learning from it."""
-    fresh: int = 48
-    """Batches of crops made at a time. Each such round is seeded and saved, so a resumed run draws the same."""
+    """Whether the 3 x 3 kernels learn by Muon, which would wipe out what an ImageNet encoder knows."""
+    uses: int = 4
+    """How often a crop is learnt from, turned or flipped each time, since making one costs as much as a use."""
+
+
+def reduced_precision() -> AbstractContextManager[object]:
+    """Return a context that computes in bfloat16 where the hardware has it, which is nearly twice as fast."""
+    native = torch.cuda.is_bf16_supported() if DEVICE.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+
+
+def as_tensor(array: np.ndarray) -> Tensor:
+    """Return an array on the training device. An (H, W, C) one becomes (C, H, W), and 8-bit values run from 0 to 1."""
+    tensor = torch.from_numpy(np.stack(cv2.split(array)) if array.ndim == 3 else array.copy()).to(DEVICE)
+    return tensor / 255 if array.dtype == np.uint8 else tensor
 
 
 def fit(
-    network: UNet | Outliner,
-    squares: Sequence[Tensor],
-    odds: np.ndarray,
-    stage: Stage,
-    checkpoint: Checkpoint,
-    seed: int,
-    progress: Progress,
+    network: Network, draw: Draw, loss: Loss, stage: Stage, checkpoint: Checkpoint, seed: int, progress: Progress
 ) -> None:
-    """Train `network` in place on the device of `squares`, drawing each square in proportion to its `odds`."""
-    device = squares[0].device
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, stage.decay, stage.muon)
-    emphasis = torch.tensor(stage.emphasis, device=device)
-    state = network.state_dict() | {f"optimiser.{name}": tensor for name, tensor in optimiser.state.items()}
-    done, saved = checkpoint.load()
-    for name, tensor in saved.items():
-        state[name].copy_(tensor)
+    """Train `network` in place, going on from the checkpoint if there is one."""
+    network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    kernels = [weight for weight in weights if stage.muon and weight.shape[2:] == (3, 3)]
+    others = [weight for weight in weights if not (stage.muon and weight.shape[2:] == (3, 3))]
+    pace: dict[torch.optim.Optimizer, int] = {torch.optim.Adam(others, 0, (0.9, 0.99), fused=True): 1}
+    if kernels:
+        pace[Muon(kernels, 0, stage.decay)] = 4
+    done = checkpoint.restore(network, list(pace))
 
     while done < stage.steps:
-        torch.manual_seed(seed * 1_000_003 + done)
-        for crops in _round(network, squares, odds, stage, stage.steps - done):
-            logits = network.logits(crops[:, INPUT].contiguous(memory_format=torch.channels_last))
-            targets, weights = (crops[:, part][:, : len(emphasis)] for part in (TARGETS, WEIGHTS))
-            losses = functional.binary_cross_entropy_with_logits(
-                logits.contiguous(), targets, weights, reduction="none"
-            )
+        rng = np.random.default_rng([seed, done])
+        for inputs, answers in _round(network, draw, stage, min(_STEPS_PER_ROUND, stage.steps - done), rng):
+            with reduced_precision():
+                outputs = network(*inputs)
             network.zero_grad()
-            (losses.mean((0, 2, 3)) * emphasis).sum().backward()
+            loss([output.float() for output in outputs], answers).backward()
             rate = float(np.interp(done, (0, stage.steps), stage.rates))
             done += 1
-            optimiser.step(rate * min(done / min(_WARM_UP, 0.1 * stage.steps), 1))
+            for optimiser, factor in pace.items():
+                for group in optimiser.param_groups:
+                    group["lr"] = factor * rate * min(done / min(_WARM_UP_STEPS, 0.1 * stage.steps), 1)
+                optimiser.step()
             progress(stage.name, done, stage.steps)
-        checkpoint.save(done, state)
+        checkpoint.store(done, network, list(pace))
 
 
 def _round(
-    network: UNet | Outliner, squares: Sequence[Tensor], odds: np.ndarray, stage: Stage, most: int
-) -> Iterator[Tensor]:
-    """Up to `most` batches of normalised crops, made once and shown in several of a square's eight positions."""
-    sampler = Sampler(stage.batch, squares[0].device)
-    made: list[Tensor] = []
-    for _ in range(min(stage.fresh, most)):
-        chosen = [squares[index] for index in torch.multinomial(torch.tensor(odds), stage.batch, True).tolist()]
-        clean = [_CLEAN_IF_DETAILED if square.shape[-1] > WORKING_SIZE else _CLEAN for square in chosen]
-        chances = torch.tensor(clean, device=sampler.device).view(-1, 1, 1, 1)
-        degrade = Degrader(sampler, stage.views.size, stage.harshness, chances)
-        crops = stage.augment(cut(chosen, stage.views, sampler), degrade)
-        crops[:, WEIGHTS] *= crops[:, 3:4]
-        crops[:, INPUT] = network.normalise(crops[:, INPUT])
-        made += crops
-    batches = [(echo, batch) for echo in range(stage.repeats) for batch in torch.randperm(len(made)).split(stage.batch)]
-    for echo, batch in batches[:most]:
-        yield torch.stack([turned(made[index], echo + index) for index in batch.tolist()])
+    network: Network, draw: Draw, stage: Stage, steps: int, rng: Generator
+) -> Iterator[tuple[list[Tensor], list[Tensor]]]:
+    """Yield `steps` batches, each as the normalised inputs and what the loss needs."""
+    made = []
+    for _ in range(-(-steps // stage.uses) * stage.batch):
+        picture, *answers = draw(rng)
+        inputs = network.inputs(picture)
+        made.append(list(map(as_tensor, inputs + answers)))
+    starts = rng.integers(8, size=len(made))
+    order = [(index, use) for use in range(stage.uses) for index in rng.permutation(len(made))]
+    for step in range(steps):
+        chosen = [
+            [turned(part, int(starts[index]) + 3 * use) for part in made[index]] if stage.uses > 1 else made[index]
+            for index, use in order[step * stage.batch : (step + 1) * stage.batch]
+        ]
+        batch = [torch.stack(parts) for parts in zip(*chosen, strict=True)]
+        yield (
+            [part.contiguous(memory_format=torch.channels_last) for part in batch[: len(inputs)]],
+            batch[len(inputs) :],
+        )

@@ -1,10 +1,13 @@
-"""The two U-Nets of the default model. Each takes raw pixels, so training and inference normalise alike."""
+"""The two U-Nets of the default model."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from retivas.segment.normalise import LANDMARK_BACKGROUND, VESSEL_BACKGROUND, normalised
 
 
 @dataclass(frozen=True)
@@ -16,50 +19,14 @@ class Shape:
     up: tuple[int, ...]
     background: float
     """Standard deviation, in pixels, of the window over which lighting is evened out."""
+    visibility: bool = False
+    """Whether it also maps where vessels could be seen."""
 
 
-VESSELS = Shape((16, 32, 48, 64, 96, 128), (1, 1, 2, 3, 3, 2), (1, 1, 2, 1, 1), 24)
-LANDMARKS = Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), 40)
-
-
-class Smooth(nn.Module):
-    """A Gaussian blur of each channel, with zeros beyond the edge."""
-
-    kernel: Tensor
-
-    def __init__(self, sigma: float, channels: int) -> None:
-        super().__init__()
-        self.reach, self.channels = round(2.5 * sigma), channels
-        kernel = torch.exp(-0.5 * (torch.arange(-self.reach, self.reach + 1) / sigma) ** 2)
-        self.register_buffer("kernel", (kernel / kernel.sum()).repeat(channels, 1, 1, 1), persistent=False)
-
-    def forward(self, maps: Tensor) -> Tensor:
-        maps = functional.conv2d(maps, self.kernel, padding=(0, self.reach), groups=self.channels)
-        return functional.conv2d(maps, self.kernel.transpose(2, 3), padding=(self.reach, 0), groups=self.channels)
-
-
-class Normalise(nn.Module):
-    """Each colour over its local mean inside the field, in units of green's local contrast; then the field."""
-
-    def __init__(self, background: float) -> None:
-        super().__init__()
-        self.near, self.far = Smooth(background / 16, 4), Smooth(6, 2)
-
-    def forward(self, photograph: Tensor) -> Tensor:
-        field = photograph[:, 3:]
-        lifted = (photograph[:, :3] + 4 / 255) * field
-        quarter = torch.cat([functional.avg_pool2d(lifted, 4), functional.avg_pool2d(field, 4)], 1)
-        local = self.near(functional.avg_pool2d(quarter, 4)) + 1e-6
-        mean = local[:, :3] / local[:, 3:]
-        departure = (quarter[:, 1:2] / _enlarge(mean[:, 1:2], 4) - quarter[:, 3:]).abs().clamp(max=0.25)
-        spread = self.far(functional.avg_pool2d(torch.cat([departure, quarter[:, 3:]], 1), 4))
-        gain = 0.5 / (spread[:, :1] / (spread[:, 1:] + 1e-6) + 0.004)
-        relative = lifted * _enlarge(gain / mean, 16) - field * _enlarge(gain, 16)
-        return torch.cat([relative.clamp(-8, 8), field], 1)
-
-
-def _enlarge(maps: Tensor, factor: int) -> Tensor:
-    return functional.interpolate(maps, scale_factor=float(factor), mode="bilinear")
+VESSELS = Shape((16, 32, 48, 64, 96, 128), (1, 1, 2, 3, 3, 2), (1, 1, 2, 1, 1), VESSEL_BACKGROUND, visibility=True)
+LANDMARKS = Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), LANDMARK_BACKGROUND)
+COARSE_LEVEL = 3
+"""The level at which the lighting enters and visibility leaves."""
 
 
 class Layer(nn.Module):
@@ -78,12 +45,15 @@ class Layer(nn.Module):
 
 
 class UNet(nn.Module):
-    """(N, 4, H, W) red, green, blue and field, 0 to 1, to three maps of logits. H and W are multiples of 64."""
+    """Maps a normalised picture, whose sides are multiples of 64, to three maps of logits.
+
+    With `Shape.visibility`, a second output has the logits of visibility, at a sixteenth of the resolution.
+    """
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         widths = shape.widths
-        self.normalise = Normalise(shape.background)
+        self.shape = shape
         self.down = nn.ModuleList(
             nn.Sequential(
                 Layer(before, width, stride=2, kernel=3 if level else 4), *(Layer(width, width) for _ in range(count))
@@ -95,18 +65,36 @@ class UNet(nn.Module):
             nn.Sequential(*(Layer(width, width) for _ in range(count)))
             for width, count in zip(widths, shape.up, strict=False)
         )
-        self.head = nn.Conv2d(widths[0], 3 * 4, 1)
+        self.head = nn.Parameter(0.1 * torch.randn(widths[0], 3 * 4))
+        self.head_bias = nn.Parameter(torch.zeros(3 * 4))
+        self.lighting = self.visibility = None
+        if shape.visibility:
+            self.lighting = nn.Conv2d(4, widths[COARSE_LEVEL], 1)
+            self.visibility = nn.Sequential(
+                nn.Conv2d(widths[COARSE_LEVEL], 32, 3, 1, 1), nn.ReLU(), nn.Conv2d(32, 1, 1)
+            )
+            for weight in self.lighting.parameters():
+                nn.init.zeros_(weight)
 
-    def forward(self, photograph: Tensor) -> Tensor:
-        return self.logits(self.normalise(photograph))
+    def inputs(self, picture: np.ndarray) -> list[np.ndarray]:
+        """Return the (H, W, C) arrays that `forward` takes in batches, for one picture."""
+        return list(normalised(picture, self.shape.background))
 
-    def logits(self, features: Tensor) -> Tensor:
-        """Of a photograph that is already normalised."""
-        skips = []
-        for down in self.down:
+    def forward(self, features: Tensor, lighting: Tensor) -> list[Tensor]:
+        blocks, *coarse = self.blocks(features, lighting)
+        return [functional.pixel_shuffle(blocks.permute(0, 3, 1, 2).contiguous(), 2), *coarse]
+
+    def blocks(self, features: Tensor, lighting: Tensor | None = None) -> list[Tensor]:
+        """As `forward`, but with the maps as (N, H / 2, W / 2, 12): each map's 2 x 2 block of pixels in turn."""
+        skips, coarse = [], []
+        for level, down in enumerate(self.down):
             features = down(features)
+            if level == COARSE_LEVEL and self.lighting is not None:
+                features = features + self.lighting(lighting)
             skips.append(features)
         for level in reversed(range(len(self.up))):
             with_context = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
             features = self.up[level](with_context.add_(skips[level]))
-        return functional.pixel_shuffle(self.head(features), 2)
+            if level == COARSE_LEVEL and self.visibility is not None:
+                coarse.append(self.visibility(features))
+        return [features.permute(0, 2, 3, 1) @ self.head + self.head_bias, *coarse]

@@ -1,72 +1,179 @@
 """The default model to and from its ONNX file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import deepcopy
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
 from retivas.errors import UsageError
-from retivas.model import Card, Model
+from retivas.model import CARD_FORMAT, Model
+from retivas.segment.inputs import (
+    CLOSE_UP_SIZE,
+    GATE_SIZE,
+    OVERVIEW_SIZE,
+    close_up,
+    close_up_view,
+    reduced,
+    with_margin,
+)
+from retivas.training.default.fit import Network
 from retivas.training.default.network import LANDMARKS, VESSELS, Shape, UNet
-from retivas.training.default.outliner import Outliner
-from retivas.training.export import export
+from retivas.training.default.resnet import Gate, Outliner, without_batch_norm
+from retivas.training.export import exported, quantised, side_by_side
 
-_OUTPUTS = {"photograph": "vessels", "overview": "landmarks", "close_up": "outline"}
+_CALIBRATION_PICTURES = 24
 
 
-class Networks(nn.Module):
-    """A model's networks as one graph, from 8-bit pixels and field to probabilities. Card format 1 has no outliner."""
+@dataclass
+class Networks:
+    """A model's networks. One of card format 2 has no gate, and no map of visibility."""
 
-    def __init__(self, vessels: UNet, landmarks: UNet, outliner: Outliner | None) -> None:
+    vessels: UNet
+    landmarks: UNet
+    outliner: Outliner
+    gate: Gate | None
+
+
+class _Deployed(nn.Module):
+    """A network as analysis runs it: from (1, H, W, C) arrays to probabilities or, for the gate, to logits."""
+
+    def __init__(self, network: Network) -> None:
         super().__init__()
-        self.vessels, self.landmarks, self.outliner = vessels, landmarks, outliner
+        self.network = deepcopy(network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
-        return [network(given.float() / 255).sigmoid() for network, given in zip(self.children(), inputs, strict=True)]
+        planes = [part.permute(0, 3, 1, 2) for part in inputs]
+        if isinstance(self.network, UNet):
+            return [output.sigmoid() for output in self.network.blocks(*planes)]
+        outputs: list[Tensor] = self.network(planes[0].float() / 255)
+        return outputs if isinstance(self.network, Gate) else [outputs[0].sigmoid()]
 
 
-def write(networks: Networks, card: Card, path: Path) -> None:
-    graph = deepcopy(networks).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    inputs = {
-        name: torch.zeros(1, 4, 64, 64, dtype=torch.uint8) for name, _ in zip(_OUTPUTS, graph.children(), strict=False)
-    }
-    outputs = [_OUTPUTS[name] for name in inputs]
-    export(graph, inputs, outputs, card, path, {name: [2, 3] for name in (*inputs, *outputs)})
+def as_onnx(
+    networks: Networks, pictures: Sequence[np.ndarray], only: Container[Network] | None = None
+) -> onnx.ModelProto:
+    """Return the networks, or `only` some, as one 8-bit model, with its ranges set on the working `pictures`."""
+    spread = np.linspace(0, len(pictures) - 1, min(_CALIBRATION_PICTURES, len(pictures)))
+    pictures = [pictures[int(index)] for index in spread]
+    count = 1 if networks.vessels.visibility is None else 2
+    parts: list[tuple[Network | None, list[str], list[str], Callable[[np.ndarray], np.ndarray]]] = [
+        (networks.vessels, ["photograph", "lighting"][:count], ["vessels", "visible"][:count], with_margin),
+        (networks.landmarks, ["overview"], ["landmarks"], partial(reduced, size=OVERVIEW_SIZE)),
+        (networks.outliner, ["close_up"], ["outline"], _brightest_part),
+        (networks.gate, ["thumbnail"], ["kind", "upside_down"], partial(reduced, size=GATE_SIZE)),
+    ]
+    return side_by_side(
+        [
+            _part(network, inputs, outputs, [shown(picture) for picture in pictures], network is networks.vessels)
+            for network, inputs, outputs, shown in parts
+            if network is not None and (only is None or network in only)
+        ]
+    )
+
+
+def revised(
+    model: Model, networks: Networks, pictures: Sequence[np.ndarray], trained: Container[Network]
+) -> onnx.ModelProto:
+    """Return a model's graph with its `trained` networks replaced. The others keep their ranges, and their results."""
+    if model.card.format < CARD_FORMAT:
+        return as_onnx(networks, pictures)
+    whole = onnx.load(model.path)
+    replacements = {node.output[0]: node for node in as_onnx(networks, pictures, trained).graph.node}
+    for node in whole.graph.node:
+        if node.output[0] in replacements:
+            node.CopyFrom(replacements[node.output[0]])
+    return whole
+
+
+def _part(
+    network: Network, inputs: list[str], outputs: list[str], pictures: Sequence[np.ndarray], any_size: bool
+) -> onnx.ModelProto:
+    def feed(picture: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: part[None] for name, part in zip(inputs, network.inputs(picture), strict=False)}
+
+    model = exported(_Deployed(network), feed(pictures[0]), outputs, (1, 2) if any_size else ())
+    return quantised(model, list(_between_convolutions(model.graph)), map(feed, pictures))
+
+
+def _between_convolutions(graph: onnx.GraphProto) -> Iterator[str]:
+    """Yield the nodes from the first convolutions up to the heads. Normalisation and the heads stay in floats."""
+    learnt: set[str] = set()
+    for node in graph.node:
+        weight = node.input[1] if node.op_type == "Conv" else ""
+        if ".head." in weight or ".visibility.2." in weight:
+            continue
+        if weight.endswith(".weight") or (
+            node.op_type in ("Add", "Relu", "Resize", "MaxPool") and node.input[0] in learnt
+        ):
+            learnt.update(node.output)
+            yield node.name
+
+
+def _brightest_part(picture: np.ndarray) -> np.ndarray:
+    """Return a close-up of the brightest place, which is mostly the disc."""
+    coarse = reduced(picture, 32)[..., 1]
+    centre = (np.array(np.unravel_index(coarse.argmax(), coarse.shape)) + 0.5) * len(picture) / len(coarse)
+    return close_up(picture, close_up_view(picture, centre, len(picture) / 3, CLOSE_UP_SIZE))
 
 
 def read(model: Model) -> Networks:
-    """The networks of a model file, ready to be trained further."""
+    """Return the networks of a model file, ready to be trained further."""
     if model.card.recipe != "default":
         raise UsageError(f"only a model of the default recipe can be adapted, and {model.card.name} is not one")
-    graph = onnx.load(model.path).graph
-    weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
-    # The exporter stores equal weights once, and names the others as copies.
-    weights |= {
-        n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
-    }
-    networks = Networks(
-        UNet(_shape(weights, "vessels", VESSELS.background)),
-        UNet(_shape(weights, "landmarks", LANDMARKS.background)),
-        Outliner() if model.has_outliner else None,
+    weights = without_batch_norm(dict(_weights(onnx.load(model.path).graph)))
+    inputs = "photograph/network.", "overview/network.", "close_up/network.", "thumbnail/network."
+    prefixes = inputs if model.card.format > 2 else ("vessels.", "landmarks.", "outliner.", "gate.")
+    vessels, landmarks, outliner, gate = (
+        {name.removeprefix(prefix): weight for name, weight in weights.items() if name.startswith(prefix)}
+        for prefix in prefixes
     )
-    state = networks.state_dict()
-    networks.load_state_dict(state | {name: weights[name] for name in state if "num_batches" not in name})
+    if model.card.format == 2:
+        for unet in (vessels, landmarks):
+            unet["head"], unet["head_bias"] = unet["head.weight"].flatten(1).T, unet["head.bias"]
+    networks = Networks(
+        UNet(_shape(vessels, VESSELS.background)),
+        UNet(_shape(landmarks, LANDMARKS.background)),
+        Outliner(),
+        Gate() if gate else None,
+    )
+    for network, found in zip(vars(networks).values(), (vessels, landmarks, outliner, gate), strict=True):
+        if network is not None:
+            # The exporter leaves out a bias that is all zeros.
+            zeros = {name: torch.zeros_like(bias) for name, bias in network.state_dict().items() if "bias" in name}
+            network.load_state_dict({name: (zeros | found)[name] for name in network.state_dict()})
     return networks
 
 
-def _shape(weights: Mapping[str, Tensor], network: str, background: float) -> Shape:
-    """Read off the weights, since each release has its own widths and depths."""
+def _weights(graph: onnx.GraphProto) -> Iterator[tuple[str, Tensor]]:
+    """Yield every stored tensor under the name that it had in training, with integers scaled back to floats."""
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    yield from stored.items()
+    for node in graph.node:
+        if node.op_type == "If":
+            yield from _weights(onnx.helper.get_node_attr_value(node, "then_branch"))
+        elif node.op_type == "DequantizeLinear" and node.input[0] in stored:
+            integers, scale = stored[node.input[0]], stored[node.input[1]]
+            yield node.input[0].removesuffix("_quantized"), integers * scale.view(-1, *[1] * (integers.ndim - 1))
+        elif node.op_type == "Identity" and node.input[0] in stored:
+            yield node.output[0], stored[node.input[0]]  # card format 2 stores equal weights once
+
+
+def _shape(weights: Mapping[str, Tensor], background: float) -> Shape:
+    """Read a U-Net's shape off its weights, since each release has its own widths and depths."""
 
     def layers(part: str) -> int:
-        return sum(name.startswith(f"{network}.{part}.") and name.endswith(".weight") for name in weights)
+        return sum(name.startswith(f"{part}.") and name.endswith(".weight") for name in weights)
 
     levels = range(layers("narrow") + 1)
     return Shape(
-        tuple(len(weights[f"{network}.down.{level}.0.conv.weight"]) for level in levels),
+        tuple(len(weights[f"down.{level}.0.conv.weight"]) for level in levels),
         tuple(layers(f"down.{level}") - 1 for level in levels),
         tuple(layers(f"up.{level}") for level in levels[:-1]),
         background,
+        visibility=layers("visibility") > 0,
     )

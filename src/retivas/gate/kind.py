@@ -1,0 +1,25 @@
+"""Naming the kind of a picture that is not to be measured."""
+
+import numpy as np
+
+from retivas.core.flags import Flag, Note
+from retivas.core.types import Fundus
+from retivas.model import Model
+from retivas.model.card import REFUSED_KINDS
+from retivas.segment.inputs import working_picture
+from retivas.segment.network import gate_logits
+
+_MIN_ORDINARY = 0.5
+"""A picture is refused if the probability that it is an ordinary photograph is below this."""
+
+
+def refusal(fundus: Fundus, model: Model) -> Note | None:
+    """Return why a picture is not to be measured, or None for an ordinary photograph, however poor.
+
+    The reason is the kind that the model's gate network names, or else the fault that `prepare` found.
+    """
+    if fundus.fault is not None and fundus.fault.flag is not Flag.SQUEEZED:
+        return fundus.fault
+    logits, _ = gate_logits(working_picture(fundus), model)
+    odds = np.exp(logits - logits.max())
+    return Note(REFUSED_KINDS[odds[1:].argmax()]) if odds[0] < _MIN_ORDINARY * odds.sum() else fundus.fault
