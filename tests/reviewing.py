@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,6 +17,7 @@ from PIL import Image
 
 from retivas.cohort.run import analyze_cohort
 from retivas.corrections.eye import ReviewedEye
+from retivas.review.editor.server import serving
 from retivas.store.table import read_rows
 
 MICRONS_PER_PIXEL = 14
@@ -22,12 +25,17 @@ STROKES, SIZE, DISC = eye_strokes(MICRONS_PER_PIXEL)
 CENTRE, RADIUS = np.array(DISC[1::-1]), DISC[2] / 2
 ODD_ID = "=<img src=x onerror=alert(1)> 眼 #1.png"
 ODD_TEXT = "</script><b>Leeds</b>"
-PATIENCE_MS = 120_000
+PATIENCE_MS = 25_000
 
 
 def at(degrees, radii):
     """(row, column) of a place. The widest artery leaves at 0 degrees, the widest vein at 30, and so on by 60."""
     return ray(CENTRE, degrees, radii * RADIUS, radii * RADIUS)[0]
+
+
+def xy(degrees, radii):
+    """The same place as x and y."""
+    return tuple(at(degrees, radii)[::-1].tolist())
 
 
 def write_eye(folder, name, strokes=STROKES, *, labelled=None, margin=0.0):
@@ -42,7 +50,8 @@ def analyse(folder, images, **options):
         writer = csv.writer(file)
         writer.writerow(["id", "image", "av_mask", "disc_x", "disc_y", "disc_diameter_px", "site"])
         writer.writerows([id, f"{name}.png", f"{name}-av.png", *DISC, ODD_TEXT] for id, name in images.items())
-    analyze_cohort(out=folder / "out", manifest=folder / "manifest.csv", workers=1, **options)
+    with ThreadPoolExecutor(1) as here:  # a worker process would take longer to start than to analyse
+        analyze_cohort(out=folder / "out", manifest=folder / "manifest.csv", workers=here, **options)
     return folder / "out"
 
 
@@ -82,6 +91,25 @@ def open_eye(out, id="plain"):
 
 def segment_at(graph, place):
     return int(graph.segment_of_point[np.hypot(*(graph.points - place).T).argmin()])
+
+
+def flip_widest_artery(out):
+    eye = open_eye(out)
+    eye.classify([segment_at(eye.automatic.graph, at(0, 2.5))], "vein")
+    return eye
+
+
+@contextmanager
+def served(out):
+    """The editor's server on a thread of this process, and its address."""
+    with serving(out) as (server, address):
+        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.shutdown()
+            thread.join()
 
 
 @contextmanager

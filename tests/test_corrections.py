@@ -7,7 +7,6 @@ from datetime import datetime
 import numpy as np
 import pytest
 from drawing import Stroke, draw, eye_strokes, line
-from PIL import Image
 from reviewing import (
     DISC,
     ODD_ID,
@@ -16,6 +15,7 @@ from reviewing import (
     TANGLED,
     analyse,
     at,
+    flip_widest_artery,
     fresh_run,
     open_eye,
     row_of,
@@ -28,12 +28,9 @@ from retivas.core.flags import Flag, Note
 from retivas.core.types import Disc, Fovea, Label, Landmarks, Quality
 from retivas.corrections import corrected_values, matching
 from retivas.corrections.log import log_path
-from retivas.datasets import open_dataset
-from retivas.errors import InputError, UsageError
+from retivas.errors import InputError
 from retivas.graph import forest_of
-from retivas.images import read_av, read_mask, read_photograph
-from retivas.review.editor.export import export_labels
-from retivas.review.editor.session import run_folders
+from retivas.images import read_av
 from retivas.store import COLUMNS, read_result, values
 
 MEASURED = [name for name, column in COLUMNS.items() if column.region]
@@ -42,12 +39,6 @@ MEASURED = [name for name, column in COLUMNS.items() if column.region]
 @pytest.fixture
 def out(tmp_path, tmp_path_factory):
     return fresh_run(tmp_path, tmp_path_factory)
-
-
-def flip_widest_artery(out):
-    eye = open_eye(out)
-    eye.classify([segment_at(eye.automatic.graph, at(0, 2.5))], "vein")
-    return eye
 
 
 def pixel(analysis, place):
@@ -85,6 +76,19 @@ def test_undo_restores_the_automatic_row_and_the_log_keeps_both_times(out):
     log = json.loads(log_path(out, eye.folder).read_bytes())
     assert log["format"] == 2
     assert datetime.fromisoformat(log["edits"][0]["time"]) <= datetime.fromisoformat(log["edits"][0]["undone"])
+
+
+def test_redo_retraces_the_undoings_until_there_is_a_new_edit(out):
+    eye = flip_widest_artery(out)
+    eye.accept()
+    eye.accept()
+    row = corrected_values(out, eye.folder)
+    assert [eye.undo() for _ in range(3)] == ["accepting", "making a vessel a vein", ""]
+    assert [eye.redo() for _ in range(3)] == ["making a vessel a vein", "accepting", ""]
+    assert corrected_values(out, eye.folder) == row
+    eye.undo()
+    open_eye(out).reject()
+    assert eye.redo() == "" and eye.reviewed().verdict == "rejected"
 
 
 def test_a_reviewed_eye_is_measured_again_only_when_its_log_or_result_changes(out, monkeypatch):
@@ -245,32 +249,6 @@ def test_a_log_that_cannot_be_read_blanks_the_row_and_is_never_overwritten(out, 
     with pytest.raises(InputError):
         eye.accept()
     assert log_path(out, eye.folder).read_text() == content
-
-
-def test_export_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictures(out):
-    with pytest.raises(UsageError, match="nothing to export"):
-        export_labels(out, run_folders(out))
-    eye = flip_widest_artery(out)
-    open_eye(out, ODD_ID).reject()
-    with Image.open(out / eye.folder / "photo.jpg") as photograph:
-        photograph.resize((SIZE // 2, SIZE // 2)).save(out / eye.folder / "photo.jpg")
-    manifest, count = export_labels(out, run_folders(out))
-    dataset = open_dataset(manifest)
-    (example,) = dataset.examples
-
-    labels = read_av(example.av)
-    assert count == 1 and "Model labels" in dataset.credit
-    assert labels.shape == read_photograph(example.image).pixels.shape[:2] == read_mask(example.field).shape
-    assert [labels[tuple((at(turn, 2.5) / 2).astype(int))] for turn in (0, 30, 60)] == [
-        Label.VEIN,
-        Label.VEIN,
-        Label.ARTERY,
-    ]
-    assert (example.disc_x, example.disc_diameter_px) == pytest.approx(((SIZE // 2 - 1) / 2, DISC[2] / 2), abs=0.2)
-
-    open_eye(out, ODD_ID).accept()
-    second, count = export_labels(out, run_folders(out))
-    assert count == len(open_dataset(second).examples) == 2 and len(open_dataset(manifest).examples) == 1
 
 
 def test_corrections_follow_a_photograph_to_a_new_id(out):

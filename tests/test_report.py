@@ -1,13 +1,17 @@
 import html
 import json
 import re
-from collections import Counter
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from reviewing import IMAGES, ODD_ID, ODD_TEXT, analyse, fresh_run, open_eye, row_of
 
 from retivas.errors import UsageError
 from retivas.review import write_report
+from retivas.review.report.census import Census
 from retivas.review.report.methods import methods_paragraph
 from retivas.store.table import write_rows
 
@@ -59,7 +63,7 @@ def test_rows_that_left_the_table_leave_the_report_and_other_files_stay(out):
 def test_a_table_that_a_spreadsheet_rewrote_is_refused_in_words(out):
     table = out / "results.csv"
     table.write_bytes(table.read_bytes().replace(b",", b";"))
-    with pytest.raises(UsageError, match="another program changed"):
+    with pytest.raises(UsageError, match="another program"):
         write_report(out)
 
 
@@ -70,30 +74,70 @@ def test_the_methods_follow_the_run_and_its_review(out):
     for words in (
         "(n = 3)",
         "Vessels were taken from supplied masks",
-        "placed at supplied coordinates",
+        "The optic disc was supplied",
         "assumed disc diameter of 1,800 µm (n = 1)",
-        "1 was measured",
-        "1 more was rejected",
+        "1 was gradable",
+        "1 was rejected on review",
         "1 was corrected",
     ):
         assert words in methods
     assert "network" not in methods
 
 
+def census(out, ok, **counts):
+    made = Census(out)
+    made.rows["ok"] = ok
+    for name, counted in counts.items():
+        getattr(made, name).update(counted)
+    return made
+
+
 def test_the_methods_name_the_model_and_the_way_of_telling_arteries(out):
     run = json.loads((out / "run.json").read_bytes())
-    counts = Counter({"all": 21, "analysed": 21, "ok": 21, "dicom": 5})
-    default = methods_paragraph(run, counts)
+    default = methods_paragraph(run, census(out, 21, scales={"dicom": 5}, scale_range={"dicom": (6.5, 7)}))
     assert run["model"]["sha256"][:12] in default and "by the same network" in default and "Fan and Mo" not in default
-    assert "DICOM pixel spacing (n = 5), and otherwise left in pixels (n = 16)" in default and "21 were" in default
+    assert "spacing of 6.5 to 7 µm per pixel (n = 5), and otherwise left in pixels (n = 16)" in default
+    assert "minus one" in default and "outside" in default
 
-    run["model"]["recipe"], run["settings"]["av"] = "dae", "colour"
-    paper = methods_paragraph(run, counts + Counter({"disc": 4}))
-    assert "Fan and Mo 2016" in paper and "clustering" in paper and "or placed at supplied coordinates (n = 4)" in paper
+    run["model"]["recipe"], run["settings"]["av"] = "dae", "colour-plain"
+    paper = methods_paragraph(run, census(out, 21, given={"disc": 4}))
+    assert "Fan and Mo 2016" in paper and "one clustering per photograph" in paper and "or supplied (n = 4)" in paper
+
+
+def test_the_methods_count_what_was_measured_and_claim_no_classes_in_a_grey_photograph(out):
+    row, run = row_of(out), json.loads((out / "run.json").read_bytes())
+    grey = row | {"avr": "", "flags": "no_colour", "folder": "images/grey"}
+    (out / "images" / "grey").mkdir()
+    (out / "images" / "grey" / "result.json").write_text('{"provenance": {"given": []}}')
+    counts = Census(out)
+    counts.add(grey)
+    alone = methods_paragraph(run, counts)
+    assert "Arteries and veins were not told apart" in alone and "Knudtson" not in alone and "0 had an AVR" in alone
+
+    counts.add(row | {"scale_source": "given", "microns_per_pixel": "14"})
+    both = methods_paragraph(run, counts)
+    assert "supplied labels (n = 1), or not told apart" in both and "told apart by" not in both
+    assert "2 were gradable" in both and "1 had an AVR" in both
+    assert "a supplied scale of 14 µm per pixel (n = 1)" in both
+
+
+def test_the_methods_of_an_older_release_are_its_own(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "fixtures" / "release-0.5.0" / "out", tmp_path / "out")
+    methods = text_of(write_report(out), "methods")
+    assert "retivas 0.5.0" in methods and "vessels between forks" in methods and "simulated gradings" in methods
+    assert "1 could not be analysed, 1 was ungradable" in methods and "2 had an AVR" in methods
+
+
+def test_writing_the_report_opens_no_picture_and_needs_no_heavy_import(out):
+    program = (
+        "import sys, retivas.review; retivas.review.write_report(sys.argv[1]);"
+        "assert not {'numpy', 'PIL', 'flask', 'jinja2'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program, out]).returncode == 0
 
 
 def test_corrections_of_an_image_that_left_the_run_are_named(out):
     eye = open_eye(out)
     eye.reject()
     page = write_report(analyse(out.parent, {"renamed": "plain"})).read_text(encoding="utf-8")
-    assert f"<li>{eye.folder}</li>" in page
+    assert f'"first": ["{eye.folder}"]' in page

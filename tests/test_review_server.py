@@ -1,34 +1,21 @@
 import http.client
 import json
 import socket
-import threading
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from reviewing import STROKES, analyse, at, editor, fresh_run, open_eye, row_of, segment_at, write_eye
+from reviewing import STROKES, analyse, at, editor, fresh_run, open_eye, row_of, segment_at, served, write_eye
 
 from retivas.corrections.log import log_path
 from retivas.errors import RetivasError, UsageError
 from retivas.review.editor import publisher, session
 from retivas.review.editor.server import serving
+from retivas.store.table import read_rows
 
 
 @pytest.fixture
 def out(tmp_path, tmp_path_factory):
     return fresh_run(tmp_path, tmp_path_factory)
-
-
-@contextmanager
-def served(out):
-    with serving(out) as (server, address):
-        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
-        thread.start()
-        try:
-            yield address
-        finally:
-            server.shutdown()
-            thread.join()
 
 
 def call(address, path, body=None, **headers):
@@ -45,7 +32,7 @@ def call(address, path, body=None, **headers):
 def flip(out):
     eye = open_eye(out)
     segments = [segment_at(eye.automatic.graph, at(0, 2.5))]
-    return {"folder": eye.folder, "result": eye.result, "kind": "vessel", "segments": segments, "class": "vein"}
+    return {"folder": eye.folder, "revision": eye.revision, "kind": "vessel", "segments": segments, "class": "vein"}
 
 
 def test_only_its_own_page_with_the_token_is_answered(out):
@@ -79,6 +66,7 @@ def test_only_the_pictures_and_report_of_this_run_are_served(out):
             "../manifest.csv",
             "report/..%2F..%2Fmanifest.csv",
             "report/notes.js",
+            "editor/..%2Fserver.py",
             f"{folder}/overlay.jpg",
         ):
             assert call(address, path)[0] == 404, path
@@ -95,7 +83,12 @@ def test_a_wrong_edit_is_refused_and_changes_nothing(out):
             {"segments": []},
             {"class": "nerve"},
             {"kind": "reviewed"},
-            {"result": "of an earlier run"},
+            {"revision": None},
+            {"kind": "trace", "x": 1, "y": 1, "toX": 1e9, "toY": 1},
+            {"kind": "trace", "x": 1, "y": 1, "toX": float("nan"), "toY": 1},
+            {"kind": "set-aside", "x": float("nan"), "y": 1, "toX": 1, "toY": 1},
+            {"kind": "measure-again", "x": 1, "y": 1},
+            {"kind": "fovea", "x": float("inf"), "y": 1},
             disc | {"diameter": "90"},
             disc | {"diameter": float("nan")},
         ):
@@ -111,7 +104,31 @@ def test_an_edit_of_a_result_that_was_replaced_meanwhile_is_refused(out):
         write_eye(out.parent, "plain", labelled=STROKES[2:])
         analyse(out.parent, {"plain": "plain"})
         status, content = call(address, "api/edit", edit)
-    assert status == 400 and b"analysed again" in content
+    assert status == 409 and b"analysed again" in content
+
+
+def test_an_edit_of_a_state_that_another_has_changed_is_refused(out):
+    edit = flip(out)
+    with served(out) as address:
+        revision = json.loads(call(address, "api/edit", edit)[1])["revision"]
+        for kind in ("undo", "accept"):
+            assert call(address, "api/edit", edit | {"kind": kind})[0] == 409
+        open_eye(out).reject()
+        assert call(address, "api/edit", edit | {"kind": "undo", "revision": revision})[0] == 409
+    assert [edit["kind"] for edit in open_eye(out).reviewed().edits] == ["vessel", "reject"]
+
+
+def test_the_table_of_regions_follows_an_edit(out):
+    def arterial_density():
+        wanted = {"id": "plain", "region": "field", "vessels": "artery", "measurement": "vessel_density"}
+        (row,) = (row for row in read_rows(out, "regions.csv") if wanted.items() <= row.items())
+        return float(row["value"])
+
+    analyse(out.parent, {"plain": "plain"}, regions=True)
+    before = arterial_density()
+    with served(out) as address:
+        call(address, "api/edit", flip(out))
+    assert arterial_density() == float(row_of(out)["vessel_density_artery"]) < 0.9 * before
 
 
 @pytest.mark.parametrize("rows_at_once", [1000, 0])

@@ -20,6 +20,7 @@ from retivas.store.arrays import graph_npz, read_arrays
 from retivas.store.region_table import regions_csv
 from retivas.store.result import describe, read_result
 from retivas.store.row import values
+from retivas.store.shapes import shapes_script
 from retivas.store.vessel_tables import calibre_csv, segments_csv
 
 
@@ -38,6 +39,7 @@ def analysis_files(
             formats.PHOTO: drawn.jpeg(photograph),
             formats.OVERLAY: drawn.jpeg(drawn.overlay(analysis, photograph)),
             formats.GRAPH: graph_npz(analysis),
+            formats.SHAPES: shapes_script(analysis),
         }
     if probability:
         found = analysis.segmentation

@@ -4,43 +4,88 @@ import csv
 import hashlib
 import io
 import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from retivas.core.types import Analysis, Label
-from retivas.corrections.eye import ReviewedEye
+from retivas.core.flags import Flag
+from retivas.core.types import Analysis, Label, Progress
+from retivas.corrections.eye import Reviewed, ReviewedEye
 from retivas.corrections.log import logged_folders
-from retivas.errors import UsageError
+from retivas.errors import InputError
 from retivas.images import read_photograph
 from retivas.io.atomic import write_atomically
+from retivas.store import formats
 from retivas.store.pictures import av_png, grey_png
 
-_COLUMNS = ("image", "av_mask", "field_mask", "eye", "disc_x", "disc_y", "disc_diameter_px", "source", "credit")
+_COLUMNS = (
+    *("image", "av_mask", "field_mask", "eye", "disc_x", "disc_y", "disc_diameter_px", "fovea_x", "fovea_y"),
+    *("source", "credit"),
+)
 _CREDIT = "Model labels from retivas, corrected or accepted by the user"
 
 
-def export_labels(out: Path, folders: set[str]) -> tuple[Path, int]:
-    """Write each accepted or corrected eye among `folders` to a new folder. Returns its manifest and size."""
+@dataclass(frozen=True)
+class Export:
+    """What an export wrote, and what it left out."""
+
+    manifest: Path | None
+    """None if no eye could be exported."""
+    count: int
+    left_out: dict[str, str]
+    """By id: why a reviewed eye needs another look. Rejected eyes are not listed."""
+
+    def summary(self, relative_to: Path | None = None) -> str:
+        """In one or two sentences."""
+        if self.manifest is None:
+            words = "There is nothing to export" + ("." if self.left_out else ": accept or correct an eye first.")
+        else:
+            place = self.manifest.relative_to(relative_to) if relative_to else self.manifest
+            words = f"Exported {self.count:,} eye{'s' * (self.count > 1)} to {place}."
+        count = len(self.left_out)
+        return words + f" {count:,} {'eyes need' if count > 1 else 'eye needs'} another look:" * bool(count)
+
+
+def export_labels(out: Path, ids: Mapping[str, str], progress: Progress = lambda stage, done, total: None) -> Export:
+    """Write each accepted or corrected eye to a new folder. `ids` has the id of each of the run's folders."""
     # Under corrections/, where a search for photographs does not look.
-    places = (out / "corrections" / f"labels-{count}" for count in itertools.count(1))
+    places = (out / formats.CORRECTIONS / f"labels-{count}" for count in itertools.count(1))
     target = next(place for place in places if not place.exists())
-    rows = []
-    for folder in sorted(logged_folders(out) & folders):
-        if (out / folder / "graph.npz").is_file():
+    folders, rows, left_out = sorted(logged_folders(out) & ids.keys(), key=ids.__getitem__), [], {}
+    for done, folder in enumerate(folders):
+        progress("Exporting", done, len(folders))
+        try:
             reviewed = ReviewedEye(out, folder).reviewed()
-            analysis = reviewed.analysis
-            if analysis.status == "ok" and reviewed.current and (analysis.corrected or reviewed.verdict):
-                rows.append(_write_eye(analysis, out / folder / "photo.jpg", target, _name(folder)))
+            if why := _needs_a_look(reviewed):
+                left_out[ids[folder]] = why
+            elif reviewed.analysis.status == "ok" and (reviewed.analysis.corrected or reviewed.verdict):
+                rows.append(_write_eye(reviewed.analysis, out / folder / formats.PHOTO, target, _name(folder)))
+        except InputError as error:
+            left_out[ids[folder]] = str(error)
+    progress("Exporting", len(folders), len(folders))
     if not rows:
-        raise UsageError("there is nothing to export: accept or correct an eye first")
+        return Export(None, 0, left_out)
     text = io.StringIO()
     writer = csv.DictWriter(text, _COLUMNS)
     writer.writeheader()
     writer.writerows(rows)
     write_atomically(target / "labels.csv", text.getvalue().encode())
-    return target / "labels.csv", len(rows)
+    return Export(target / "labels.csv", len(rows), left_out)
+
+
+def _needs_a_look(reviewed: Reviewed) -> str:
+    """Why an eye's labels may not be what the person meant. Accepting it as it is now settles any doubt."""
+    analysis = reviewed.analysis
+    if reviewed.verdict:
+        return ""
+    if waiting := [str(note) for note in analysis.findings.notes if note.flag == Flag.CORRECTION_WAITING]:
+        return "; ".join(waiting)
+    if reviewed.edits and not reviewed.current:
+        return "it was analysed again, with another result, after its last edit"
+    return "it is corrected but ungradable: accept it" if analysis.corrected and analysis.status != "ok" else ""
 
 
 def _name(folder: str) -> str:
@@ -66,8 +111,10 @@ def _write_eye(analysis: Analysis, photograph: Path, target: Path, name: str) ->
         (target / path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target / path, content)
         row[column] = path
+    zoom = np.array([height, width]) / analysis.av.shape
+    if (fovea := analysis.landmarks.fovea) and fovea.confidence is None:
+        row["fovea_y"], row["fovea_x"] = ((np.array([fovea.row, fovea.column]) + 0.5) * zoom - 0.5).round(2)
     if disc := analysis.landmarks.disc:
-        zoom = np.array([height, width]) / analysis.av.shape
         y, x = ((disc.centre + 0.5) * zoom - 0.5).round(2)
         row |= {"disc_x": x, "disc_y": y, "disc_diameter_px": round(disc.diameter_px * zoom.mean(), 2)}
     return row

@@ -4,9 +4,10 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from retivas.corrections import corrected_values
+from retivas.corrections import corrected_regions, corrected_values
 from retivas.corrections.log import UNPUBLISHED, log_path, logged_folders
 from retivas.errors import RetivasError
 from retivas.review.report.writer import write_report
@@ -17,6 +18,8 @@ _QUIET_SECONDS = 1.5
 
 
 class Publisher:
+    """Keeps the tables and the report up with the logs."""
+
     def __init__(self, out: Path, folders: set[str], editing: threading.Lock) -> None:
         """Catch up with the edits that a script or a killed editor left. `editing` is held while a log changes."""
         self._out, self._editing = out, editing
@@ -43,7 +46,7 @@ class Publisher:
                     with self._editing:
                         self._waiting.remove(folder)
                         row = corrected_values(self._out, folder)
-                    update_row(self._out, folder, row or {})
+                    update_row(self._out, folder, row or {}, partial(corrected_regions, self._out, folder))
                 except (RetivasError, OSError) as error:
                     self._waiting.add(folder)
                     self.trouble = f"The correction is saved, but results.csv is not up to date: {error}"

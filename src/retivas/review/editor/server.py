@@ -3,26 +3,27 @@
 import hmac
 import secrets
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, redirect, request, send_file
+from flask import Flask, Response, abort, redirect, request, send_file, send_from_directory
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from retivas.corrections.eye import ReviewedEye
 from retivas.errors import RetivasError, UsageError
-from retivas.review.editor.export import export_labels
-from retivas.review.editor.session import Session, reviewing
+from retivas.review.editor.api import api
+from retivas.review.editor.session import Session, Stale, reviewing
 from retivas.review.report import signed
-from retivas.review.report.corrected_pictures import corrected_pictures
+from retivas.store import formats
 
 _HOST = "127.0.0.1"
-_PICTURES = ("photo.jpg", "overlay.jpg", "av.png")
+_STATIC = Path(__file__).parent / "static"
+_PICTURES = (formats.PHOTO, formats.OVERLAY, formats.SHAPES)
+_TYPES = {".js": "text/javascript", ".css": "text/css"}
+"""Windows' registry may give these files other types, which a browser would refuse."""
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -80,7 +81,7 @@ def _app(session: Session, token: str) -> Flask:
     def refusal(error: Exception) -> ResponseReturnValue:
         if isinstance(error, HTTPException):
             return {"error": error.description}, error.code or 500
-        return {"error": str(error)}, 400 if isinstance(error, RetivasError) else 500
+        return {"error": str(error)}, 409 if isinstance(error, Stale) else 500 if isinstance(error, OSError) else 400
 
     @app.get(f"/{token}/")
     def start() -> ResponseReturnValue:
@@ -88,64 +89,23 @@ def _app(session: Session, token: str) -> Flask:
 
     @app.get(f"/{token}/report/index.html")
     def page() -> str:
-        report = (out / "report" / "index.html").read_text(encoding="utf-8")
-        return report.replace("</body>", '<script src="../editor.js"></script>\n</body>')
+        report = (out / formats.REPORT / "index.html").read_text(encoding="utf-8")
+        return report.replace("</body>", (_STATIC / "editor.html").read_text(encoding="utf-8") + "</body>")
 
-    @app.get(f"/{token}/editor.js")
-    def editor() -> Response:
-        return send_file(Path(__file__).parent / "static" / "editor.js", "text/javascript")
+    @app.get(f"/{token}/editor/<name>")
+    def editor(name: str) -> Response:
+        return send_from_directory(_STATIC, name, mimetype=_TYPES.get(Path(name).suffix))
 
     @app.get(f"/{token}/<path:name>")
     def file(name: str) -> Response:
         folder, _, last = name.rpartition("/")
-        picture = folder in session.folders and last in _PICTURES
-        if not picture and not (folder in ("report", "report/data") and signed.is_ours(out / name)):
-            abort(404)
         path = (out / name).resolve()
+        picture = folder in session.folders and last in _PICTURES
+        if not (picture or (path.is_relative_to(out / formats.REPORT) and signed.is_ours(out / name))):
+            abort(404)
         if not (path.is_relative_to(out) and path.is_file()):
             abort(404)
-        return send_file(path, "text/javascript" if path.suffix == ".js" else None, etag=False, download_name=last)
+        return send_file(path, _TYPES.get(path.suffix), etag=False, download_name=last)
 
-    @app.post(f"/{token}/api/eye")
-    def eye() -> dict[str, Any]:
-        return session.open(_field("folder", str))
-
-    @app.post(f"/{token}/api/pictures")
-    def pictures() -> dict[str, str]:
-        if (folder := _field("folder", str)) not in session.folders:
-            abort(404)
-        return {"name": corrected_pictures(out, folder).name}
-
-    @app.post(f"/{token}/api/edit")
-    def edit() -> dict[str, Any]:
-        return session.edit(_field("folder", str), _field("result", str), _change())
-
-    @app.post(f"/{token}/api/export")
-    def export() -> dict[str, str]:
-        manifest, count = export_labels(out, session.folders)
-        place = manifest.relative_to(out)
-        return {"message": f"Exported {count} eye{'s' * (count > 1)} to {place} in the output folder."}
-
+    app.register_blueprint(api(session), url_prefix=f"/{token}/api")
     return app
-
-
-def _change() -> Callable[[ReviewedEye], None]:
-    kind = _field("kind", str)
-    if kind == "vessel":
-        segments = _field("segments", list)
-        if any(type(segment) is not int for segment in segments):
-            abort(400, "segments must be whole numbers")
-        return methodcaller("classify", segments, _field("class", str))
-    if kind == "disc":
-        return methodcaller("place_disc", *(_field(name, int, float) for name in ("x", "y", "diameter")))
-    if kind not in ("accept", "reject", "undo"):
-        abort(400, "there is no such edit")
-    return methodcaller(kind)
-
-
-def _field(name: str, *kinds: type) -> Any:
-    body = request.get_json()
-    value = body.get(name) if isinstance(body, dict) else None
-    if type(value) not in kinds:
-        abort(400, f"{name} is missing or of the wrong kind")
-    return value

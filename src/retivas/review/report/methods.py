@@ -1,79 +1,156 @@
 """The methods paragraph: what this run did, in the words of a paper."""
 
-from collections import Counter
+from pathlib import Path
 from typing import Any
 
+from retivas.cohort.output import read_run
+from retivas.core.flags import Flag
+from retivas.errors import UsageError
+from retivas.review.report import rules
+from retivas.review.report.census import Census
+from retivas.store.migrations import current_row
+from retivas.store.table import read_rows
+
 _SCALES = {
-    "given": "a supplied scale",
-    "dicom": "the DICOM pixel spacing",
-    "disc estimate": "a scale estimated from an assumed disc diameter of 1,800 µm",
+    "given": "a supplied scale of {}",
+    "dicom": "the DICOM pixel spacing of {}",
+    "disc estimate": "a scale of {}, estimated for each photograph from an assumed disc diameter of 1,800 µm",
+}
+_BY_COLOUR = {
+    "colour": "by clustering each vessel's colour relative to its flanks among the vessels near it",
+    "colour-plain": "by one clustering per photograph of each vessel's colour relative to its flanks",
+}
+_VALUES = {
+    "avr": "an AVR",
+    "tortuosity": "a tortuosity",
+    "fractal_dimension": "a fractal dimension",
+    "vessel_density": "a density",
+}
+_REPAIRS = {
+    Flag.CHANNELS_SWAPPED: "Red and blue were swapped back in {} in which they looked swapped",
+    Flag.UNSQUEEZED: "The round field was restored in {} whose frame had been squeezed",
+    Flag.QUALITY_OVERRULED: "The quality check was overruled, by supplied labels or on review, in {}",
 }
 
 
-def facts_of(cells: dict[str, str], entry: dict[str, Any], given: list[str]) -> list[str]:
-    """What one row adds to the counts that `methods_paragraph` takes. `given` is from its provenance."""
-    facts = ["all", "rejected" if entry["verdict"] == "rejected" else cells["status"]]
-    if cells["status"] != "failed":
-        facts += ["analysed", *given, *["vessel_mask"] * ("av_mask" in given and "vessel_mask" not in given)]
-    if entry["verdict"] != "rejected":
-        facts += [entry["verdict"], *["corrected"] * entry["corrected"]]
-    return [*facts, cells["scale_source"]] if cells["status"] == "ok" else facts
+def run_of(out: Path) -> dict[str, Any]:
+    """The content of run.json. Raises `UsageError` if `out` has none."""
+    if (run := read_run(out)) is None:
+        raise UsageError(f"{out} is not an output folder of 'retivas analyze'")
+    return run
 
 
-def methods_paragraph(run: dict[str, Any], counts: Counter[str]) -> str:
-    """`run` is the content of run.json."""
-    model, dae = run["model"], run["model"]["recipe"] == "dae"
-    named = f"model “{model['name']}”, SHA-256 {model['sha256'][:12]}"
+def methods_of(out: Path) -> str:
+    """The paragraph for results.csv as it is now."""
+    census = Census(out)
+    for cells in read_rows(out):
+        census.add(current_row(cells))
+    return methods_paragraph(run_of(out), census)
+
+
+def methods_paragraph(run: dict[str, Any], census: Census) -> str:
+    """The paragraph for the content of run.json and the counts of its table. It names no step that did not run."""
+    release, total = run["retivas_version"], census.rows.total()
+    sentences = [f"Fundus photographs (n = {total:,}) were analysed with retivas {release}"]
+    if census.analysed:
+        sentences += _finding(run, census)
+    if census.rows["ok"]:
+        old = release == "0.5.0"
+        if census.rows["ok"] > census.flags[Flag.NO_COLOUR] or census.valued["avr"]:
+            sentences += [*(rules.CALIBRE_0_5 if old else rules.CALIBRE), _units(census)]
+        sentences += rules.WHOLE_FIELD_0_5 if old else rules.WHOLE_FIELD
+    sentences += [
+        words.format(_count(census.flags[flag], "photograph")) for flag, words in _REPAIRS.items() if census.flags[flag]
+    ]
+    return " ".join(f"{sentence}." for sentence in [*sentences, *_outcomes(census), *_review(census, release)])
+
+
+def _finding(run: dict[str, Any], census: Census) -> list[str]:
+    """How vessels, classes and landmarks were found."""
+    model, method, given, grey = run["model"], run["settings"]["av"], census.given, census.flags[Flag.NO_COLOUR]
+    named, dae = f"model “{model['name']}”, SHA-256 {model['sha256'][:12]}", model["recipe"] == "dae"
     network = "the U-Net of the default model" if dae else f"a U-Net ({named})"
     patches = f"a patch network initialised with denoising auto-encoders (Fan and Mo 2016; {named})"
-    by_colour = "by clustering each vessel's colour relative to its flanks"
-    by_network = f"by {network if dae or counts['vessel_mask'] else 'the same network'}, weighed along the vessel graph"
+    by_network = f"by {network if dae or given['vessel_mask'] else 'the same network'}, weighed along the vessel graph"
 
-    def stage(given: str, automatic: str, supplied: str) -> str:
-        if not counts[given]:
-            return automatic
-        return supplied if counts[given] == counts["analysed"] else f"{automatic}, or {supplied} ({_n(counts[given])})"
+    def stage(subject: str, automatic: str, *others: tuple[str, int]) -> str:
+        ways = [(automatic, census.analysed - sum(count for _, count in others)), *others]
+        ways = [(words, count) for words, count in ways if count > 0]
+        return f"{subject} " + ", or ".join(f"{words} (n = {n:,})" if len(ways) > 1 else words for words, n in ways)
 
     sentences = [
-        f"Fundus photographs ({_n(counts['all'])}) were analysed with retivas {run['retivas_version']}",
-        "Vessels were "
-        + stage("vessel_mask", f"segmented by {patches if dae else network}", "taken from supplied masks"),
-        "Arteries and veins were "
-        + stage(
-            "av_mask",
-            f"told apart {by_colour if run['settings']['av'] == 'colour' else by_network}",
-            "taken from supplied labels",
+        stage(
+            "Vessels were",
+            f"segmented by {patches if dae else network}",
+            ("taken from supplied masks", given["vessel_mask"]),
         ),
-        "The optic disc was " + stage("disc", "located by a landmark network", "placed at supplied coordinates"),
-        "Widths were measured across each centreline in the green channel, at half of the vessel's contrast",
-        "The central retinal artery and vein equivalents (CRAE, CRVE) and their ratio (AVR) were computed from the six "
-        "widest arteries and six widest veins, or no fewer than four of each, in zone B, 2 to 3 disc radii from the "
-        "disc's centre (Knudtson et al. 2003); their uncertainty is the spread over simulated gradings",
-        _units(counts),
-        "Over the whole field, tortuosity was the length-weighted ratio of arc to chord (Hart et al. 1999), fractal "
-        "dimension was found by box counting on the centrelines, and density was the share of pixels that are vessel",
-        f"Of the photographs, {counts['ok']:,} were measured, {counts['ungradable']:,} were ungradable by an automatic "
-        f"quality check and {counts['failed']:,} could not be analysed"
-        + (f"; {counts['rejected']:,} more were rejected on review" if counts["rejected"] else ""),
-        f"On review, {counts['corrected']:,} were corrected and {counts['accepted']:,} were marked as accepted"
-        if counts["corrected"] or counts["accepted"]
-        else "No result was corrected in the retivas editor",
+        stage(
+            "Arteries and veins were",
+            f"told apart {_BY_COLOUR.get(method, by_network)}",
+            ("taken from supplied labels", given["av_mask"]),
+            ("not told apart, for want of colour in the photograph", grey),
+        ),
+        stage("The optic disc was", "sought by a landmark network", ("supplied", given["disc"])),
     ]
-    return (
-        " ".join(f"{sentence}." for sentence in sentences)
-        .replace(" 1 were", " 1 was")
-        .replace(" 1 more were", " 1 more was")
-    )
+    for name, what in (("field_mask", "field of view"), ("fovea", "fovea")):
+        sentences += [f"The {what} was supplied for {_count(given[name], 'photograph')}"] * bool(given[name])
+    if unknown := given["unknown"]:
+        sentences.append(f"[The folders of {_count(unknown, 'photograph')} are missing: add what was supplied, if any]")
+    return sentences
 
 
-def _units(counts: Counter[str]) -> str:
-    used = [f"{words} ({_n(counts[source])})" for source, words in _SCALES.items() if counts[source]]
+def _units(census: Census) -> str:
+    used = []
+    for source, words in _SCALES.items():
+        if count := census.scales[source]:
+            span = " to ".join(dict.fromkeys(f"{microns:.4g}" for microns in census.scale_range[source]))
+            used.append(f"{words.format(f'{span} µm per pixel')} (n = {count:,})")
     if not used:
         return "Calibres are in pixels"
-    unscaled = counts["ok"] - sum(counts[source] for source in _SCALES)
-    rest = f", and otherwise left in pixels ({_n(unscaled)})" if unscaled else ""
+    unscaled = census.rows["ok"] - census.scales.total()
+    rest = f", and otherwise left in pixels (n = {unscaled:,})" if unscaled else ""
     return f"Calibres were converted to microns with {' or '.join(used)}{rest}"
 
 
-def _n(count: int) -> str:
-    return f"n = {count:,}"
+def _outcomes(census: Census) -> list[str]:
+    rows = census.rows
+    lost = [
+        f"{rows[outcome]:,} {words.format(_were(rows[outcome]))}"
+        for outcome, words in (
+            ("failed", "could not be analysed"),
+            ("ungradable", "{} ungradable by an automatic quality check"),
+            ("rejected", "{} rejected on review"),
+        )
+        if rows[outcome]
+    ]
+    kept = f"{rows['ok']:,} {_were(rows['ok'])} gradable"
+    valued = [f"{census.valued[name]:,} {words}" for name, words in _VALUES.items()]
+    valued[0] = valued[0].replace(" ", " had ", 1)
+    return [
+        f"Of the photographs, {_listed([*lost, kept])}",
+        *[f"Of the gradable, {_listed(valued)}"] * bool(rows["ok"]),
+    ]
+
+
+def _review(census: Census, release: str) -> list[str]:
+    done = [
+        f"{count:,} {_were(count)} {what}" for what in ("corrected", "accepted") if (count := census.reviewed[what])
+    ]
+    sentences = [f"On review, {_listed(done)}" if done else "No result was corrected in the retivas editor"]
+    if again := census.flags[Flag.MEASURED_AGAIN]:
+        sentences.append(
+            f"A release later than {release}, whose rules differ, measured {_count(again, 'corrected photograph')}"
+        )
+    return sentences
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _were(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
+def _listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -1,69 +1,75 @@
 """Writing OUT/report/. The table is streamed into small data files, which the page loads as it needs them."""
 
+import html
 import itertools
 import json
 import zlib
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from string import Template
 from typing import Any
 
-import jinja2
-
-from retivas.cohort.output import read_run
+from retivas.core.flags import Flag
 from retivas.corrections.log import logged_folders
-from retivas.errors import UsageError
+from retivas.errors import InputError, UsageError
 from retivas.review.report import signed
-from retivas.review.report.corrected_pictures import corrected_pictures
-from retivas.review.report.index import index_entry
-from retivas.review.report.methods import facts_of, methods_paragraph
-from retivas.store.table import CSV, DICTIONARY, read_rows
+from retivas.review.report.census import Census
+from retivas.review.report.corrected_shapes import corrected_shapes
+from retivas.review.report.index import NUMBERS, STATE, index_entry
+from retivas.review.report.methods import methods_paragraph, run_of
+from retivas.store import derived, formats
+from retivas.store.migrations import current_row, is_current_row
+from retivas.store.table import read_rows
 
-_HERE = Path(__file__).parent
-_SCRIPTS = ("rows.js", "summary.js", "gallery.js", "viewer.js", "eye.js", "page.js")
+_STATIC = Path(__file__).parent / "static"
+_SCRIPTS = (
+    *("dom", "rows", "address", "drawing", "extension", "viewer", "gestures"),
+    *("summary", "gallery", "values", "eye", "page"),
+)
 _ROWS_PER_FILE, _ROWS_PER_INDEX = 200, 20_000
-_JSON = json.JSONDecoder()
-_COUNTS = {
-    "all": "images",
-    "ok": "measured",
-    "ungradable": "ungradable",
-    "failed": "failed",
-    "corrected": "corrected",
-    "accepted": "accepted",
-    "rejected": "rejected",
-}
+_OLD_SHAPES = 200
+"""Release 0.5.0 stored no shapes. They are made for this many of its rows; from disk, the rest show overlay.jpg."""
+_STRAYS_NAMED = 20
 
 
-def write_report(out: Path) -> Path:
-    """Write the report of the run in `out`, and give the path of its page."""
-    run, page = read_run(out), out / "report" / "index.html"
-    if run is None:
-        raise UsageError(f"{out} is not an output folder of 'retivas analyze'")
+def write_report(out: str | Path) -> Path:
+    """Write the report of the run in the output folder `out`, and give the path of its page."""
+    out = Path(out)
+    run, page = run_of(out), out / formats.REPORT / "index.html"
     signed.require_ours(page)
     data = _Data(out)
     try:
         data.write()
     except (KeyError, ValueError) as error:
-        raise UsageError(f"another program changed {CSV}: run 'retivas analyze' again, which keeps a copy") from error
-    for name in ("report.css", *_SCRIPTS):
-        signed.write(page.with_name(name), (_HERE / "static" / name).read_text(encoding="utf-8"))
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE / "templates"), autoescape=True)
-    html = templates.get_template("report.html").render(
-        counts=[(name, label, data.counts[name]) for name, label in _COUNTS.items()],
-        strays=sorted(data.strays),
-        methods=methods_paragraph(run, data.counts),
-        settings=_settings(run),
-        scripts=_SCRIPTS,
-        run={
-            "stamp": f"{zlib.crc32(run['key'].encode(), data.checksum):08x}",
-            "columns": data.columns,
-            "dictionary": {column.pop("name"): column for column in read_rows(out, DICTIONARY)},
-            "rowsPerFile": _ROWS_PER_FILE,
-            "indexColumns": data.index_columns,
-            "indexes": data.indexes,
-        },
+        words = f"another program changed {formats.TABLE}: run 'retivas analyze' again, which keeps a copy"
+        raise UsageError(words) from error
+    for name in ("report.css", *(f"{script}.js" for script in _SCRIPTS)):
+        signed.write(page.with_name(name), (_STATIC / name).read_text(encoding="utf-8"))
+    # This ends the address of every file, so that a browser's cache never mixes two reports.
+    stamp = f"{zlib.crc32(run['key'].encode(), data.checksum):08x}"
+    changes = derived.is_current(out, formats.CHANGES) and (out / derived.CHANGES_PAGE).is_file()
+    about = {
+        "stamp": stamp,
+        "columns": data.columns,
+        "dictionary": {column.pop("name"): column for column in read_rows(out, formats.DICTIONARY)},
+        "flags": {flag.value: flag.sentence for flag in Flag},
+        "rowsPerFile": _ROWS_PER_FILE,
+        "indexes": data.indexes,
+        "numbers": NUMBERS,
+        "settings": _settings(run),
+        "byColour": run["settings"]["av"] != "network",
+        "tablesOnly": run["settings"]["tables_only"],
+        "strays": {"count": len(data.strays), "first": sorted(data.strays)[:_STRAYS_NAMED]},
+        "changes": f"../{derived.CHANGES_PAGE}" if changes else None,
+    }
+    text = Template((_STATIC / "report.html").read_text(encoding="utf-8")).substitute(
+        stamp=stamp,
+        methods=html.escape(methods_paragraph(run, data.census), quote=False),
+        run=json.dumps(about).replace("<", "\\u003c"),
+        scripts="\n".join(f'<script src="{script}.js?{stamp}"></script>' for script in _SCRIPTS),
     )
-    signed.write(page, html)
+    signed.write(page, text)
     signed.remove_others(data.folder, data.written)
     return page
 
@@ -72,22 +78,23 @@ class _Data:
     """One pass over results.csv: every cell goes to `rows-N.js`, and each row's index entry to `index-N.js`."""
 
     def __init__(self, out: Path) -> None:
-        self.out, self.folder = out, out / "report" / "data"
-        self.counts = Counter[str]()
+        self.out, self.folder = out, out / formats.REPORT / "data"
+        self.census = Census(out)
         self.strays = logged_folders(out)
         """The folders with corrections that no row so far has claimed."""
         self.columns: list[str] = []
-        self.index_columns: list[str] = []
         self.indexes: list[str] = []
         self.written: set[Path] = set()
         self.checksum = 0
-        """Of the data files. It ends their addresses, so that a browser's cache never mixes two reports."""
+        self._states: dict[tuple[Any, ...], int] = {}
 
     def write(self) -> None:
         entries = self._entries()
         while part := list(itertools.islice(entries, _ROWS_PER_INDEX)):
             self.indexes.append(f"index-{len(self.indexes)}.js")
-            self._write(self.indexes[-1], part)
+            states = [dict(zip(STATE, state, strict=True)) for state in self._states]
+            self._write(self.indexes[-1], {"states": states, "rows": part})
+            self._states.clear()
 
     def _entries(self) -> Iterator[list[Any]]:
         rows = read_rows(self.out)
@@ -95,35 +102,33 @@ class _Data:
             if not (part := list(itertools.islice(rows, _ROWS_PER_FILE))):
                 return
             self.columns = self.columns or list(part[0])
-            self._write(f"rows-{number}.js", [list(cells.values()) for cells in part])
+            self._write(f"rows-{number}.js", [_packed(list(cells.values())) for cells in part])
             yield from map(self._entry, part)
 
     def _entry(self, cells: dict[str, str]) -> list[Any]:
-        folder = cells["folder"]
-        entry = {"id": cells["id"], "folder": folder, "pictures": "", **index_entry(cells)}
-        self.counts.update(facts_of(cells, entry, _given(self.out, folder)))
-        if folder in self.strays:
-            self.strays.remove(folder)
-            if entry["corrected"] and (self.out / folder / "graph.npz").is_file():
-                self.written.add(pictures := corrected_pictures(self.out, folder))
-                entry["pictures"] = pictures.name
-        self.index_columns = self.index_columns or list(entry)
-        return list(entry.values())
+        """The id, folder, file of shapes if that is not the folder's own, reason, number of the state, and numbers."""
+        folder, shapes, old = cells["folder"], "", not is_current_row(cells)
+        self.census.add(cells := current_row(cells) if old else cells)
+        entry = index_entry(cells)
+        self.strays.discard(folder)
+        wanted = entry["corrected"] or (old and self.census.analysed <= _OLD_SHAPES)
+        if wanted and entry["status"] != "failed" and (self.out / folder / formats.GRAPH).is_file():
+            with suppress(InputError):  # the page names a picture that is missing
+                self.written.add(path := corrected_shapes(self.out, folder))
+                shapes = path.name
+        state = self._states.setdefault(tuple(entry[name] for name in STATE), len(self._states))
+        return [cells["id"], folder, shapes, entry["reason"], state, *(entry[name] for name in NUMBERS)]
 
-    def _write(self, name: str, content: list[list[Any]]) -> None:
+    def _write(self, name: str, content: object) -> None:
         script = signed.as_script(content)
         self.checksum = zlib.crc32(script.encode(), self.checksum)
         self.written.add(signed.write(self.folder / name, script))
 
 
-def _given(out: Path, folder: str) -> list[str]:
-    """The stages whose results a manifest supplied."""
-    try:
-        text = (out / f"{folder}/result.json").read_text(encoding="utf-8")
-    except OSError:  # a failed image, or a table that was copied without its folders
-        return []
-    # Parsing the whole file would cost as much as the rest of the report.
-    return list(_JSON.raw_decode(text.partition('"given":')[2].lstrip())[0])
+def _packed(cells: list[str]) -> str | list[str]:
+    """The cells joined by bars, which is a third smaller than a list, unless one of them holds a bar."""
+    joined = "|".join(cells)
+    return joined if joined.count("|") == len(cells) - 1 else cells
 
 
 def _settings(run: dict[str, Any]) -> dict[str, object]:

@@ -1,90 +1,65 @@
-// One eye: its pictures in the viewer, and its values beside them.
+// One eye: loading it and the next, and showing it in the viewer with its values beside it.
+/* global $, counted, setEnabled, onPress, address, extension, gallery, viewer, showValues, showMeasured, loadPicture, whyNoPicture */
+/* exported eye */
 "use strict";
 
 const eye = {
   row: null,
-
-  /** A row's `cells`, and its `av` and `overlay` pictures. The editor asks its server instead. */
-  async load(row) {
-    const [cells, pictures] = await Promise.all([loadCells(row), picturesOf(row)]);
-    return { cells, ...pictures };
-  },
+  /** The `cells` and `shapes` on show, and whatever else an extension loaded with them; null while they load. */
+  state: null,
+  /** The photographs of this eye and the next, by row. */
+  photographs: new Map(),
 
   async open(row) {
-    this.row = row;
-    const at = gallery.order.indexOf(row);
-    $("#position").textContent = at < 0 ? "" : `${counted(at + 1)} of ${counted(gallery.order.length)}`;
-    $("#previous").disabled = at <= 0;
-    $("#next").disabled = at + 1 >= gallery.order.length;
-    if (at >= 0) gallery.first = at - (at % CARDS_PER_PAGE);
-    $("nav a:last-child").href = linkTo(row);
+    const { order } = gallery, at = order.indexOf(row), next = order[at + 1];
+    $("#position").textContent = at < 0 ? "" : `${counted(at + 1)} of ${counted(order.length)}`;
+    setEnabled($("#previous"), at > 0);
+    setEnabled($("#next"), Boolean(next));
     // Nothing of the last eye stays on show under this one's name.
-    this.state = null;
-    viewer.show(null);
+    Object.assign(this, { row, state: null });
+    this.photographs = new Map([[row, this.photographOf(row)]]);
+    this.fill({ cells: {} }, null, false);
     $("#no-picture").hidden = true;
-    showValues(row, {});
-    await this.show(row, await this.load(row));
+    await this.show(row, await extension.loadEye(row));
+    if (!next || row !== this.row) return;
+    this.photographs.set(next, this.photographOf(next));
+    extension.loadAhead(next);
   },
 
-  async show(row, state, keepView = false) {
-    const { cells } = state, measured = Number(cells.n_arteries) >= 4 || Number(cells.n_veins) >= 4;
-    const sources = row.status === "failed" ? [] : [fileOf(row, "photo.jpg"), state.av, measured && state.overlay];
-    const [photograph, av, overlay] = await Promise.all(sources.map((source, at) =>
-      (keepView && at === 0 && viewer.scene?.photograph) || (source && loadPicture(source))));
+  close() {
+    Object.assign(this, { row: null, state: null });
+    viewer.show(null);
+  },
+
+  photographOf(row) { return this.photographs.get(row) ?? loadPicture(row, "photo.jpg"); },
+
+  /** Show a state of an eye, if that is still the open one. The states that it is given last are shown last. */
+  async show(row, state) {
     if (row !== this.row) return;
+    const turn = (this.turn = {}), photograph = await this.photographOf(row);
+    const overlay = photograph && !state.shapes && !row.corrected ? await loadPicture(row, "overlay.jpg") : null;
+    if (row !== this.row || turn !== this.turn) return;
+    const again = Boolean(this.state);
     this.state = state;
-    const point = (name) => (isBlank(cells[`${name}_x`]) ? null : { x: +cells[`${name}_x`], y: +cells[`${name}_y`] });
-    const disc = point("disc") && { ...point("disc"), diameter: +cells.disc_diameter_px };
-    const size = state.size ?? [av?.width, av?.height];
-    const scene = { photograph, av, overlay, size, disc, fovea: point("fovea"), measured: state.measured, field: +cells.field_diameter_px };
-    viewer.show(photograph && av ? scene : null, keepView);
-    $("#no-picture").hidden = Boolean(viewer.scene);
-    $("#no-picture").textContent = row.status === "failed" ? "This image could not be analysed."
-      : "This image's folder has no pictures. To see and correct it, analyse it without --tables-only.";
-    showValues(row, cells, state.automatic);
+    this.fill(state, photograph && { photograph, shapes: state.shapes, overlay }, again);
+    $("#no-picture").hidden = Boolean(photograph);
+    $("#no-picture").textContent = whyNoPicture(row)[1];
+  },
+
+  fill(state, scene, keepView) {
+    viewer.show(scene, keepView);
+    showValues(this.row, state);
+    showMeasured(scene ? state : { cells: {} });
+    $("#hint").textContent = scene && !scene.shapes ? "This result has no layers to switch. Open it with retivas review, or analyse it again." : "";
+    extension.changed();
   },
 
   step(by) {
-    const row = gallery.order[gallery.order.indexOf(this.row) + by];
-    if (row) location.hash = linkTo(row);
+    const at = gallery.order.indexOf(this.row) + by;
+    if (gallery.order[at]) address.go(gallery.linkTo(gallery.order[at], at));
   },
 };
 
-function loadPicture(src) {
-  return new Promise((resolve) => {
-    const picture = Object.assign(new Image(), { onload: () => resolve(picture), onerror: () => resolve(null), src });
-  });
-}
-
-function showValues(row, cells, automatic = cells) {
-  $("#name").textContent = row.id;
-  $("#badges").replaceChildren(...(cells.eye ? [make("span", { class: "badge" }, `${cells.eye} eye`)] : []), ...badges(row));
-  $("#reason").textContent = row.verdict === "rejected" ? "Its measurements are blank in results.csv." : row.reason;
-  const line = (name, label, ...value) =>
-    make("tr", { "data-name": name }, make("th", { title: run.dictionary[name]?.definition ?? "" }, label), make("td", {}, ...value));
-  const measure = (name, suffix = "") => {
-    const [label, unit] = MEASURES[name], text = (value) => (isBlank(value) ? "–" : fixed(name, value));
-    const sd = isBlank(cells[`${name}_sd`]) ? "" : ` ± ${text(cells[`${name}_sd`])}`;
-    const was = text(automatic[name]) === text(cells[name]) ? [] : [make("small", {}, `automatic ${text(automatic[name])}`)];
-    const soft = make("span", { class: "soft" }, isBlank(cells[name]) ? "" : `${sd} ${unit}`);
-    return line(name, label + suffix, make("b", {}, text(cells[name])), soft, ...was);
-  };
-  const unit = isBlank(cells.microns_per_pixel) ? "px" : "um";
-  const of = (count, one, many) => (isBlank(count) ? "" : `, ${count} ${+count === 1 ? one : many}`);
-  const disputed = isBlank(cells.av_disagreement) ? "–" : `${Math.round(100 * cells.av_disagreement)}%`;
-  $("#values").replaceChildren(
-    measure("avr"),
-    measure(`crae_${unit}`, of(cells.n_arteries, "artery", "arteries")),
-    measure(`crve_${unit}`, of(cells.n_veins, "vein", "veins")),
-    ...["tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density", "quality"].map((name) => measure(name)),
-    line("av_disagreement", "Disputed by colour", make("b", {}, disputed)),
-  );
-  $("#notes").replaceChildren(...(cells.notes ? cells.notes.split("; ") : []).map((note) => make("li", {}, note)));
-  $("#all-values").replaceChildren(...Object.keys(cells).filter((name) => name !== "notes").map((name) => {
-    const { unit = "text" } = run.dictionary[name] ?? {};
-    return line(name, name, isBlank(cells[name]) ? "–" : ["text", "1", "true/false", "count"].includes(unit) ? `${cells[name]}` : `${cells[name]} ${unit}`);
-  }));
-}
-
-$("#previous").onclick = () => eye.step(-1);
-$("#next").onclick = () => eye.step(1);
+onPress($("#previous"), () => eye.step(-1));
+onPress($("#next"), () => eye.step(1));
+$("#region").onchange = () => { showMeasured(eye.state); viewer.redraw(); };

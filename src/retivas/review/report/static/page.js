@@ -1,67 +1,108 @@
 // Which of the three views is on show, and the keys.
+/* global $, say, address, extension, gallery, eye, viewer, showSummary, run, rows, loadRows */
 "use strict";
 
-const click = (selector) => () => $(selector).click();
+const press = (selector) => () => $(selector).click();
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 /** By view, then by key. */
-const keys = {
+const KEYS = {
   summary: {},
-  gallery: { arrowleft: click("#page-back"), arrowright: click("#page-on") },
+  gallery: { arrowleft: press("#page-back"), arrowright: press("#page-on") },
   eye: {
-    arrowleft: click("#previous"), p: click("#previous"), arrowright: click("#next"), n: click("#next"),
-    "+": click("#zoom-in"), "=": click("#zoom-in"), "-": click("#zoom-out"), 0: click("#zoom-fit"), z: click("#zoom-disc"),
-    escape: () => (location.hash = "#gallery"),
+    arrowleft: press("#previous"), p: press("#previous"), arrowright: press("#next"), n: press("#next"),
+    "+": press("#zoom-in"), "=": press("#zoom-in"), "-": press("#zoom-out"), 0: press("#zoom-fit"), z: press("#zoom-disc"),
+    escape: () => address.go(address.of("gallery", gallery.choices)),
     " ": () => { viewer.bare = true; viewer.redraw(); },
   },
 };
-document.querySelectorAll("#layers input").forEach((box, at) => (keys.eye[at + 1] = () => box.click()));
-for (const [key, [right, down]] of Object.entries(ARROWS)) keys.eye[`shift+${key}`] = () => viewer.panBy(60 * right, 60 * down);
+document.querySelectorAll("#layers input").forEach((box, at) => (KEYS.eye[at + 1] = () => box.click()));
+for (const [key, [right, down]] of Object.entries(ARROWS)) KEYS.eye[`shift+${key}`] = () => viewer.panBy(60 * right, 60 * down);
 
-let currentView = "summary";
+let currentView = null, lastEye = null;
+/** The keys that were typed before the rows had loaded. */
+const early = [];
 
-async function route() {
-  const [name, id] = location.hash.slice(1).split("/");
-  const wanted = id && decodeURIComponent(id);
-  const row = name === "eye" && (wanted ? rows.find((row) => row.id === wanted) : gallery.order[0]);
-  currentView = row ? "eye" : name === "gallery" || name === "eye" ? "gallery" : "summary";
-  for (const view in keys) $(`#${view}`).hidden = view !== currentView;
-  for (const link of $("nav").children) link.ariaCurrent = link.hash.startsWith(`#${currentView}`) ? "page" : null;
+function route() {
+  const { view, id, choices } = address.read(), wanted = view || extension.firstView, before = currentView;
+  // The summary's address has no choices, so the gallery's wait there for the way back.
+  if (wanted === "gallery" || wanted === "eye") gallery.choose(choices, wanted === "gallery" || before !== "eye");
+  const row = wanted === "eye" && (id ? rows.find((row) => row.id === id) : gallery.order[0]);
+  if (wanted === "eye" && id && !row) say(`This run has no image with the id ${id}.`, true);
+  currentView = row ? "eye" : wanted === "gallery" || wanted === "eye" ? "gallery" : "summary";
+  for (const name in KEYS) {
+    $(`#${name}`).hidden = name !== currentView;
+    $(`#to-${name}`).setAttribute("aria-current", name === currentView ? "page" : "false");
+  }
   $("#stepping").hidden = !row;
-  document.activeElement.blur();
+  document.title = row ? `${row.id} · retivas` : "retivas";
   if (row) {
-    history.replaceState(null, "", linkTo(row));
-    await eye.open(row).catch((error) => say(error.message, true));
-  } else if (currentView === "gallery") showGallery();
+    address.amend(gallery.linkTo((lastEye = row)));
+    // The link that led here must not keep Enter and Space for itself.
+    if (before !== "eye") viewer.stage.focus({ preventScroll: true });
+    if (before !== "eye") $("main").scrollTop = 0;
+    return eye.open(row).catch((error) => say(error.message, true));
+  }
+  eye.close();
+  if (currentView === "gallery") gallery.show();
   else showSummary();
+  $("main").scrollTop = address.scroll;
+  if (currentView === "gallery" && before === "eye") gallery.focus(lastEye);
+  return extension.changed();
 }
 
-addEventListener("keydown", (event) => {
-  if (event.target.matches("input[type=search], select")) return;
+function onKey(event) {
+  if (event.target.matches?.("input[type=search], select")) return;
   const key = event.key.toLowerCase();
   // Enter and Space still work a control that was reached with Tab.
-  if ((key === "enter" || key === " ") && event.target.matches("a, button, input, summary")) return;
+  if ((key === "enter" || key === " ") && event.target.matches?.("a, button, input, summary")) return;
   // AltGr, which some keyboards need for [ and ], comes as Ctrl and Alt.
   const command = (event.ctrlKey || event.metaKey) && !event.altKey;
   if (event.altKey && !/^[[\]]$/.test(key)) return;
-  const action = keys[currentView][(command ? "ctrl+" : event.shiftKey && key in ARROWS ? "shift+" : "") + key];
-  if (!action) return;
+  if (!currentView) return void early.push(event);
+  const name = (command ? "ctrl+" : "") + (event.shiftKey && (command || key in ARROWS || key === "u") ? "shift+" : "") + key;
+  if (currentView === "eye" && extension.key(name, event)) return event.preventDefault();
+  if (!Object.hasOwn(KEYS[currentView], name)) return;
   event.preventDefault();
-  action(event);
-});
+  KEYS[currentView][name]();
+}
+
+addEventListener("keydown", onKey);
 for (const ending of ["keyup", "blur"]) {
   addEventListener(ending, (event) => {
     if (viewer.bare && (event.key ?? " ") === " ") { viewer.bare = false; viewer.redraw(); }
   });
 }
-// A control that was clicked gives the keys back.
-addEventListener("click", (event) => event.target.closest("label") && setTimeout(() => document.activeElement.blur()));
-addEventListener("pointerup", (event) => event.target.closest("button, summary")?.blur());
+
+// A control that the pointer worked gives the keys back to the eye. One that the keyboard worked keeps the focus.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true), true);
+addEventListener("keydown", () => (byPointer = false), true);
+for (const type of ["click", "change"]) {
+  addEventListener(type, ({ target }) => {
+    if (byPointer && currentView === "eye" && (type === "change" || !target.closest("select"))) viewer.stage.focus({ preventScroll: true });
+  });
+}
+
+addEventListener("click", (event) => {
+  $("#to-gallery").href = address.of("gallery", gallery.choices);
+  $("#to-eye").href = lastEye ? gallery.linkTo(lastEye) : address.of("eye", gallery.choices);
+  const hash = event.target.closest("a[href^='#']")?.getAttribute("href");
+  if (!hash || !currentView || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  address.go(hash);
+});
+$("main").onscroll = () => currentView !== "eye" && address.rememberScroll();
 addEventListener("unhandledrejection", (event) => say(event.reason.message, true));
+if (run.changes) Object.assign($("#to-changes"), { href: run.changes, hidden: false });
 
 addEventListener("DOMContentLoaded", async () => {
   await loadRows();
-  arrange();
-  addEventListener("hashchange", route);
-  await route();
+  await extension.start();
+  address.shown = location.hash;
+  address.onChange = route;
+  addEventListener("hashchange", () => address.follow());
+  const shown = route();
+  early.splice(0).forEach(onKey);
+  await shown;
   document.body.dataset.ready = "";
 });

@@ -1,0 +1,102 @@
+"""shapes.js: the geometry from which the report draws one eye's layers.
+
+It is a script, which is the one kind of data that a page opened from disk may load. A line is a flat list of x, y and
+a radius for each of its points, in tenths of the photograph's pixels.
+"""
+
+import json
+from itertools import pairwise
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retivas.core.types import Analysis, Findings, MeasuredVessel, VesselGraph
+
+_STEP, _MEASURED_STEP = 4, 2
+"""One point in so many is drawn: of a segment, and of a measured vessel, whose edges are looked at closely."""
+
+
+def shapes_script(analysis: Analysis) -> bytes:
+    """The content of shapes.js."""
+    return f"document.currentScript.data = {json.dumps(shapes(analysis), separators=(',', ':'))};\n".encode()
+
+
+def shapes(analysis: Analysis) -> dict[str, Any]:
+    """An analysis's segments, measured vessels, landmarks and unseen retina, as plain lists and numbers."""
+    findings, graph = analysis.findings, analysis.graph
+    disc, fovea = findings.landmarks.disc, findings.landmarks.fovea
+    return {
+        "size": findings.frame.source_shape[::-1],
+        "field": _field_box(findings),
+        "disc": disc and {"x": disc.column, "y": disc.row, "diameter": disc.diameter_px},
+        "fovea": fovea and {"x": fovea.column, "y": fovea.row},
+        "labels": graph.label.tolist(),
+        "segments": _segments(graph),
+        "measured": [_measured(graph, vessel) for vessel in analysis.calibre_vessels],
+        "setAside": _stretches(graph, np.flatnonzero(graph.set_aside), graph.radius_px),
+        "unseen": _unseen(findings),
+    }
+
+
+def _field_box(findings: Findings) -> list[float]:
+    """The left, top, right and bottom of the part of the field's square that the photograph holds."""
+    frame = findings.frame
+    corners = frame.points_to_source(np.array([[0, 0], [frame.size, frame.size]]) - 0.5)
+    return list(np.sort(corners, axis=0).clip(-0.5, np.subtract(frame.source_shape, 0.5))[:, ::-1].ravel().tolist())
+
+
+def _segments(graph: VesselGraph) -> list[list[int]]:
+    """A line for each segment, led on to the junction at each end, or halfway to the end that it is linked with."""
+    drawn = (np.arange(len(graph.points)) - graph.starts[graph.segment_of_point]) % _STEP == 0
+    drawn[graph.end_point] = True
+    starts = np.append(0, np.cumsum(drawn))[graph.starts]
+    onward = (graph.points[graph.end_point] + graph.points[graph.end_point[graph.end_link]]) / 2
+    onward[graph.end_node >= 0] = graph.nodes[graph.end_node[graph.end_node >= 0]]
+    joined = np.flatnonzero((graph.end_node >= 0) | (graph.end_link >= 0))
+    junctions = _tenths(onward[joined], graph.radius_px[graph.end_point[joined]])
+    table = np.insert(_tenths(graph.points[drawn], graph.radius_px[drawn]), starts[(joined + 1) // 2], junctions, 0)
+    starts += np.searchsorted(joined, 2 * np.arange(len(starts)))
+    numbers = table.ravel().tolist()
+    return [numbers[first:last] for first, last in pairwise((3 * starts).tolist())]
+
+
+def _measured(graph: VesselGraph, vessel: MeasuredVessel) -> dict[str, Any]:
+    return {
+        "region": vessel.region,
+        "label": int(vessel.label),
+        "width": round(float(vessel.width_px), 3),
+        "sd": vessel.width_sd_px and round(float(vessel.width_sd_px), 3),
+        "outside": round(float(vessel.share_outside_zone), 2),
+        "correction": round(float(vessel.correction), 3),
+        "lines": _stretches(graph, vessel.points, graph.width_px / 2),
+    }
+
+
+def _stretches(graph: VesselGraph, points: np.ndarray, radius_px: np.ndarray) -> list[list[int]]:
+    """A line for each unbroken run of these points."""
+    points = points[np.isfinite(radius_px[points])]
+    if not len(points):
+        return []
+    breaks = np.flatnonzero((np.abs(np.diff(points)) > 1) | (np.diff(graph.segment_of_point[points]) != 0)) + 1
+    rows = _tenths(graph.points[points], radius_px[points]).tolist()
+    runs = (rows[first:last] for first, last in pairwise([0, *breaks.tolist(), len(rows)]))
+    return [[number for row in (*run[:-1:_MEASURED_STEP], run[-1]) for number in row] for run in runs]
+
+
+def _unseen(findings: Findings) -> list[list[int]]:
+    """The outlines of the parts of the field in which no vessel could be seen, and of the holes in those."""
+    if findings.visible is None:
+        return []
+    grid = findings.frame.resized(len(findings.visible))
+    rows, columns = grid.points_to_source(np.arange(grid.size)[:, None].repeat(2, axis=1)).round().astype(int).T
+    height, width = findings.field.shape
+    field = findings.field.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+    field &= ((rows >= 0) & (rows < height))[:, None] & (columns >= 0) & (columns < width)
+    outlines = cv2.findContours((field & ~findings.visible).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    corners = (cv2.approxPolyDP(outline, 0.8, True)[:, 0, ::-1] for outline in outlines)
+    return [_tenths(grid.points_to_source(own), np.zeros(len(own))).ravel().tolist() for own in corners if len(own) > 2]
+
+
+def _tenths(points: np.ndarray, radius_px: np.ndarray) -> np.ndarray:
+    return np.rint(10 * np.column_stack([points[:, ::-1], radius_px])).astype(int)

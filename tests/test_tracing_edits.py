@@ -1,0 +1,156 @@
+"""Tracing a missed vessel, setting a stretch aside, and placing the fovea."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from drawing import Stroke, line
+from PIL import Image
+from reviewing import DISC, ODD_ID, RADIUS, SIZE, STROKES, analyse, at, fresh_run, open_eye, row_of, write_eye, xy
+
+from retivas.core.types import Fovea, Label, Landmarks
+from retivas.corrections import corrected_values
+from retivas.errors import InputError
+from retivas.graph import forest_of
+from retivas.store import values
+
+
+@pytest.fixture
+def out(tmp_path, tmp_path_factory):
+    return fresh_run(tmp_path, tmp_path_factory)
+
+
+def without_widest_artery(out, strokes=STROKES):
+    write_eye(out.parent, "plain", strokes, labelled=strokes[1:])
+    return open_eye(analyse(out.parent, {"plain": "plain"}))
+
+
+def point_at(graph, place):
+    return np.hypot(*(graph.points - place).T).argmin()
+
+
+@pytest.mark.parametrize("stored_side", [SIZE, round(0.7 * SIZE)])
+def test_a_traced_vessel_measures_as_if_it_had_been_found(out, stored_side):
+    whole = row_of(out)
+    eye = without_widest_artery(out)
+    with Image.open(out / eye.folder / "photo.jpg") as photograph:
+        photograph.resize((stored_side, stored_side)).save(out / eye.folder / "photo.jpg", quality=88)
+    assert float(row_of(out)["crae_px"]) < 0.92 * float(whole["crae_px"])
+    eye.trace(np.add(xy(0, 0.9), 2), np.add(xy(0, 4.05), -2), "artery")
+    row = corrected_values(out, eye.folder)
+
+    assert row["n_arteries"] == 6 and row["corrected"]
+    for name, tolerance in (("crae_px", 0.015), ("vessel_density_artery", 0.06), ("tortuosity_artery", 0.001)):
+        assert row[name] == pytest.approx(float(whole[name]), rel=tolerance), name
+
+
+def test_a_trace_follows_a_bend_and_crosses_a_darker_vessel(out):
+    along = np.linspace(0.8, 4.1, 500)
+    bent = np.array([at(0, radii) for radii in along]) + np.outer(0.25 * RADIUS * np.sin(3 * along), (1, 0))
+    crosser = Stroke(line(at(-18, 3.4), at(18, 3.4)), 9, "vein")
+    eye = without_widest_artery(out, [Stroke(bent, 6, "artery"), crosser, *STROKES[1:]])
+    eye.trace(bent[20, ::-1], bent[-10, ::-1], "artery")
+    analysis = eye.reviewed().analysis
+    traced = slice(len(eye.automatic.graph.points), None)
+
+    assert max(np.hypot(*(bent - point).T).min() for point in analysis.graph.points[traced]) < 2
+    assert np.nanmedian(analysis.graph.width_px[traced]) == pytest.approx(6, rel=0.06)
+    assert len(set(forest_of(analysis.findings).vessel_of_point[traced]) - {-1}) == 1
+    assert (analysis.av == Label.CROSSING).any()
+
+
+def test_a_trace_gets_no_width_from_a_copy_that_cannot_give_one(out):
+    eye = without_widest_artery(out)
+    eye.trace(xy(0, 0.9), xy(0, 4), "artery")
+    eye = open_eye(out)
+    graph = eye.automatic.graph
+    erratic = graph.width_px * np.where(np.arange(len(graph.points)) // 48 % 2, 0.8, 1.25)
+    eye.automatic = replace(
+        eye.automatic, findings=replace(eye.automatic.findings, graph=replace(graph, width_px=erratic))
+    )
+    row = values(eye.reviewed().analysis)
+    assert row["n_arteries"] == 5 and "1 traced vessel without a width" in row["notes"]
+
+
+def test_a_trace_is_not_doubled_when_a_later_run_finds_its_vessel(out):
+    whole = row_of(out)
+    without_widest_artery(out).trace(xy(0, 0.9), xy(0, 4), "artery")
+    write_eye(out.parent, "plain", labelled=[replace(STROKES[0], kind="vein"), *STROKES[1:]])
+    row = row_of(analyse(out.parent, {"plain": "plain"}))
+    assert len(open_eye(out).findings().graph) == len(STROKES)
+    assert (row["crae_px"], row["crve_px"]) == (whole["crae_px"], whole["crve_px"])
+
+
+def test_a_traced_vessel_survives_a_later_run_and_can_be_edited(out):
+    eye = without_widest_artery(out)
+    eye.trace(xy(0, 0.9), xy(0, 4), "artery")
+    eye.classify([len(eye.automatic.graph)], "vein")
+    write_eye(out.parent, "plain", labelled=STROKES[2:], margin=0.5)
+    row = row_of(analyse(out.parent, {"plain": "plain"}))
+    assert open_eye(out).findings().av[tuple(at(0, 2.5).round().astype(int))] == Label.VEIN
+    assert row["n_arteries"] == "4" and "correction_" not in row["flags"]
+
+
+def test_what_is_no_missed_vessel_is_refused(out):
+    eye = open_eye(out)
+    for start, stop, why in (
+        (xy(15, 2), xy(15, 4), "no vessel can be followed"),
+        (xy(0, 1.2), xy(0, 3.8), "found already"),
+        (xy(0, 2), xy(0, 2.02), "too close"),
+        (xy(0, 2), (-5, 3), "in the photograph"),
+    ):
+        with pytest.raises(InputError, match=why):
+            eye.trace(start, stop, "artery")
+    assert not eye.reviewed().edits
+
+
+def test_a_stretch_that_is_set_aside_gives_no_width_and_cuts_nothing_off(out):
+    swollen = [*STROKES, Stroke(line(at(0, 2.1), at(0, 2.9)), 11, "artery")]
+    true = float(row_of(out)["crae_px"])
+    write_eye(out.parent, "plain", swollen)
+    eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+    assert float(row_of(out)["crae_px"]) > 1.1 * true
+    eye.set_aside(xy(0, 1.95), xy(0, 3.05))
+
+    for margin in (None, 0.6):
+        if margin:
+            write_eye(out.parent, "plain", swollen, margin=margin)
+            eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+        analysis = eye.reviewed().analysis
+        vessel = forest_of(analysis.findings).vessel_of_point
+        assert analysis.measurements["crae_px"].value == pytest.approx(true, rel=0.015)
+        assert vessel[point_at(analysis.graph, at(0, 1.5))] == vessel[point_at(analysis.graph, at(0, 3.8))] >= 0
+        assert np.array_equal(analysis.av, eye.automatic.av)
+
+
+def test_a_stretch_runs_through_junctions_and_can_be_taken_back(out):
+    eye = open_eye(out, ODD_ID)
+    eye.set_aside(xy(0, 3.1), xy(0, 1.2))
+    graph = eye.findings().graph
+    places = at(0, 1.25), at(0, 2), at(0, 3), at(0, 1.05), at(-18, 2.1), at(10, 2.7), at(7, 4)
+    assert [graph.set_aside[point_at(graph, place)] for place in places] == [True] * 3 + [False] * 4
+    with pytest.raises(InputError, match="not on one vessel"):
+        eye.set_aside(xy(0, 2), xy(120, 2))
+    eye.measure_again(xy(0, 2))
+    assert np.array_equal(eye.findings().graph.width_px, eye.automatic.graph.width_px, equal_nan=True)
+
+
+def test_a_placed_fovea_sets_the_temporal_side_and_survives_a_later_run(out):
+    eye = open_eye(out)
+    eye.place_fovea(*xy(180, 4))
+    with pytest.raises(InputError, match="optic disc"):
+        eye.place_fovea(*DISC[:2])
+    write_eye(out.parent, "plain", margin=0.5)
+    row = row_of(analyse(out.parent, {"plain": "plain"}))
+    assert (float(row["fovea_x"]), float(row["disc_fovea_px"])) == pytest.approx((xy(180, 4)[0], 4 * RADIUS), abs=0.01)
+    assert row["eye"] == "right" and row["avr_temporal"] and "no_fovea" not in row["flags"]
+
+
+def test_a_given_eye_and_a_given_fovea_outlast_the_edits_of_other_landmarks(out):
+    eye = open_eye(out)
+    given = Landmarks(eye.automatic.landmarks.disc, Fovea(*at(0, 4), None), "left", None)
+    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, landmarks=given))
+    eye.place_disc(*xy(90, 2.5), DISC[2])
+    assert eye.findings().landmarks.fovea == given.fovea
+    eye.place_fovea(*xy(180, 4))
+    assert eye.findings().landmarks.eye == "left"
