@@ -16,16 +16,22 @@ _CROSSING, _CROSSING_ON_GRAPH = 0.8, 0.4
 
 def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
     """Per working pixel: the segment that it belongs to, or -1 if it is far from all."""
+    return np.asarray(cv2.resize(_owners(graph, frame), (frame.size,) * 2, interpolation=cv2.INTER_NEAREST))
+
+
+def _owners(graph: VesselGraph, frame: Frame) -> np.ndarray:
+    """`nearest_segment` on a grid half as fine, which is all that the spacing of the graph's points bears."""
+    grid = frame.resized(frame.size // 2)
     if not len(graph):
-        return np.full((frame.size, frame.size), -1, np.int32)
-    rows, columns = frame.points_to_working(graph.points).round().astype(int).clip(0, frame.size - 1).T
-    background = np.ones((frame.size, frame.size), np.uint8)
+        return np.full((grid.size, grid.size), -1, np.int32)
+    rows, columns = grid.points_to_working(graph.points).round().astype(int).clip(0, grid.size - 1).T
+    background = np.ones((grid.size, grid.size), np.uint8)
     background[rows, columns] = 0
-    distance, seed = cv2.distanceTransformWithLabels(background, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    segment, reach = np.zeros(seed.max() + 1, np.int32), np.zeros(seed.max() + 1, np.float32)
+    distance, seed = cv2.distanceTransformWithLabels(background, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    segment, reach = np.zeros(len(rows) + 1, np.int32), np.zeros(len(rows) + 1, np.float32)
     segment[seed[rows, columns]] = graph.segment_of_point
-    reach[seed[rows, columns]] = 3 * graph.radius_px / frame.scale + 4
-    return np.where(distance <= reach[seed], segment[seed], -1)
+    reach[seed[rows, columns]] = 3 * graph.radius_px / grid.scale + 2
+    return np.where(distance <= reach.take(seed), segment.take(seed), -1)
 
 
 def segment_log_odds(graph: VesselGraph) -> np.ndarray:
@@ -36,7 +42,8 @@ def segment_log_odds(graph: VesselGraph) -> np.ndarray:
 
 def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:
     """A `Label` per pixel of the mask `vessels`: its segment's, and crossing where an artery passes a vein."""
-    working = np.append(graph.label, np.uint8(Label.UNCLASSIFIED))[nearest_segment(graph, frame)]
+    coarse = np.append(graph.label, np.uint8(Label.UNCLASSIFIED)).take(_owners(graph, frame))
+    working = cv2.resize(coarse, (frame.size,) * 2, interpolation=cv2.INTER_NEAREST)
     working[_overlaps(graph, frame)] = Label.CROSSING
     return _on_vessels(working, vessels, frame)
 
@@ -45,8 +52,9 @@ def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
     """A `Label` per vessel pixel: its segment's, unless the network is sure otherwise, as where two touch."""
     assert found.artery is not None and found.crossing is not None
     frame, crossing = found.frame, found.crossing
-    is_artery = found.artery > expit(-segment_log_odds(graph))[nearest_segment(graph, frame)]
-    working = np.where(is_artery, np.uint8(Label.ARTERY), np.uint8(Label.VEIN))
+    bars = expit(-segment_log_odds(graph)).take(_owners(graph, frame))
+    is_artery = found.artery > cv2.resize(bars, found.artery.shape, interpolation=cv2.INTER_NEAREST)
+    working = np.uint8(Label.VEIN) - is_artery.view(np.uint8)
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
     return _on_vessels(working, found.mask, frame)
 
@@ -77,5 +85,7 @@ def _mark_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passage
 
 def _on_vessels(working: np.ndarray, vessels: np.ndarray, frame: Frame) -> np.ndarray:
     labels = frame.to_source(working, labels=True)
-    labels[labels == 0] = Label.UNCLASSIFIED  # a given mask may reach past the working frame
-    return labels * vessels
+    labels *= vessels
+    if np.count_nonzero(labels) < np.count_nonzero(vessels):  # a given mask may reach past the working frame
+        labels[vessels & (labels == 0)] = Label.UNCLASSIFIED
+    return labels

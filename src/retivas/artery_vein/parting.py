@@ -17,8 +17,8 @@ def parted(vessels: np.ndarray, artery: np.ndarray) -> np.ndarray:
     is_artery = artery > 0.5
     seams = vessels & beside(is_artery, 3) & beside(~is_artery, 3)
     seams &= beside(artery > _SURE, 7) & beside(artery < 1 - _SURE, 7)
-    _, seam, boxes, _ = cv2.connectedComponentsWithStats(seams.view(np.uint8))
-    long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= _MIN_SEAM
     kept = vessels.copy()
-    kept[seams] = ~long[seam[seams]]
+    for outline in cv2.findContours(seams.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if np.hypot(*cv2.boundingRect(outline)[2:]) >= _MIN_SEAM:
+            cv2.drawContours(kept.view(np.uint8), [outline], 0, 0, cv2.FILLED)
     return kept

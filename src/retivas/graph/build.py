@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
-from skimage.morphology import skeletonize
 
 from retivas.core import curves
 from retivas.core.frame import Frame
 from retivas.core.types import Junction, Label, VesselGraph
+from retivas.graph.thinning import thin
 from retivas.graph.topology import Network
 from retivas.graph.trace import Path, trace
 
@@ -25,7 +25,7 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
     """
     mask = _without_pinholes(mask)
     radius = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
-    network = Network(*trace(skeletonize(mask)), radius)
+    network = Network(*trace(thin(mask)), radius)
     network.prune()
     network.merge_split_crossings()
 

@@ -71,8 +71,7 @@ class Network:
         return [(arms[i], arms[j]) for i, j in min(options)[1:]] if options else []
 
     def radius_at(self, path: Path, end: int) -> float:
-        row, column = path.pixels[-end]
-        return float(self.radius[row, column])
+        return float(self.radius.item(path.pixels.item(-end, 0), path.pixels.item(-end, 1)))
 
     def heading(self, arm: Arm) -> float:
         """The direction in which an arm leaves, taken clear of the junction where thinning bends it."""

@@ -12,16 +12,19 @@ def fractal_dimension(points: np.ndarray, *, turns: np.ndarray = _TURNS) -> floa
     The grids have 8 to 256 boxes across the points' extent. The result is the mean over grids at several
     angles, so that it does not depend on how the camera was turned.
     """
-    slopes = []
+    scales = np.log(_BOXES_ACROSS[::-1]) - np.log(_BOXES_ACROSS).mean()
+    slopes, finest = [], _BOXES_ACROSS[-1]
     for turn in turns:
-        turned = points @ np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-        low, high = np.array([[axis.min(), axis.max()] for axis in turned.T]).T
-        cells = (((turned - (low + high) / 2) / (high - low).max() + 0.5) * _BOXES_ACROSS[-1] + 1e-6).astype(int)
-        grid = np.zeros((_BOXES_ACROSS[-1],) * 2, bool)
-        grid[tuple(cells.clip(0, _BOXES_ACROSS[-1] - 1).T)] = True
+        turned = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) @ points.T
+        low, high = turned.min(axis=1, keepdims=True), turned.max(axis=1, keepdims=True)
+        rows, columns = (
+            (((turned - (low + high) / 2) / (high - low).max() + 0.5) * finest + 1e-6).astype(int).clip(0, finest - 1)
+        )
+        grid = np.zeros((finest, finest), bool)
+        grid.ravel()[rows * finest + columns] = True
         counts = []
         for _ in _BOXES_ACROSS:
             counts.append(np.count_nonzero(grid))
-            grid = grid[::2, ::2] | grid[1::2, ::2] | grid[::2, 1::2] | grid[1::2, 1::2]
-        slopes.append(np.polyfit(np.log(_BOXES_ACROSS), np.log(counts[::-1]), 1)[0])
+            grid = (grid[::2] | grid[1::2]).view(np.uint16) != 0  # each pair of columns is one 16-bit number
+        slopes.append(np.log(counts) @ scales / (scales @ scales))
     return float(np.mean(slopes))

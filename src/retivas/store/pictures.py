@@ -1,15 +1,15 @@
 """The pictures of an analysis. Nothing outside the field is shown, so burnt-in names stay out of them."""
 
-import io
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+import simplejpeg
 
 from retivas.core.types import Analysis, Fundus, Label
 from retivas.errors import InputError
 from retivas.images import AV_COLOURS
+from retivas.io.png import mask_png
 from retivas.measure.regions import ZONES
 
 PREVIEW_SIDE = 1600
@@ -21,15 +21,14 @@ _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 def grey_png(levels: np.ndarray) -> bytes:
     """An 8-bit grey picture; a boolean mask becomes 0 and 255."""
-    levels = levels.view(np.uint8) * np.uint8(255) if levels.dtype == bool else levels
-    return _png(levels)
+    if levels.dtype == bool:
+        return mask_png(levels.view(np.uint8), np.array([[0], [255]], np.uint8))
+    return bytes(cv2.imencode(".png", levels)[1])
 
 
 def av_png(labels: np.ndarray) -> bytes:
     """A map of `Label` in the artery/vein colours."""
-    table = np.zeros((3, 256), np.uint8)
-    table[:, : len(AV_COLOURS)] = AV_COLOURS.T[::-1]
-    return _png(cv2.merge([cv2.LUT(labels, channel) for channel in table]))
+    return mask_png(labels, AV_COLOURS)
 
 
 def read_grey_png(path: Path) -> np.ndarray:
@@ -51,14 +50,8 @@ def _read_png(path: Path, mode: int) -> np.ndarray:
     return picture
 
 
-def _png(samples: np.ndarray) -> bytes:
-    return bytes(cv2.imencode(".png", samples)[1])
-
-
 def jpeg(pixels: np.ndarray) -> bytes:
-    encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, "JPEG", quality=88, subsampling=0)
-    return encoded.getvalue()
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 88, colorsubsampling="444"))
 
 
 def preview(fundus: Fundus) -> np.ndarray:
@@ -76,9 +69,10 @@ def overlay(analysis: Analysis, photograph: np.ndarray) -> np.ndarray:
     picture = photograph.copy()
     zoom = picture.shape[1] / analysis.av.shape[1]
     labels = cv2.resize(analysis.av, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    on = np.flatnonzero(labels)
-    flat = picture.reshape(-1, 3)
-    flat[on] = flat[on] // 4 + OVERLAY_COLOURS[labels.ravel()[on]] // 4 * 3
+    hidden = _hatch_hidden(picture, analysis, zoom)
+    on = np.flatnonzero(labels != 0)
+    flat, shown = picture.reshape(-1, 3), labels.ravel()[on]
+    flat[on] = flat.take(on, axis=0) // 4 + (OVERLAY_COLOURS // 4 * 3).take(shown, axis=0)
     pen = max(round(analysis.findings.frame.side * zoom / 700), 1)
 
     def place(points: np.ndarray) -> np.ndarray:
@@ -99,15 +93,36 @@ def overlay(analysis: Analysis, photograph: np.ndarray) -> np.ndarray:
         thickness = max(round(vessel.width_px * zoom), 1)
         cv2.polylines(picture, line, False, _BLACK, thickness + 3 * pen, cv2.LINE_AA, 4)
         cv2.polylines(picture, line, False, OVERLAY_COLOURS[vessel.label].tolist(), thickness, cv2.LINE_AA, 4)
-    _legend(picture, labels, bool(analysis.measured_vessels))
+    _legend(picture, shown, ["outlined: measured"] * bool(analysis.measured_vessels) + ["hatched: not seen"] * hidden)
     return picture
 
 
-def _legend(picture: np.ndarray, labels: np.ndarray, measured: bool) -> None:
+def _hatch_hidden(picture: np.ndarray, analysis: Analysis, zoom: float) -> bool:
+    """Hatch the retina where vessels could not be seen, and say whether there is any."""
+    findings = analysis.findings
+    if findings.visible is None:
+        return False
+    grid = findings.frame.resized(len(findings.visible))
+    origin, corner = (grid.points_to_source(np.array([[0, 0], [1, 1]])) + 0.5) * zoom - 0.5
+    step = corner - origin
+    to_picture = np.array([[step[1], 0, origin[1]], [0, step[0], origin[0]]])
+    rows = np.arange(0, len(picture), max(len(picture) // 130, 4))
+    to_picture[1] /= rows[1]
+    hidden = cv2.warpAffine(
+        (~findings.visible).view(np.uint8), to_picture, (picture.shape[1], len(rows)), flags=cv2.INTER_NEAREST
+    )
+    line, column = np.nonzero(hidden)
+    row = rows[line]
+    inside = findings.field[(row / zoom).astype(int), (column / zoom).astype(int)]
+    picture[row[inside], column[inside]] = OVERLAY_COLOURS[Label.UNCLASSIFIED]
+    return bool(inside.any())
+
+
+def _legend(picture: np.ndarray, labels: np.ndarray, remarks: list[str]) -> None:
     size = max(min(picture.shape[:2]) / 1500, 0.33)
-    present = np.bincount(labels[::2, ::2].ravel(), minlength=len(Label)) > 0
+    present = np.bincount(labels, minlength=len(Label)) > 0
     named = {Label.ARTERY: "artery", Label.VEIN: "vein", Label.UNCLASSIFIED: "unclassified"}
     lines = [(name, OVERLAY_COLOURS[label].tolist()) for label, name in named.items() if present[label]]
-    for row, (text, colour) in enumerate(reversed([*lines, *[("outlined: measured", _WHITE)] * measured])):
+    for row, (text, colour) in enumerate(reversed([*lines, *((remark, _WHITE) for remark in remarks)])):
         origin = round(14 * size), len(picture) - round((16 + 34 * row) * size)
         cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, colour, max(round(size), 1), cv2.LINE_AA)
