@@ -1,58 +1,49 @@
-"""AVR from our labels against the experts'; fellow eyes; calibres beside adult values; who is ungradable."""
+"""Values from our labels against those from the experts'; fellow eyes; and calibres beside adult values."""
 
 import numpy as np
-from common import arguments, calibres, examples, icc, table
+from common import arguments, examples, icc, table
 
 import retivas
 from retivas.datasets import open_dataset
-from retivas.measure.suite import DISC_MICRONS
+
+NAMES = ("crae_um", "crve_um", "avr", "tortuosity_artery", "tortuosity_vein")
 
 
-def against_experts(options, ours):
-    rows, pooled = [], []
-    for name in ("RITE", "HRF-AV"):
-        chosen = examples(options, name)
-        pairs = np.array(
-            [
-                [ours[e.image][1][0], calibres(retivas.analyze(e.image, av_mask=e.av, model=options.model))[0]]
-                for e in chosen
-            ]
-        )
-        pooled.append(pairs)
-    for name, pairs in zip(("RITE", "HRF-AV", "both"), [*pooled, np.concatenate(pooled)], strict=True):
-        both = pairs[np.isfinite(pairs).all(axis=(1, 2))]
-        difference = both[:, 0, 2] - both[:, 1, 2]
-        rows.append(
-            [name, f"{len(both)} of {len(pairs)}", icc(*both[..., 2].T), difference.mean(), difference.std(ddof=1)]
-        )
-    table(["Labels", "Eyes with both", "ICC(A,1) of AVR", "Mean difference", "Its SD"], rows)
+def numbers(options, image, **given):
+    found = retivas.analyze(image, model=options.model, microns_per_pixel="disc", **given).measurements
+    return np.array([found[name].value for name in NAMES], float)
+
+
+def agreement(pairs, *columns):
+    """For each column of (N, 2, M) pairs: the ICC over those that have both values, and their number."""
+    kept = (pairs[np.isfinite(pairs[..., k]).all(axis=1), :, k] for k in map(NAMES.index, columns))
+    return [f"{icc(*both.T):.2f} ({len(both)} of {len(pairs)})" for both in kept]
 
 
 def main():
     options = arguments(__doc__).parse_args()
-    ours, rows = {}, []
-    for name in ("DRIVE", "CHASE_DB1", "HRF", "ORVS"):
-        chosen = open_dataset(options.data / name).examples
-        for example in chosen:
-            analysis = retivas.analyze(example.image, model=options.model)
-            disc = analysis.landmarks.disc
-            scale = DISC_MICRONS / disc.diameter_px if disc else np.nan
-            ours[example.image] = analysis.status, calibres(analysis), scale
-        status, values, scale = zip(*(ours[example.image] for example in chosen), strict=True)
-        values = np.array(values)[:, 0]
-        values[:, :2] *= np.array(scale)[:, None]
-        spreads = [
-            f"{np.nanmean(v):.{d}f} ± {np.nanstd(v, ddof=1):.{d}f}" for v, d in zip(values.T, (0, 0, 2), strict=True)
-        ]
-        rows.append([name, len(chosen), status.count("ungradable"), np.isfinite(values[:, 2]).sum(), *spreads])
-        if name == "CHASE_DB1":
-            fellows = values.reshape(-1, 2, 3)
-    table(["Set", "Photographs", "Ungradable", "With AVR", "CRAE, µm", "CRVE, µm", "AVR"], rows)
+    sets = {name: open_dataset(options.data / name).examples for name in ("DRIVE", "CHASE_DB1", "HRF", "ORVS")}
+    ours = {e.image: numbers(options, e.image) for e in (*sum(sets.values(), ()), *examples(options, "AVRDB"))}
+    hrf = sets.pop("HRF")
+    sets |= {
+        f"HRF, {name}": [e for e in hrf if e.name.endswith(end)] for name, end in (("healthy", "h"), ("diabetic", "dr"))
+    }
+    rows = []
+    for name, chosen in sets.items():
+        values = np.array([ours[example.image] for example in chosen]).T
+        spreads = (
+            f"{np.nanmean(v):.{d}f} ± {np.nanstd(v, ddof=1):.{d}f}" for v, d in zip(values, (0, 0, 2), strict=False)
+        )
+        rows.append([name, f"{np.isfinite(values[2]).sum()} of {len(chosen)}", *spreads])
+    table(["Set", "With AVR", "CRAE, µm", "CRVE, µm", "AVR"], rows)
 
-    fellows = fellows[np.isfinite(fellows).all(axis=(1, 2))]
-    rows = [[name, len(fellows), icc(*fellows[..., k].T)] for k, name in enumerate(("CRAE", "CRVE", "AVR"))]
-    table(["Fellow eyes of CHASE_DB1", "Children", "ICC(A,1)"], rows)
-    against_experts(options, ours)
+    fellows = np.array([ours[example.image] for example in sets["CHASE_DB1"]]).reshape(-1, 2, len(NAMES))
+    table(["ICC(A,1)", *NAMES[:3]], [["Fellow eyes of CHASE_DB1", *agreement(fellows, *NAMES[:3])]])
+    rows = []
+    for name in ("RITE", "HRF-AV", "AVRDB"):
+        pairs = np.array([[ours[e.image], numbers(options, e.image, av_mask=e.av)] for e in examples(options, name)])
+        rows.append([name, *agreement(pairs, *NAMES[2:])])
+    table(["ICC(A,1) against the experts' labels", *NAMES[2:]], rows)
 
 
 if __name__ == "__main__":

@@ -31,12 +31,6 @@ def table(header, rows):
     print(flush=True)
 
 
-def calibres(analysis, zoom=1.0):
-    """CRAE, CRVE and AVR over their uncertainties, as (2, 3) with NaN for blanks, in pixels before any `zoom`."""
-    found = [analysis.measurements[name] for name in ("crae_px", "crve_px", "avr")]
-    return np.array([[m.value for m in found], [m.sd for m in found]], float) / (zoom, zoom, 1)
-
-
 def icc(first, second):
     """ICC(A,1): two-way, absolute agreement, single measures (McGraw and Wong 1996)."""
     ratings = np.column_stack([first, second])

@@ -1,106 +1,106 @@
-"""Scores, calibre errors and the quality score under graded blur, haze, noise, JPEG and darkness."""
-
-from dataclasses import replace
+"""How far a camera moves the numbers: photographs against changed copies of themselves."""
 
 import cv2
 import numpy as np
-from common import arguments, calibres, examples, table
+from common import arguments, examples, table
+from scipy.spatial import KDTree
 
 import retivas
-from retivas.core.types import Quality
-from retivas.datasets import vessel_mask
-from retivas.evaluation.av_scores import av_scores
-from retivas.evaluation.scores import confusion_scores
-from retivas.images import read_av, read_mask, read_photograph
-from retivas.measure import measure
+from retivas import store
+from retivas.core import curves
+
+SETS = ("ORVS", "CHASE_DB1", "HRF", "AVRDB")
+COLUMNS = ("crae_px", "crve_px", "avr", "vessel_density", "fractal_dimension", "tortuosity", "branch_count")
 
 
-def blurred(pixels, field, share):
-    """A Gaussian blur inside the field, with a standard deviation of `share` of its diameter."""
-    sigma = share * np.count_nonzero(field.any(axis=0))
-    spread, weight = (cv2.GaussianBlur(np.float32(a), (0, 0), sigma) for a in (pixels * field[..., None], field))
-    return spread / (weight[..., None] + 1e-6)
+def blur(share):
+    return lambda a: cv2.GaussianBlur(a.fundus.pixels, (0, 0), share * a.landmarks.disc.diameter_px)
 
 
-def hazy(pixels, field, share):
-    return (1 - share) * pixels + share * (0.6 * pixels[field].mean(axis=0) + 0.4 * 170)
+def sharpen(analysis):
+    return cv2.addWeighted(analysis.fundus.pixels, 2, blur(0.01)(analysis), -1, 0)
 
 
-def noisy(pixels, field, levels):
-    return pixels + np.random.default_rng(0).normal(0, levels, pixels.shape)
+def jpeg(pixels, quality):
+    encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR)[..., ::-1]
 
 
-def compressed(pixels, field, quality):
-    return cv2.imdecode(cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 1)[..., ::-1]
+def shrink(analysis):
+    zoom = 512 / analysis.findings.frame.side
+    return jpeg(cv2.resize(analysis.fundus.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), 90)
 
 
-def darkened(pixels, field, share):
-    return pixels * share
+def within_field(change):
+    return lambda a: (change(a.fundus.pixels.astype(np.float32)) * a.fundus.field[..., None]).clip(0, 255).astype("u1")
 
 
-GRADES = {
-    "none": (darkened, 1),
-    **{f"blur {100 * share:g}% of the field": (blurred, share) for share in (0.0015, 0.003, 0.005, 0.01)},
-    **{f"haze {100 * share:g}%": (hazy, share) for share in (0.4, 0.7, 0.85)},
-    **{f"noise of {levels} levels": (noisy, levels) for levels in (4, 10)},
-    **{f"JPEG quality {quality}": (compressed, quality) for quality in (60, 25)},
-    **{f"{100 * share:g}% of the light": (darkened, share) for share in (0.3, 0.12)},
+def cut_nasally(analysis):
+    """The field ends 1.5 radii nasal of the disc's centre."""
+    disc, pixels = analysis.landmarks.disc, analysis.fundus.pixels.copy()
+    nasal = (np.arange(pixels.shape[1]) - disc.column) * (1 if analysis.landmarks.eye == "right" else -1)
+    pixels[:, nasal > 1.5 * disc.radius_px] = 0
+    return pixels
+
+
+def widen(analysis):
+    """Every vessel 10% wider: the picture is stretched away from the centrelines, less and less beyond their edges."""
+    graph, pixels = analysis.graph, analysis.fundus.pixels
+    places = np.indices(pixels.shape[:2], np.float32)
+    near = cv2.dilate(analysis.vessels.view(np.uint8), np.ones((2 * int(2 * graph.radius_px.max()) + 1,) * 2, "u1")) > 0
+    nearest = KDTree(graph.points).query(places[:, near].T)[1]
+    normals = curves.normals(graph.points, graph.starts)[nearest]
+    across = ((places[:, near].T - graph.points[nearest]) * normals).sum(axis=1)
+    fading = np.clip(2 - np.abs(across) / (1.6 * graph.radius_px[nearest]), 0, 1)
+    places[:, near] -= (normals * (across * (1 - 1 / 1.1) * fading)[:, None]).T
+    return cv2.remap(pixels, places[1], places[0], cv2.INTER_CUBIC)
+
+
+CHANGES = {
+    "Mirrored": lambda a: a.fundus.pixels[:, ::-1],
+    "Blur of 1% of the disc's diameter": blur(0.01),
+    "Blur of 2%": blur(0.02),
+    "Unsharp mask": sharpen,
+    "Field of 512 px, JPEG 90": shrink,
+    "JPEG 50": lambda a: jpeg(a.fundus.pixels, 50),
+    "Haze of 60%": within_field(lambda p: 0.4 * p + 0.6 * np.float32([170, 120, 90])),
+    "Noise of 8 levels": within_field(lambda p: p + 8 * np.random.default_rng(0).standard_normal(p.shape, np.float32)),
+    "Cut 1.5 radii nasal of the disc": cut_nasally,
+    "Every vessel 10% wider": widen,
 }
-LARGEST = 1168
-"""HRF is shrunk to this height first, so that noise and JPEG are not averaged away."""
 
 
-def loaded(example):
-    arrays = read_photograph(example.image).pixels, read_mask(example.field), vessel_mask(example), read_av(example.av)
-    zoom = min(LARGEST / len(arrays[0]), 1)
-    pixels = cv2.resize(arrays[0], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    field, vessels, av = (
-        cv2.resize(np.uint8(a), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) for a in arrays[1:]
-    )
-    return pixels, field > 0, vessels > 0, av
-
-
-def degraded(pixels, field, grade):
-    change, amount = GRADES[grade]
-    return np.where(field[..., None], change(pixels, field, amount).round().clip(0, 255), 0).astype(np.uint8)
+def numbers(analysis, zoom=1.0):
+    row = store.values(analysis)
+    return np.array([row[name] for name in (*COLUMNS, "quality")], float) / [zoom, zoom, *[1] * (len(COLUMNS) - 1)]
 
 
 def main():
-    options = arguments(__doc__).parse_args()
-    results = {grade: [] for grade in GRADES}
-    for example in examples(options, "RITE", "HRF-AV"):
-        pixels, field, vessels, av = loaded(example)
-        clean = ()
-        for grade in GRADES:
-            analysis = retivas.analyze(degraded(pixels, field, grade), model=options.model)
-            # What would have been reported had the photograph not been refused.
-            regardless = replace(analysis, measurements=measure(replace(analysis.findings, quality=Quality(1)))[0])
-            values = calibres(regardless)[0]
-            clean = clean if len(clean) else values
-            dice = confusion_scores(analysis.vessels[field], vessels[field])["dice"]
-            accuracy = av_scores(analysis.av, av, field)["av"]["accuracy"]
-            quality = analysis.findings.quality
-            results[grade].append(
-                [dice, accuracy, np.abs(values / clean - 1).max(), quality.score, bool(quality.fault)]
-            )
-
-    rows = []
-    for grade, found in results.items():
-        dice, accuracy, error, quality, refused = np.array(found, float).T
-        worst = f"{100 * np.nanmedian(error):.1f}" if np.isfinite(error).any() else "no calibre"
-        rows.append(
-            [
-                grade,
-                dice.mean(),
-                np.nanmean(accuracy),
-                worst,
-                f"{np.median(quality):.2f}",
-                f"{refused.sum():.0f} of {len(dice)}",
-            ]
-        )
-    table(
-        ["Degradation", "Dice", "Artery/vein accuracy", "Median calibre error, %", "Median quality", "Ungradable"], rows
-    )
+    parser = arguments(__doc__)
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--only", default="", help="only the changes whose names hold one of these words")
+    options = parser.parse_args()
+    found = {name: [] for name in CHANGES if any(word in name for word in options.only.split() or [""])}
+    for example in examples(options, *options.sets):
+        original = retivas.analyze(example.image, model=options.model)
+        if original.measurements["avr"].value is None:
+            continue
+        before = numbers(original)
+        for name, rows in found.items():
+            if name.startswith("Cut") and (
+                original.measurements["zone_coverage"].value < 0.95 or not original.landmarks.eye
+            ):
+                continue
+            copy = CHANGES[name](original)
+            after = numbers(retivas.analyze(copy, model=options.model), len(copy) / len(original.av))
+            rows.append([*100 * (after / before - 1)[:-1], after[-1]])
+    lines = []
+    for name, rows in found.items():
+        rows = np.array(rows)
+        typical = (np.nanmean if name.startswith("Cut") else np.nanmedian)(rows, axis=0)
+        changes = (f"{change:+.1f}" for change in typical[:-1])
+        lines.append([name, *changes, f"{typical[-1]:.2f}", f"{np.isfinite(rows[:, 2]).sum()} of {len(rows)}"])
+    table(["Median change, % (mean for the cut)", *COLUMNS, "Quality", "With AVR"], lines)
 
 
 if __name__ == "__main__":

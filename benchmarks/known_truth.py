@@ -13,12 +13,13 @@ from scipy.stats import spearmanr
 
 import retivas
 from retivas.measure import tortuosity
-from retivas.measure.tortuosity import SMOOTHING
+from retivas.measure.regional import TORTUOSITY_WINDOW
+from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from drawing import Stroke, draw, eye_strokes, ray, sine_wave
+from drawing import Stroke, draw, eye_strokes, ray, sine_wave, stretch_ratio
 
-RET_TORT_FIELD_PX = 1200
+RET_TORT_DISC_RADIUS_PX = 100
 """Its tracings come without photographs; they span about 1,050 pixels."""
 
 
@@ -39,16 +40,16 @@ def widths():
 
 def eyes():
     rows = []
-    for microns in (6, 10):
+    for microns, blur in ((6, 0.8), (10, 0.8), (6, 3.0), (10, 1.8)):
         errors = []
         for rotation in (0, 13, 45, 77):
             strokes, size, disc = eye_strokes(microns, rotation)
-            drawn = draw(strokes, size, noise=3, reflex=0.2, margin=1.5, round_field=True)
+            drawn = draw(strokes, size, blur=blur, noise=3, reflex=0.2, margin=1.5, round_field=True)
             found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=disc, microns_per_pixel=microns).measurements
             truth = {"crae_um": 134.42, "crve_um": 212.87, "avr": 134.42 / 212.87, "tortuosity": 1}
             errors.append([found[name].value / value - 1 for name, value in truth.items()])
-        rows.append([microns, *(f"{100 * max(column, key=abs):+.2f}%" for column in np.transpose(errors))])
-    table(["Microns per pixel", "CRAE", "CRVE", "AVR", "Arc over chord"], rows)
+        rows.append([microns, blur, *(f"{100 * max(column, key=abs):+.2f}%" for column in np.transpose(errors))])
+    table(["Microns per pixel", "Blur, px", "CRAE", "CRVE", "AVR", "Arc over chord"], rows)
 
 
 def curves():
@@ -67,6 +68,7 @@ def curves():
     for name, (points, truth) in shapes.items():
         drawn = draw([Stroke(points, 8)], 700, noise=3, margin=1.5, round_field=True)
         found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=(350, 350, 100)).measurements
+        truth = (stretch_ratio(points, TORTUOSITY_WINDOW * 50), *truth[1:])
         keys = {"tortuosity": 1, "curvature": 100, "squared_curvature": 100**2, "tortuosity_density": 100}
         errors = [
             found[key].value / (unit * value) - 1 for (key, unit), value in zip(keys.items(), truth, strict=False)
@@ -85,11 +87,15 @@ def ranking(path):
     for points in map(np.array, traced.values()):
         along, distinct = np.unique(np.cumsum([0, *np.hypot(*np.diff(points, axis=0).T)]), return_index=True)
         lines.append(CubicSpline(along, points[distinct])(np.arange(along[-1])))
-    found = tortuosity(lines, SMOOTHING * RET_TORT_FIELD_PX)
+    found = tortuosity(lines, SMOOTHING_RADII * RET_TORT_DISC_RADIUS_PX)
+    bends = Bends(lines, SMOOTHING_RADII * RET_TORT_DISC_RADIUS_PX)
+    ratios = np.split(bends.arc_over_chord_within(TORTUOSITY_WINDOW * RET_TORT_DISC_RADIUS_PX), bends.starts[1:-1])
     names = "grisan_density", "arc_over_chord", "mean_curvature", "mean_squared_curvature"
+    scores = {name: getattr(found, name) for name in names} | {
+        "arc over chord of stretches": list(map(np.mean, ratios))
+    }
     table(
-        ["RET-TORT arteries", "Spearman"],
-        [[n, float(spearmanr(getattr(found, n), list(rank.values()))[0])] for n in names],
+        ["RET-TORT arteries", "Spearman"], [[n, float(spearmanr(s, list(rank.values()))[0])] for n, s in scores.items()]
     )
 
 

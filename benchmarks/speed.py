@@ -1,127 +1,96 @@
-"""CPU time and peak memory of `retivas analyze --workers 1`, a profile by stage, and start-up time. Linux only."""
+"""CPU time and peak memory of `retivas analyze --workers 1`, in turns with release 0.5.0. Linux, in a clone.
+
+Release 0.5.0 is installed from its commit beside today's libraries, so that only retivas differs.
+"""
 
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections import defaultdict
-from functools import wraps
 from pathlib import Path
 
 import cv2
 import numpy as np
-import skimage
 from common import arguments, examples, table
-from skimage.filters import frangi
 
-from retivas import artery_vein, pipeline, store, tracing
-from retivas.images import read_photograph
-from retivas.model import Model
-
-RETIVAS = Path(sys.executable).with_name("retivas")
-STAGES = {
-    "read": (pipeline, "read_photograph"),
-    "field": (pipeline, "prepare"),
-    "networks": (Model, "run"),
-    "graph": (tracing, "build_graph"),
-    "widths": (tracing, "sample_profiles", "with_widths"),
-    "colour votes": (artery_vein, "colour_features", "local_votes"),
-    "classes": (artery_vein, "parted", "split_at_changes", "contested", "classify_by_network", "paint_from_network"),
-    "quality": (pipeline, "assess"),
-    "measurements": (pipeline, "measure"),
-    "files": (store, "analysis_files"),
-}
+ROOT = Path(__file__).parents[1]
+RELEASE = "80a0234"
+COMMAND = "from retivas.cli import main; main()"
+PYTHON = "import sys, pathlib, retivas; [retivas.analyze(path) for path in pathlib.Path(sys.argv[2]).iterdir()]"
+# A small parent, because a child's peak memory counts what it inherited.
+METER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "u = resource.getrusage(resource.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
+)
 
 
-def command(photographs, *options):
+def install(folder):
+    """The folders to import release 0.5.0 and today's code from."""
+    source = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    (folder / "source").mkdir()
+    subprocess.run(["tar", "x", "-C", folder / "source"], input=source, check=True)
+    for name, place in (("release", folder / "source"), ("today", ROOT)):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder / name, place]
+        subprocess.run(pip, check=True, capture_output=True)
+    return folder / "release", folder / "today"
+
+
+def cost(code, photographs, *options, program=COMMAND):
     """CPU seconds of a whole run with its workers, the largest process's peak megabytes, and megabytes written."""
     with tempfile.TemporaryDirectory() as folder:
         inputs, out = Path(folder, "in"), Path(folder, "out")
         inputs.mkdir()
         for photograph in photographs:
             shutil.copy(photograph, inputs)
-        # A small parent, because a child's peak memory counts what it inherited.
-        script = (
-            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-            "u = resource.getrusage(resource.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
+        call = [sys.executable, "-c", program, "analyze", inputs, "-o", out, "--workers", "1", *options]
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+        environment = os.environ | threads | {"PYTHONPATH": str(code)}
+        seconds, peak = map(
+            float, subprocess.check_output([sys.executable, "-c", METER, *call], env=environment).split()
         )
-        call = [sys.executable, "-c", script, RETIVAS, "analyze", inputs, "-o", out, "--workers", "1", *options]
-        seconds, peak = map(float, subprocess.check_output(call).split())
         return seconds, peak, sum(file.stat().st_size for file in out.rglob("*") if file.is_file()) / 1e6
 
 
-def whole_command(sets):
+def in_turns(codes, runs, turns):
     rows = []
-    for name, photographs in sets.items():
-        green = read_photograph(photographs[0]).pixels[..., 1]
-        start = time.process_time()
-        frangi(green)
-        yardstick = time.process_time() - start
-        for options in ([], ["--tables-only"]):
-            seconds, peak, disk = command(photographs, *options)
-            each = seconds / len(photographs)
-            cost = f"{each * 1e5 / 3600:.0f}", f"{disk / len(photographs) * 100:.0f}"
-            rows.append([" ".join([name, *options]), f"{each:.2f}", f"{each / yardstick:.2f}", f"{peak:.0f}", *cost])
-    table(["Run", "CPU s each", "Over one frangi", "Peak MB", "Core-hours per 100,000", "GB per 100,000"], rows)
+    for name, (photographs, program) in runs.items():
+        costs = [[cost(code, photographs, program=program) for code in codes] for _ in range(turns)]
+        (before, old_peak, _), (now, peak, disk) = np.median(costs, axis=0)
+        count = len(photographs)
+        each = f"{before / count:.2f}", f"{now / count:.2f}", f"{now / before:.2f}", f"{old_peak:.0f}", f"{peak:.0f}"
+        rows.append([f"{name} ({count})", *each, f"{disk / count * 100:.0f}"])
+    table(["Run", "0.5.0, CPU s each", "Now", "Ratio", "0.5.0, peak MB", "Now", "GB per 100,000"], rows)
 
 
-def by_size(photograph):
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for megapixels in (2, 8, 32, 80):
-            pixels = cv2.imread(str(photograph))
-            zoom = (megapixels * 1e6 / pixels[..., 0].size) ** 0.5
-            cv2.imwrite(f"{folder}/a.jpg", cv2.resize(pixels, None, fx=zoom, fy=zoom))
-            seconds, peak, _ = command([f"{folder}/a.jpg"])
-            rows.append([megapixels, f"{seconds:.1f}", f"{peak:.0f}"])
+def by_size(code, photograph, folder):
+    rows, pixels = [], cv2.imread(str(photograph))
+    for megapixels in (2, 8, 32, 80):
+        zoom = (megapixels * 1e6 / pixels[..., 0].size) ** 0.5
+        cv2.imwrite(str(folder / "sized.jpg"), cv2.resize(pixels, None, fx=zoom, fy=zoom))
+        seconds, peak, _ = cost(code, [folder / "sized.jpg"])
+        rows.append([megapixels, f"{seconds:.1f}", f"{peak:.0f}"])
     table(["Megapixels", "CPU s, one photograph with start-up", "Peak MB"], rows)
 
 
-def by_stage(sets):
-    spent = defaultdict(float)
-
-    def timed(stage, function):
-        @wraps(function)
-        def wrapper(*args, **kwargs):
-            start = time.process_time()
-            result = function(*args, **kwargs)
-            spent[stage] += time.process_time() - start
-            return result
-
-        return wrapper
-
-    for stage, (home, *names) in STAGES.items():
-        for name in names:
-            setattr(home, name, timed(stage, getattr(home, name)))
-    whole, columns = timed("all", lambda path: store.analysis_files(pipeline.analyze(path))), []
-    for photographs in sets.values():
-        whole(photographs[0])
-        spent.clear()
-        for photograph in photographs:
-            whole(photograph)
-        seconds = [spent[stage] for stage in STAGES]
-        columns.append(np.array([*seconds, spent["all"] - sum(seconds), spent["all"]]) / len(photographs))
-    table(["CPU s", *sets], zip([*STAGES, "resampling and the rest", "all"], *columns, strict=True))
-
-
-def start_up():
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        subprocess.run([RETIVAS, "--help"], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    print(f"retivas --help: {np.median(times):.2f} s")
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--turns", type=int, default=3)
+    options = parser.parse_args()
+    sets = {name: [example.image for example in examples(options, name)] for name in ("DRIVE", "HRF")}
+    sets["GRAPE"] = sorted((options.data / "GRAPE/images").iterdir())[:: 8 * options.every]
+    runs = {name: (photographs, COMMAND) for name, photographs in sets.items()}
+    runs |= {"Cold start": (sets["DRIVE"][:1], COMMAND), "DRIVE, from Python": (sets["DRIVE"], PYTHON)}
+    with tempfile.TemporaryDirectory() as folder:
+        codes = install(Path(folder))
+        in_turns(codes, runs, options.turns)
+        costs = {name: np.divide(cost(codes[1], sets[name], "--tables-only"), len(sets[name])) for name in sets}
+        table(
+            ["--tables-only", "CPU s each", "GB per 100,000"],
+            [[n, f"{c[0]:.2f}", f"{100 * c[2]:.0f}"] for n, c in costs.items()],
+        )
+        by_size(codes[1], sets["HRF"][0], Path(folder))
 
 
 if __name__ == "__main__":
-    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # read as numpy is imported, so it needs a fresh process
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"OPENBLAS_NUM_THREADS": "1"})
-    options = arguments(__doc__).parse_args()
-    sets = {name: [example.image for example in examples(options, name)] for name in ("DRIVE", "HRF")}
-    # HRF's field is cut above and below. The demo photograph shows what the detailed view costs on a whole one.
-    by_stage(sets | {"Demo": [Path(skimage.data_dir, "retina.jpg")] * 10})
-    whole_command(sets)
-    by_size(sets["HRF"][0])
-    start_up()
+    main()

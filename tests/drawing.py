@@ -79,6 +79,14 @@ def eye_strokes(microns_per_pixel, rotation=0.0):
     return strokes, size, (centre[1], centre[0], 2 * radius)
 
 
+def stretch_ratio(points, window):
+    """The mean arc over chord of the stretches of one length along a densely drawn curve."""
+    along = np.cumsum([0, *np.hypot(*np.diff(points, axis=0).T)])
+    starts = np.linspace(0, along[-1] - window, 500)
+    first, last = (np.array([np.interp(starts + ahead, along, axis) for axis in points.T]) for ahead in (0, window))
+    return float(np.mean(window / np.hypot(*(last - first))))
+
+
 def sine_wave(amplitude, wavelength, waves, start=(0, 0)):
     """Points, and their true arc over chord, mean and mean squared curvature, and Grisan's density."""
     x = np.linspace(0, waves * wavelength, 4000)

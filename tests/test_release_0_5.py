@@ -83,3 +83,22 @@ def test_it_resumes_with_its_corrections(out):
     assert "acceptance_outdated" in rows["accepted"]["flags"]
     (earlier,) = (out / "earlier").iterdir()
     assert (earlier / "results.csv").read_bytes() == (FIXTURE / "out" / "results.csv").read_bytes()
+
+
+def test_its_stage_by_stage_snippet_still_runs():
+    from retivas.artery_vein import classify_by_network
+    from retivas.fundus import prepare
+    from retivas.graph import build_graph, sample_profiles, with_widths
+    from retivas.images import read_photograph
+    from retivas.landmarks import find_landmarks
+    from retivas.model import load_model
+    from retivas.quality import assess
+    from retivas.segment import segment
+
+    model = load_model("default")
+    fundus = prepare(read_photograph(FIXTURE / "photos/corrected.jpg").pixels)
+    found = segment(fundus, model)
+    graph = build_graph(found.mask)
+    graph, edges = with_widths(graph, sample_profiles(graph, fundus.pixels, found.mask, fundus.field))
+    graph = classify_by_network(graph, found.artery, found.frame, found.crossing)
+    assert len(graph) > 50 and assess(fundus, graph, edges, find_landmarks(fundus, model).disc).score > 0.5

@@ -12,6 +12,7 @@ from retivas.core.types import Analysis, AvMethod, Eye, Findings, Fundus, Label,
 from retivas.errors import require_choice
 from retivas.fundus import fingerprint, prepare
 from retivas.fundus.scale import choose_scale
+from retivas.gate import refusal
 from retivas.graph import sample_profiles, with_widths
 from retivas.images import Picture, as_photograph, identity, read_given_masks
 from retivas.landmarks import find_landmarks
@@ -72,8 +73,10 @@ def analyze(
     quality = assess(fundus, graph, edges, landmarks.disc, found.in_view)
 
     notes = (*source.notes, *fundus.notes, *scale_notes)
-    if fault := fundus.fault:
-        quality = replace(quality, score=0.0, fault=fault)
+    # A user who gives the vessels has already said that the picture shows some.
+    fault = refusal(fundus, network) if masks.vessels is None else fundus.fault
+    if fault and quality.fault != Note(Flag.BLACK):
+        quality = replace(quality, score=0.0, fault=fault, doubts=())
         landmarks = landmarks if masks.av is not None else replace(landmarks, fovea=None)
     if masks.av is not None and quality.fault:
         notes += (Note(Flag.QUALITY_OVERRULED, f"measured on the given mask, although {quality.fault}"),)

@@ -1,10 +1,7 @@
-"""Whether a photograph can be graded, and how well.
+"""Whether a photograph can be graded, and how well: a score from the error that its calibres are expected to have.
 
-There are no human quality labels behind this. `benchmarks/degradations.py` ties the score to the calibre error that
-graded degradations of real photographs cause.
+There are no human quality grades behind this. The model of the error is that of `measure.uncertainty`.
 """
-
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,92 +12,65 @@ from retivas.core import curves
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Disc, Fundus, Quality, VesselGraph
 from retivas.graph import Edges, Ruler
+from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, variances
 
 _DOUBTFUL = 0.75
-"""Around this score, degraded photographs have calibres a tenth out."""
-
-_MIN_BRIGHTNESS = 4
-_MAX_BLUR = 0.046
-_MIN_CONTRAST = 0.08
-_MAX_GRAIN = 0.16
-_MIN_VESSELS, _MIN_VESSELS_WITHOUT_DISC = 1.2, 2.0
-_MAX_CLUTTER, _MAX_CLUTTER_WITHOUT_DISC = 0.12, 0.055
+"""Under this score, a note names the main cause."""
+_BLACK_LEVEL = 4
 _MIN_TREE = 0.25
 """How far a vessel tree must reach to count, in field diameters."""
-_VERDICTS = {
-    "brightness": (Flag.BLACK, Flag.LOW_QUALITY),
-    "clutter": (Flag.NOT_FUNDUS, Flag.LOW_QUALITY),
+_MIN_POINTS = 20
+_CAUSES = {
     "blur": (Flag.BLURRED, Flag.SOFT),
-    "contrast": (Flag.HAZY, Flag.LOW_CONTRAST),
+    "heavy_blur": (Flag.BLURRED, Flag.SOFT),
     "grain": (Flag.NOISY, Flag.GRAINY),
-    "vessels": (Flag.NO_VESSELS, Flag.LOW_QUALITY),
+    "haze": (Flag.HAZY, Flag.LOW_CONTRAST),
+    "coarse": (Flag.TOO_SMALL, Flag.LOW_QUALITY),
+    "few_vessels": (Flag.NO_VESSELS, Flag.LOW_QUALITY),
 }
-"""What is said of each sign past its limit and near it, in the order in which one fault explains those after it."""
-
-
-@dataclass(frozen=True)
-class Signs:
-    """What the score rests on. Blur and contrast are NaN when no vessel can be measured."""
-
-    brightness: float
-    """The green level, 0 to 255, that a tenth of the field exceeds."""
-    clutter: float
-    """Coarse detail other than vessels, as a share of the brightness. A retina has little."""
-    vessels: float
-    """Measurable length of long vessels, in diameters of a whole round field."""
-    blur: float
-    """The rise of the strongest vessels' edges, in disc diameters."""
-    contrast: float
-    """Of the strongest vessels against their background."""
+"""For each term of the error: the fault when it makes a photograph ungradable, and the doubt when it does not."""
 
 
 def assess(
     fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None, in_view: np.ndarray | None = None
 ) -> Quality:
-    """A score from the sign that is nearest its limit: one half at the limit, and ungradable below."""
-    found = signs(fundus, graph, edges, disc)
-    excess = {
-        "brightness": _MIN_BRIGHTNESS / max(found.brightness, 1e-3),
-        "clutter": found.clutter / (_MAX_CLUTTER if disc else _MAX_CLUTTER_WITHOUT_DISC),
-        "blur": found.blur / _MAX_BLUR,
-        "contrast": _MIN_CONTRAST / found.contrast,
-        "grain": edges.grain / _MAX_GRAIN,
-        "vessels": (_MIN_VESSELS if disc else _MIN_VESSELS_WITHOUT_DISC) / max(found.vessels, 1e-3),
-    }
-    scores = {sign: float(1 / (1 + ratio**3)) for sign, ratio in excess.items() if not np.isnan(ratio)}
-    faults = [fault for sign, (fault, _) in _VERDICTS.items() if excess[sign] > 1]
-    if faults:
-        return Quality(min(scores.values()), Note(faults[0]))
-    doubts = [_VERDICTS[sign][1] for sign, score in scores.items() if score < _DOUBTFUL]
-    return Quality(min(scores.values()), doubts=tuple(map(Note, doubts)))
+    """The quality of a photograph, from its graph with widths and the `Segmentation.in_view` of its model.
+
+    The score is one half where calibres are expected to be a tenth out, and the photograph is ungradable below that.
+    """
+    signs = _signs(fundus, graph, edges, in_view)
+    if "blur_px" not in signs:
+        green = fundus.working_pixels[::8, ::8, 1][fundus.working_field[::8, ::8]]
+        black = not len(green) or np.percentile(green, 90) < _BLACK_LEVEL
+        return Quality(0.0, Note(Flag.BLACK if black else Flag.NO_VESSELS), signs=signs)
+    parts = variances("calibre", photograph_terms(signs, Ruler(disc, fundus.frame.side).radius_px))
+    score = 1 / (1 + sum(parts.values()) / MAX_RELATIVE_SD["crae"] ** 2)
+    fault, doubt = _CAUSES[max(_CAUSES, key=parts.__getitem__)]
+    if score < 0.5:
+        return Quality(score, Note(fault), signs=signs)
+    return Quality(score, doubts=(Note(doubt),) * (score < _DOUBTFUL), signs=signs)
 
 
-def signs(fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None) -> Signs:
-    size = (256, 256)
-    green = cv2.resize(fundus.working_pixels[..., 1], size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    field = cv2.resize(fundus.working_field.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
-    interior = cv2.erode(field, np.ones((13, 13), np.uint8), borderValue=0) > 0
-    brightness = clutter = 0.0
-    if interior.any():
-        plain = np.log(cv2.medianBlur(green, 5) + 4)
-        clutter = float(np.percentile(np.abs(plain - cv2.GaussianBlur(plain, (0, 0), 3))[interior], 75))
-        brightness = float(np.percentile(green[interior], 90))
-
-    side = fundus.frame.side
+def _signs(fundus: Fundus, graph: VesselGraph, edges: Edges, in_view: np.ndarray | None) -> dict[str, float]:
+    """What the errors are predicted from. Blur, grain and contrast are missing if no vessel could be measured."""
+    size = 256 if in_view is None else len(in_view)
+    field = cv2.resize(fundus.working_field.view(np.uint8), (size, size), interpolation=cv2.INTER_NEAREST_EXACT) > 0
+    seen, side = field if in_view is None else field & in_view, fundus.frame.side
+    signs = {"visible_share": float(seen.sum() / max(field.sum(), 1))}
     trusted = np.flatnonzero(np.isfinite(graph.width_px) & _in_trees(graph, _MIN_TREE * side))
-    if len(trusted) < 20:
-        return Signs(brightness, clutter, 0, np.nan, np.nan)
+    if len(trusted) < _MIN_POINTS:
+        return signs
     step = curves.steps(graph.points, graph.starts) / side
     # A fixed length of the most conspicuous vessel, so that finding more thin ones changes nothing.
     ranked = trusted[np.argsort(-(edges.contrast * graph.width_px)[trusted], kind="stable")]
     strongest = ranked[: np.searchsorted(np.cumsum(step[ranked]), 2 * field.mean()) + 1]
-    return Signs(
-        brightness,
-        clutter,
-        float(step[trusted].sum() / max(field.mean(), 0.1) * np.pi / 4),
-        float(np.median(edges.rise_px[strongest]) / (2 * Ruler(disc, side).radius_px)),
-        float(np.median(edges.contrast[strongest])),
-    )
+    return signs | {
+        "blur_px": edges.blur_px,
+        "grain": edges.grain,
+        "contrast": float(np.median(edges.contrast[strongest])),
+        # The measurable length of long vessels, in diameters of a whole round field.
+        "vessels": float(step[trusted].sum() / max(seen.mean(), 0.3) * np.pi / 4),
+    }
 
 
 def _in_trees(graph: VesselGraph, reach_px: float) -> np.ndarray:

@@ -20,7 +20,7 @@ from retivas.graph.profiles import sample
 _SURE = 6.0
 """The largest log-odds that a pixel may claim."""
 _FULL_LENGTH = 40
-"""A segment of this length speaks with its pixels' mean log-odds; longer ones more loudly."""
+"""A segment of this length has its pixels' mean log-odds, and a longer one more."""
 _USUAL_CROSSING = 0.05
 """The probability of a crossing at a segment's end, where no map says."""
 _COLOUR_LOG_ODDS = 0.8
@@ -72,13 +72,12 @@ def classify_by_network(
     own += _COLOUR_LOG_ODDS * (for_artery - for_vein) / (for_artery + for_vein + 20)
     own *= np.minimum(graph.length_px / _working_px(frame) / _FULL_LENGTH, 3) ** 0.5
 
-    ends = graph.points[graph.end_point]
-    sender, odds = ties(graph, np.full(len(ends), _USUAL_CROSSING) if crossing is None else _at(crossing, frame, ends))
+    sender, odds = ties(graph, crossing_at_ends(graph, crossing, frame))
     receiver, trust = sender[:, ::-1], np.tanh(odds[:, None] / 2)
     messages, belief = np.zeros(sender.shape), own
     for _ in range(20):
-        heard = belief[sender] - messages[:, ::-1]
-        messages = 0.5 * messages + np.arctanh(trust * np.tanh(heard / 2))
+        incoming = belief[sender] - messages[:, ::-1]
+        messages = 0.5 * messages + np.arctanh(trust * np.tanh(incoming / 2))
         belief = own + np.bincount(receiver.ravel(), messages.ravel(), len(graph))
     return replace(
         graph,
@@ -86,6 +85,12 @@ def classify_by_network(
         artery_probability=expit(belief),
         network_probability=curves.totals(at_points, graph.starts) / counts,
     )
+
+
+def crossing_at_ends(graph: VesselGraph, crossing: np.ndarray | None, frame: Frame) -> np.ndarray:
+    """The probability of a crossing at each end of each segment."""
+    ends = graph.points[graph.end_point]
+    return np.full(len(ends), _USUAL_CROSSING) if crossing is None else _at(crossing, frame, ends)
 
 
 def classify_by_vote_of_map(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:

@@ -1,23 +1,33 @@
 """How likely two segments that meet are to be of one class."""
 
+import json
 from itertools import combinations
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
 from retivas.core import curves
 from retivas.core.types import Junction, VesselGraph
 
-_THROUGH, _FORK, _ACROSS = range(3)
-_WEIGHTS = np.array([[-2.6, 4.5, -2.6, -0.43], [-0.75, 1.1, -0.58, -0.82], [-2.4, 0.6, 1.24, -0.22]])
-"""For each way of meeting, the log-odds per unit of: one; straightness; unlike widths; the log-chance of a crossing.
-
-They are four fifths of a logistic regression on labelled training eyes, because neighbouring ties are not independent.
-"""
-_HEADING_POINTS = 12
+WAYS = ("through", "fork", "across")
+_THROUGH, _FORK, _ACROSS = range(len(WAYS))
+_WEIGHTS = np.array(itemgetter(*WAYS)(json.loads(Path(__file__).with_name("junctions.json").read_bytes())))
+"""For each way of meeting, the log-odds per unit of each sign. `retivas.training.junctions` fits them."""
+_HEADING_POINTS = 8
 
 
 def ties(graph: VesselGraph, crossing_at_ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(N, 2) segments that meet at a junction or across a gap, and each pair's log-odds of sharing a class."""
+    segments, ways, signs = meetings(graph, crossing_at_ends)
+    return segments, (signs * _WEIGHTS[ways]).sum(axis=1)
+
+
+def meetings(graph: VesselGraph, crossing_at_ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (N, 2) segments that meet, which of `WAYS` they meet in, and (N, 4) signs of whether they share a class.
+
+    The signs are one, their straightness, how unlike their widths are, and the log-chance of a crossing.
+    """
     link = graph.end_link.tolist()
     pairs = [(end, other, _THROUGH) for end, other in enumerate(link) if other > end]
     for arms, kind in zip(graph.arms, graph.node_kind.tolist(), strict=True):
@@ -34,4 +44,4 @@ def ties(graph: VesselGraph, crossing_at_ends: np.ndarray) -> tuple[np.ndarray, 
         np.minimum(np.abs(np.log(widths[:, 0] / widths[:, 1])), 1),
         np.log(crossing_at_ends[ends].max(axis=1) + 0.005),
     ]
-    return segments, (np.column_stack(signs) * _WEIGHTS[table[:, 2]]).sum(axis=1)
+    return segments, table[:, 2], np.column_stack(signs)

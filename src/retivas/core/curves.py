@@ -61,11 +61,14 @@ def smooth(values: np.ndarray, starts: np.ndarray, wavelength: float, weights: n
     return np.asarray(solveh_banded(bands, weighted, lower=True, check_finite=False))
 
 
-def window_sums(values: np.ndarray, starts: np.ndarray, reach: int | np.ndarray) -> np.ndarray:
-    """The sum over the points within `reach` places of each point, on its own curve."""
-    curve, index = owners(starts), np.arange(len(values))
-    running = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, dtype=float, out=running[1:])
+def window_sums(
+    values: np.ndarray, starts: np.ndarray, reach: int | np.ndarray, at: np.ndarray | None = None
+) -> np.ndarray:
+    """The sum over the points within `reach` places of each point, or of those `at` some indices, on its own curve."""
+    index = np.arange(len(values)) if at is None else at
+    curve = owners(starts)[index]
+    running = np.zeros((len(values) + 1, *values.shape[1:]), np.int32 if values.dtype == np.uint8 else float)
+    np.cumsum(values, axis=0, dtype=running.dtype, out=running[1:])
     return running[np.minimum(index + reach + 1, starts[curve + 1])] - running[np.maximum(index - reach, starts[curve])]
 
 

@@ -52,12 +52,13 @@ class Flag(StrEnum):
     TOO_FEW_VESSELS = "too_few_vessels", "too few arteries or veins could be measured for an equivalent"
     TOO_LITTLE_VESSEL = "too_little_vessel", "a region has too little vessel, or no fork, for a measurement"
     TOO_UNCERTAIN = "too_uncertain", "a value's expected error is too large for it to be given"
-    TOO_LITTLE_VISIBLE = "too_little_visible", "too little of the retina can be seen for density or fractal dimension"
+    TOO_LITTLE_VISIBLE = "too_little_visible", "too little of the retina is in view for a measurement"
     OLDER_RESULT = "older_result", "the release that stored this result did not make this measurement"
 
     # A value is doubtful, or rests on an assumption.
     ZONE_PARTIAL = "zone_partial", "part of a zone is out of view"
     FEW_VESSELS = "few_vessels", "an equivalent rests on fewer than six vessels"
+    FRAMING_CORRECTED = "framing_corrected", "calibres allow for vessels that leave the disc out of view"
     SHADOWED = "shadowed", "part of the retina cannot be seen, and is left out"
     SOFT = "soft", "the photograph is soft"
     LOW_CONTRAST = "low_contrast", "the photograph is hazy: the vessels have little contrast"
@@ -75,6 +76,7 @@ class Flag(StrEnum):
     LANDMARKS_WITHDRAWN = "landmarks_withdrawn", "landmarks that were found from the misplaced disc are blank"
     CORRECTION_WAITING = "correction_waiting", "a correction is kept but not applied"
     CORRECTION_PARTIAL = "correction_partial", "a corrected vessel was found only in part in this result"
+    TRACE_UNMEASURED = "trace_unmeasured", "a traced vessel has no width that can be trusted, and enters no calibre"
     ACCEPTANCE_OUTDATED = "acceptance_outdated", "the result has changed since it was accepted"
     MEASURED_AGAIN = "measured_again", "a correction made a later release measure this result again"
 

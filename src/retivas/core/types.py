@@ -1,6 +1,6 @@
 """The values that pass between stages. Arrays are (row, column); positions are in the photograph's pixels."""
 
-from collections.abc import Callable, Iterator, KeysView
+from collections.abc import Iterator, KeysView
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -10,15 +10,12 @@ import cv2
 import numpy as np
 
 from retivas.core import curves
+from retivas.core.choices import AvMethod, Eye, Progress  # noqa: F401
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.quantities import Vessels
 
-Eye = Literal["left", "right"]
-AvMethod = Literal["network", "colour", "colour-plain"]
 Verdict = Literal["", "accepted", "rejected"]
-Progress = Callable[[str, int, int], None]
-"""Told the name of a stage, how much of it is done, and its total."""
 _VIEW_SIZE = 256
 DISC_MICRONS = 1800
 """The diameter of a usual disc."""
@@ -200,7 +197,7 @@ class VesselGraph:
     @cached_property
     def rough_width_px(self) -> np.ndarray:
         """Per segment: its width, or its mask's where none could be measured. For comparing, never for reporting."""
-        masked = 2 * curves.medians(self.radius_px, self.starts)
+        masked = 2 * curves.totals(self.radius_px, self.starts) / np.diff(self.starts)
         return np.where(np.isnan(self.segment_width_px), masked, self.segment_width_px)
 
     @cached_property

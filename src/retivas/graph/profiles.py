@@ -31,7 +31,9 @@ class Profiles:
 def sample_profiles(graph: VesselGraph, pixels: np.ndarray, vessels: np.ndarray, field: np.ndarray) -> Profiles:
     """Profiles of RGB `pixels`. `vessels` and `field` are boolean masks of the same size."""
     radius = graph.radius_px.astype(np.float32)
-    half_length = np.maximum(2.3 * radius + 2.5, 5.5)
+    # Blur spreads a thin vessel as far as a wide one, so every profile gets the same room for it.
+    room = 1 + 0.5 * float(np.quantile(radius, 0.9)) if len(radius) else 1
+    half_length = np.maximum(2.1 * radius + 1.5 * room + 1, 5.5)
     normals = curves.normals(graph.points, graph.starts).astype(np.float32)
     offsets = half_length[:, None] * ACROSS
     rows, columns = (
@@ -42,7 +44,7 @@ def sample_profiles(graph: VesselGraph, pixels: np.ndarray, vessels: np.ndarray,
     taken = (ground != 1).view(np.uint8)
     if len(taken):
         taken = cv2.dilate(taken, np.ones((1, 3), np.uint8))
-    flank = (taken == 0) & (np.abs(offsets) > 1.3 * radius[:, None] + 1)
+    flank = (taken == 0) & (np.abs(offsets) > 1.3 * radius[:, None] + room)
 
     # Where the mask runs on well past both of the vessel's edges, or off one of them, another vessel meets it.
     rim = (np.abs(offsets) > 1.25 * radius[:, None] + 0.7) & (np.abs(offsets) < 1.6 * radius[:, None] + 1.5)

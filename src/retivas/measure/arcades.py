@@ -27,10 +27,14 @@ def temporal_direction(findings: Findings) -> np.ndarray | Note:
     return Note(Flag.NO_EYE) if eye is None else np.array([0.0, 1.0 if eye == "left" else -1.0])
 
 
-def temporal_choice(forest: Forest, candidates: list[Candidate], direction: np.ndarray) -> Choice:
+def temporal_choice(forest: Forest, candidates: list[list[Candidate]], direction: np.ndarray) -> Choice:
     """Those of zone B's vessels whose trees lie on the temporal side."""
-    temporal = [c for c in candidates if abs(_bearing_deg(forest, _downstream(forest, c), direction)) < _TEMPORAL_DEG]
-    return Choice("temporal", "the temporal half of zone B", temporal, TEMPORAL_VESSELS, TEMPORAL_VESSELS)
+    offered = {found.vessel: found for option in candidates for found in option}
+    bearings = {
+        number: _bearing_deg(forest, _downstream(forest, found), direction) for number, found in offered.items()
+    }
+    temporal = [[found for found in option if abs(bearings[found.vessel]) < _TEMPORAL_DEG] for option in candidates]
+    return Choice("temporal", "the temporal half of zone B", temporal, most=TEMPORAL_VESSELS, fewest=TEMPORAL_VESSELS)
 
 
 def temporal_angle_deg(forest: Forest, direction: np.ndarray) -> float | Note:

@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
-from retivas.core.quantities import VESSELS
+from retivas.core.quantities import VESSELS, Vessels
 from retivas.core.types import Label
 from retivas.graph import Forest
 from retivas.measure.branching import measure_forks
@@ -22,6 +22,8 @@ TORTUOSITY_WINDOW = 2.0
 """The length of vessel over which arc over chord is taken."""
 _SHORTEST_VESSEL = 1.0
 """Of those whose tortuosity counts."""
+_FULL_TREE, _FULL_VESSEL, _FADING_TIP = 6.0, 4.0, 1.0
+"""Smaller trees, shorter vessels and this much of a tip count for less, as they come and go with the focus."""
 _MIN_CENTRELINE = 3.0
 """For a fractal dimension."""
 
@@ -50,7 +52,7 @@ class Regional:
         for vessels in VESSELS:
             counted = of_class(np.arange(len(Label)), vessels) | (np.arange(len(Label)) == Label.CROSSING)
             density = counts[counted].sum() * sample_area_px / area if area else Note(Flag.TOO_LITTLE_VISIBLE)
-            yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(area, 2))
+            yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(vessels, area, 2))
 
     def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
         points, labels = self.centrelines
@@ -60,7 +62,7 @@ class Regional:
             length = len(chosen) * self.centreline_spacing_px
             enough = length > _MIN_CENTRELINE * self.ruler.radius_px
             value = fractal_dimension(chosen) if enough else too_little(f"{region.title} has too little vessel")
-            yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(length, 1))
+            yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(vessels, length, 1))
 
     def branchings(self, region: Region) -> Iterator[Reading]:
         forks, none = self._forks, f"no fork could be measured in {region.title}"
@@ -74,12 +76,12 @@ class Regional:
             yield Reading("branching_coefficient", vessels, median)
 
     def tortuosities(self, region: Region) -> Iterator[Reading]:
-        bends, labels, ratio = self._bends
-        lengths, diameter = bends.share * region.contains(bends.points), 2 * self.ruler.radius_px
+        bends, labels, ratio, weight = self._bends
+        lengths, diameter = weight * region.contains(bends.points), 2 * self.ruler.radius_px
         none = f"no vessel in {region.title} is long enough"
         for vessels in VESSELS:
             weights = lengths * of_class(labels, vessels)
-            terms = self._terms(weights.sum(), 1)
+            terms = self._terms(vessels, weights.sum(), 1)
             yield Reading("tortuosity", vessels, _mean(ratio, none, weights), family="tortuosity", terms=terms)
             for key, values in (
                 ("curvature", bends.curvature * diameter),
@@ -104,24 +106,36 @@ class Regional:
         return points[seen], graph.label[curves.owners(starts)][seen]
 
     @cached_property
-    def _bends(self) -> tuple[Bends, np.ndarray, np.ndarray]:
-        """The vessels' stretches that can be measured, and each point's class and arc over chord."""
-        graph, radius = self.graph, self.ruler.radius_px
-        usable, fewest = ~graph.set_aside, self.ruler.points_in(_SHORTEST_VESSEL, graph)
+    def _bends(self) -> tuple[Bends, np.ndarray, np.ndarray, np.ndarray]:
+        """The vessels' stretches that can be measured, and each point's class, arc over chord and weight."""
+        graph, radius, vessels = self.graph, self.ruler.radius_px, self.forest.vessels
+        usable = ~graph.set_aside & self.view.shows(graph.points)
+        fewest = self.ruler.points_in(_SHORTEST_VESSEL, graph)
         runs = [
             run
-            for vessel in self.forest.vessels
-            if len(vessel.points) >= fewest
-            for run in np.split(vessel.points, np.flatnonzero(np.diff(usable[vessel.points])) + 1)
+            for points in (vessel.points for vessel in vessels if len(vessel.points) >= fewest)
+            for run in (
+                [points] if usable[points].all() else np.split(points, np.flatnonzero(np.diff(usable[points])) + 1)
+            )
             if usable[run[0]] and len(run) >= fewest
         ]
         bends = Bends([graph.points[run] for run in runs], SMOOTHING_RADII * radius)
-        labels = self._point_label[[run[0] for run in runs]][bends.line]
-        return bends, labels, bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius)
+        firsts, lasts = (np.array([run[end] for run in runs], int)[bends.line] for end in (0, -1))
+        trees = np.array([vessel.tree for vessel in vessels], int)
+        tree_points = np.bincount(trees, [len(vessel.points) for vessel in vessels])[trees]
+        to_tip = bends.starts[bends.line + 1] - np.arange(len(bends.points))
+        shares = [
+            tree_points[self.forest.vessel_of_point[firsts]] / self.ruler.points_in(_FULL_TREE, graph),
+            np.diff(bends.starts)[bends.line] * bends.spacing / (_FULL_VESSEL * radius),
+            np.where(np.isin(lasts, self.forest.upstream), 1, to_tip * bends.spacing / (_FADING_TIP * radius)),
+        ]
+        weight = bends.share * np.minimum(shares, 1).prod(axis=0)
+        return bends, self._point_label[firsts], bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius), weight
 
-    def _terms(self, amount_px: float, power: int) -> dict[str, float]:
-        """A length or area that is small makes its reading scatter."""
-        return {"scarcity": self.ruler.radius_px**power / max(float(amount_px), 1.0)}
+    def _terms(self, vessels: Vessels, amount_px: float, power: int) -> dict[str, float]:
+        """A length or area that is small makes its reading scatter, and so do vessels of the wrong class."""
+        scarcity = self.ruler.radius_px**power / max(float(amount_px), 1.0)
+        return {"scarcity": scarcity, "one_class": float(vessels != "all")}
 
 
 def _mean(values: np.ndarray, otherwise: str, weights: np.ndarray | float = 1.0) -> float | Note:

@@ -11,12 +11,13 @@ from retivas.core.quantities import QUANTITIES
 from retivas.core.types import Analysis, Findings, Label, MeasuredVessel, Measurement
 from retivas.graph import forest_of
 from retivas.measure.arcades import temporal_angle_deg, temporal_choice, temporal_direction
-from retivas.measure.calibre import Choice, calibres
+from retivas.measure.calibre import FORK_LIMITS, Choice, calibres
+from retivas.measure.framing import hidden_shares, log_loss
 from retivas.measure.readings import Reading
 from retivas.measure.regional import Regional
 from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, ZONES, Region, standard_regions
-from retivas.measure.selection import Selection
-from retivas.measure.uncertainty import relative_sd
+from retivas.measure.selection import Candidate, Selection
+from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, relative_sd
 from retivas.measure.view import View
 
 _ABSENT = {"artery": (Label.ARTERY, Flag.NO_ARTERIES), "vein": (Label.VEIN, Flag.NO_VEINS)}
@@ -33,8 +34,11 @@ def measure(findings: Findings) -> Analysis:
         for name, vessels, region in quantity.columns():
             here = found[region]
             reading = Reading(quantity.key, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
-            measurements[name] = survey.measurement(name, region, quantity.unit, reading)
-    return Analysis(findings, measurements, tuple(survey.calibre_vessels))
+            measurement = survey.measurement(name, region, quantity.unit, reading)
+            measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
+    given = {(m.region, m.vessels) for m in measurements.values() if m.unit == "px" and m.sd is not None}
+    entered = (vessel for vessel in survey.calibre_vessels if (vessel.region, vessel.label.name.lower()) in given)
+    return Analysis(findings, measurements, tuple(entered))
 
 
 class Survey:
@@ -62,8 +66,13 @@ class Survey:
         direction = temporal_direction(self.findings)
         if isinstance(direction, Note):
             return found | {"temporal": direction}
-        choice = temporal_choice(self.forest, self._selection.crossing(*ZONES["zone_b"]), direction)
+        choice = temporal_choice(self.forest, self._candidates("zone_b"), direction)
         return found | {"temporal": self._calibres(choice)}
+
+    def choice(self, zone: str) -> Choice:
+        """The vessels that a zone offers for its equivalents. There must be a disc."""
+        losses = {label: log_loss(self.hidden, label) for label in (Label.ARTERY, Label.VEIN)}
+        return Choice(zone, f"zone {zone[-1].upper()}", self._candidates(zone), losses)
 
     def in_view(self, region: Region, readings: Iterable[Reading]) -> list[Reading]:
         """A region's readings, with a doubt if part of it is out of view, and blank if most is."""
@@ -81,11 +90,34 @@ class Survey:
 
     def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
         """A reading with its uncertainty, or blank with its cause."""
-        value = self._absent.get(reading.vessels, reading.value)
+        value, family = self._absent.get(reading.vessels, reading.value), reading.family
+        if family and not isinstance(value, Note) and not self._vouched_for:
+            framing = reading.terms.get("framing", 0)
+            if relative_sd(family, self.terms | {"framing": framing}) > MAX_RELATIVE_SD[family]:
+                hidden = framing or (family in ("density", "fractal") and self.view.visible_share < MIN_COVERAGE)
+                value = Note(Flag.TOO_LITTLE_VISIBLE if hidden else Flag.TOO_UNCERTAIN)
         if isinstance(value, Note):
             return Measurement(name, reading.vessels, region, unit, None, None, (value,))
-        share = relative_sd(reading, {})
-        return Measurement(name, reading.vessels, region, unit, value, share and share * value, reading.doubts)
+        sd = value * relative_sd(family, self.terms | reading.terms) if family else None
+        return Measurement(name, reading.vessels, region, unit, value, sd, reading.doubts)
+
+    @cached_property
+    def terms(self) -> dict[str, float]:
+        """The terms of the error model that all of this photograph's readings share."""
+        return photograph_terms(self.findings.quality.signs, self.forest.ruler.radius_px)
+
+    @cached_property
+    def hidden(self) -> np.ndarray:
+        """`hidden_shares` of the disc's surroundings. If the eye is unknown, the temporal side is the one in view."""
+        disc, direction = self.findings.landmarks.disc, temporal_direction(self.findings)
+        assert disc is not None
+        if isinstance(direction, Note):
+            direction = np.array([0, 1 if self.view.retina[:, 1].mean() > disc.column else -1])
+        return hidden_shares(self.view, disc, direction)
+
+    @cached_property
+    def _vouched_for(self) -> bool:
+        return any(note.flag == Flag.QUALITY_OVERRULED for note in self.findings.notes)
 
     @cached_property
     def _absent(self) -> dict[str, Note]:
@@ -106,9 +138,12 @@ class Survey:
         if name == "field":
             return [*readings, *self._of_landmarks()]
         coverage = self.coverage(region)
-        candidates = self._selection.crossing(*ZONES[name]) if coverage >= MIN_COVERAGE else []
-        readings += self._calibres(Choice(name, region.title, candidates))
+        readings += self._calibres(self.choice(name) if coverage >= MIN_COVERAGE else Choice(name, "", [[]]))
         return [*self.in_view(region, readings), Reading("zone_coverage", "all", coverage)]
+
+    def _candidates(self, zone: str) -> list[list[Candidate]]:
+        inner, outer = ZONES[zone]
+        return [self._selection.crossing(inner, outer, inner + shift) for shift in FORK_LIMITS]
 
     def _calibres(self, choice: Choice) -> list[Reading]:
         readings, entered = calibres(choice, self.microns)

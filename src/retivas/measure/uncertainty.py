@@ -1,22 +1,51 @@
-"""Standard uncertainties, from models fitted to the differences between real photographs of one eye."""
+"""Standard uncertainties, from a model fitted to the differences between photographs of one eye.
 
-import numpy as np
+A reading's relative variance is a weighted sum of terms, some of the photograph and some of the reading's own.
+`python -m retivas.training.errors` fits the weights of each family of measurements.
+"""
 
-from retivas.measure.readings import Reading
+import json
+import math
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+from typing import Any
 
-_WEIGHTS = {
-    "crae": {"floor": 0.02**2, "scatter": 1, "class": 1},
-    "crve": {"floor": 0.02**2, "scatter": 1, "class": 1},
-    "avr": {"floor": 0.02**2, "scatter": 1, "class": 1},
-    "tortuosity": {"floor": 0.004**2},
-    "density": {"floor": 0.04**2},
-    "fractal": {"floor": 0.01**2},
-}
+FITTED = resources.files("retivas.measure") / "errors.json"
+MAX_RELATIVE_SD = {"crae": 0.1, "crve": 0.1, "avr": 0.12, "tortuosity": 0.02, "density": 0.2, "fractal": 0.05}
+"""A value is withheld if the photograph and its framing alone would make it less certain than this."""
+_USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.06, "contrast": 0.15, "vessels": 6.0, "visible_share": 1.0}
+"""These stand in for the signs of a result that was stored without any."""
+_USUAL_BLUR = 0.01
 
 
-def relative_sd(reading: Reading, photograph: dict[str, float]) -> float | None:
-    """A reading's standard uncertainty over its value, or None if no model covers it."""
-    if not reading.family:
-        return None
-    terms = {"floor": 1.0} | photograph | reading.terms
-    return float(np.sqrt(sum(weight * terms.get(name, 0) for name, weight in _WEIGHTS[reading.family].items())))
+@cache
+def fitted() -> dict[str, Any]:
+    """The content of errors.json."""
+    return dict(json.loads(FITTED.read_bytes()))
+
+
+def photograph_terms(signs: Mapping[str, float], disc_radius_px: float) -> dict[str, float]:
+    """The terms that all of a photograph's readings share. Each is about one, or less, for a usable photograph."""
+    signs = _USUAL_SIGNS | dict(signs)
+    blur = 1.0 if math.isnan(signs["blur_px"]) else signs["blur_px"] / (2 * disc_radius_px) / _USUAL_BLUR
+    return {
+        "floor": 1.0,
+        "blur": blur**2,
+        "heavy_blur": (blur / 2) ** 6,
+        "grain": (signs["grain"] / 0.1) ** 4,
+        "haze": (0.08 / signs["contrast"]) ** 4,
+        "coarse": (25 / disc_radius_px) ** 4,
+        "few_vessels": (2 / max(signs["vessels"], 1e-3)) ** 2,
+        "shadow": (1 / max(signs["visible_share"], 1e-3) - 1) ** 2,
+    }
+
+
+def variances(family: str, terms: Mapping[str, float]) -> dict[str, float]:
+    """Each term's part in the relative variance of a family's readings."""
+    return {name: weight * terms.get(name, 0) for name, weight in fitted()["variance"][family].items()}
+
+
+def relative_sd(family: str, terms: Mapping[str, float]) -> float:
+    """A standard uncertainty over its value."""
+    return math.sqrt(sum(variances(family, terms).values()))

@@ -32,7 +32,7 @@ def values(analysis: Analysis) -> dict[str, Value]:
         "scale_source": findings.scale.source if microns else None,
         "eye_confidence": landmarks.eye_confidence,
         "field_diameter_px": findings.frame.side,
-        "av_disagreement": _disagreement(analysis.graph),
+        "av_disagreement": None if _by_colour(analysis) else _disagreement(analysis.graph),
     }
     if disc:
         row |= {"disc_x": disc.column, "disc_y": disc.row, "disc_diameter_px": disc.diameter_px}
@@ -49,6 +49,12 @@ def rounded(value: Value) -> Value:
     if isinstance(value, float | np.floating):
         return float(f"{value:.6g}") if abs(value) < np.inf else None
     return value
+
+
+def _by_colour(analysis: Analysis) -> bool:
+    """Whether the colour votes gave the classes, and so cannot disagree with them."""
+    provenance = analysis.provenance
+    return bool(provenance) and provenance["settings"]["av"] != "network" and "av_mask" not in provenance["given"]
 
 
 def _disagreement(graph: VesselGraph) -> float | None:

@@ -1,0 +1,61 @@
+"""Where an artery and a vein wind together so closely that the mask shows one wide vessel."""
+
+import numpy as np
+
+from retivas.core import curves
+from retivas.core.types import Label
+from retivas.graph.forest import Forest
+
+_OTHER = {Label.ARTERY: Label.VEIN, Label.VEIN: Label.ARTERY}
+# Lengths are in disc radii.
+_TOUCH, _MAX_PARTING_DEG = 0.15, 65
+"""How near to a vessel's edge, and how nearly along it, a tree must start to have come out of that vessel."""
+_MIN_SHARE = 0.35
+"""The least width of such a tree over its host's."""
+_SWOLLEN = 1.25
+"""The host is then two vessels wherever it is this much wider than just after they part."""
+_SIDE_BY_SIDE = 0.8
+"""And if it has this share of their summed widths, where a trunk has two thirds."""
+_AFTER = 1.0
+
+
+def entwined(forest: Forest) -> tuple[np.ndarray, dict[int, int]]:
+    """The points whose width is that of two vessels; and, for each tree that comes out of such a stretch, its host."""
+    graph, ruler = forest.graph, forest.ruler
+    swollen, hosts = np.zeros(len(graph.points), bool), {}
+    label, reach = graph.label[graph.segment_of_point], ruler.points_in(_AFTER, graph)
+    others = {kind: np.flatnonzero((label == other) & (forest.vessel_of_point >= 0)) for kind, other in _OTHER.items()}
+    for number, vessel in enumerate(forest.vessels):
+        if vessel.parent >= 0 or len(vessel.points) < reach or not len(others.get(vessel.label, ())):
+            continue
+        start, near = graph.points[vessel.points[0]], others[vessel.label]
+        gaps = np.hypot(*(graph.points[near] - start).T) - graph.radius_px[near] - graph.radius_px[vessel.points[0]]
+        if gaps.min() > _TOUCH * ruler.radius_px:
+            continue
+        host = int(forest.vessel_of_point[meeting := near[gaps.argmin()]])
+        own_points = forest.vessels[host].points
+        before, after = _way_to(forest, int(meeting)), own_points[(own_points == meeting).argmax() :]
+        if len(after) < reach // 2:
+            after = np.concatenate([after, *(v.points for v in forest.vessels if v.origin == own_points[-1])])
+        parts = before[-reach:], after[reach // 5 : reach], vessel.points[:reach]
+        if min(map(len, parts)) < reach // 4:
+            continue
+        together, alone, own = curves.medians(graph.width_px[np.concatenate(parts)], np.cumsum([0, *map(len, parts)]))
+        parting = curves.turn_deg(*(graph.points[part[-1]] - graph.points[meeting] for part in parts[1:]))
+        if (
+            together > max(_SWOLLEN * alone, _SIDE_BY_SIDE * (alone + own))
+            and own > _MIN_SHARE * alone
+            and parting < _MAX_PARTING_DEG
+        ):
+            stretch = np.concatenate([before, after[: reach // 5]])
+            swollen[stretch[graph.width_px[stretch] > (1 + _SWOLLEN) / 2 * alone]] = True
+            hosts[number] = int(forest.vessel_of_point[before[0]])
+    return swollen, hosts
+
+
+def _way_to(forest: Forest, point: int) -> np.ndarray:
+    """The points from a tree's root to one of its points."""
+    way = [point]
+    while (point := forest.upstream.item(point)) >= 0:
+        way.append(point)
+    return np.array(way[::-1])
