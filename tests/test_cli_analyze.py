@@ -23,7 +23,7 @@ from retivas.cli import main
 try:
     main()
 finally:
-    heavy = {"torch", "dask", "distributed", "pandas", "scipy", "skimage", "cv2", "numpy"}
+    heavy = {"torch", "dask", "distributed", "pandas", "scipy", "skimage", "cv2", "onnxruntime", "numpy"}
     print("imported:", *sorted(heavy & sys.modules.keys()), file=sys.stderr)
 """
 
@@ -92,8 +92,8 @@ def test_a_folder_holds_what_the_image_gives_alone(study):
     assert json.loads((out / "run.json").read_bytes())["model"]["sha256"] == load_model().sha256
 
 
-def test_analysing_imports_neither_torch_nor_dask(study):
-    assert study[3].endswith("imported: numpy\n")
+def test_the_coordinator_imports_no_heavy_library(study):
+    assert study[3].endswith("imported:\n")
 
 
 def test_a_copy_of_the_output_resumes(study, tmp_path):

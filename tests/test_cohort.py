@@ -26,6 +26,8 @@ from retivas.io.escaping import escape, unescape
 from retivas.store import COLUMNS
 from retivas.store.table import read_rows, update_row
 
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs names or links that Windows does not allow")
+
 
 @pytest.fixture(scope="module")
 def executor():
@@ -117,6 +119,7 @@ def test_formulas_stay_text_and_numbers_stay_exact():
     assert all(escape(text) == text for text in ("007", "-3.25", "+1,5", "-1e-05", "a-b", "'tis", ""))
 
 
+@posix_only
 def test_the_table_has_a_sorted_row_for_each_input(tmp_path, out, analyse):
     words = {"=1+1.jpg": "x", "<b> é 眼.jpg": "xx", "bad.jpg": "bad", "soft.jpg": "blurred", "a\nb.jpg": "xxx"}
     folder = photographs(tmp_path / "photos", words)
@@ -379,6 +382,7 @@ def test_a_failed_row_has_the_flag_of_its_cause_and_its_given_eye(tmp_path, out,
     ]
 
 
+@posix_only
 def test_a_link_to_itself_is_a_failed_row(photos, out, analyse):
     for name in ("loop", "loop.jpg"):
         (photos / name).symlink_to(name)
@@ -466,7 +470,7 @@ def test_the_run_records_the_libraries_that_made_its_results(photos, out, analys
     assert read_run(out)["libraries"]["numpy"] == numpy.__version__
     path = out / rows(out)["t.jpg"]["folder"] / "result.json"
     older = "0" * len(numpy.__version__)
-    path.write_text(path.read_text().replace(numpy.__version__, older))
+    path.write_bytes(path.read_bytes().replace(numpy.__version__.encode(), older.encode()))
     photographs(photos, {"u.jpg": "threads"})
     assert "several versions of a library" in analyse(photos).notes[0]
     assert read_run(out)["libraries"]["numpy"] == f"{older}, {numpy.__version__}"

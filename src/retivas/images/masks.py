@@ -4,14 +4,11 @@ from functools import reduce
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from retivas.core.flags import Flag
 from retivas.core.types import Label
 from retivas.errors import InputError
-from retivas.images.decode import decode
-from retivas.images.orientation import upright_samples
-from retivas.images.photographs import Picture
+from retivas.images.photographs import Picture, samples_of
 
 AV_COLOURS = np.array([(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)], np.uint8)
 """The colour of each `Label` in an artery/vein picture."""
@@ -86,9 +83,7 @@ def _refusal(message: str) -> InputError:
 
 def _channels(source: Picture) -> list[np.ndarray]:
     """Give one or three 8-bit planes in which the background is dark."""
-    if isinstance(source, Image.Image):
-        source = upright_samples(source)
-    samples = source if isinstance(source, np.ndarray) else decode(source)
+    samples = samples_of(source)
     if samples.ndim not in (2, 3) or np.atleast_3d(samples).shape[2] > 4 or samples.dtype.kind not in "buif":
         raise _refusal(f"expected numbers of shape (H, W) or (H, W, 3), got {samples.dtype} of shape {samples.shape}")
     planes = [_as_8_bits(samples)] if samples.ndim == 2 else list(cv2.split(_as_8_bits(samples)))

@@ -1,5 +1,6 @@
 """Photographs from files and arrays, converted once to 8-bit RGB."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from retivas.core.types import Photograph
-from retivas.errors import InputError
+from retivas.errors import InputError, UsageError
 from retivas.images.decode import decode
 from retivas.images.dicom import read_dicom
 from retivas.images.limits import require_within_limit
@@ -26,9 +27,23 @@ Picture = str | Path | np.ndarray | Image.Image
 
 def as_photograph(picture: Picture) -> Photograph:
     """Turn a path, an array or a PIL image into a photograph. Raises `InputError` with the cause if it cannot."""
-    if isinstance(picture, np.ndarray | Image.Image):
-        return Photograph(as_rgb(picture if isinstance(picture, np.ndarray) else upright_samples(picture)))
-    return read_photograph(picture)
+    if isinstance(picture, str | os.PathLike):
+        return read_photograph(picture)
+    return Photograph(as_rgb(samples_of(picture)))
+
+
+def samples_of(picture: Picture) -> np.ndarray:
+    """Give the upright samples of a path, an array or a PIL image, at their own depth."""
+    if isinstance(picture, str | os.PathLike):
+        return decode(picture)
+    if isinstance(picture, np.ndarray):
+        return picture
+    if not isinstance(picture, Image.Image):
+        raise UsageError(f"a picture is a path, an array or a PIL image, got {type(picture).__name__}")
+    try:
+        return upright_samples(picture)
+    except (OSError, ValueError) as error:
+        raise InputError(f"the image is truncated, damaged or closed: {error}") from error
 
 
 def read_photograph(path: str | Path) -> Photograph:
