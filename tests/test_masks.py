@@ -63,6 +63,12 @@ def test_every_class_of_a_label_picture_is_in_the_mask(labels, values):
         assert np.array_equal(read_mask(form), labels > 0)
 
 
+def test_a_rare_class_number_is_kept(labels):
+    numbers = (labels > 0) * 2
+    numbers[0, 0] = 1
+    assert np.array_equal(read_mask(numbers), numbers > 0)
+
+
 def test_a_soft_edge_is_cut_at_half(labels):
     soft = cv2.resize((labels > 0) * np.uint8(255), (100, 100), interpolation=cv2.INTER_AREA)
     assert np.array_equal(read_mask(soft), soft > 127)

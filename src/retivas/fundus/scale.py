@@ -19,7 +19,10 @@ def choose_scale(
         require_plausible(given)
         if not _GIVEN_FIELD_MM[0] <= given * field_diameter_px / 1000 <= _GIVEN_FIELD_MM[1]:
             across = given * field_diameter_px / 1000
-            raise InputError(f"{given:g} microns per pixel is implausible: the field would be {across:.1f} mm across")
+            raise InputError(
+                f"{given:g} microns per pixel is implausible: the field would be {across:.1f} mm across",
+                Flag.IMPLAUSIBLE_INPUT,
+            )
         return Scale(float(given), "given"), ()
     notes: tuple[Note, ...] = ()
     if stated is not None:

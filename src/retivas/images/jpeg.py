@@ -67,7 +67,7 @@ def _require_whole(segments: list[tuple[int, bytes, bytes]]) -> None:
         zeroed = any(scan[-3] > 0 and _ZEROED_PROGRESSIVE in data for scan, data in scans)
     else:
         sequential = any(marker in markers for marker in _SEQUENTIAL)
-        zeroed = sequential and not _flat_is_zeros(segments) and any(_ZEROED in data for _, data in scans)
+        zeroed = sequential and not _flat_is_zeros(segments) and any(_ZEROED in data for _, data in scans[:1])
     if zeroed:
         raise ValueError("a block of its data is zeroed")
 

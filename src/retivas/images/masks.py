@@ -101,6 +101,8 @@ def _channels(source: Picture) -> list[np.ndarray]:
 def _as_8_bits(samples: np.ndarray) -> np.ndarray:
     if samples.dtype.itemsize == 1 and samples.dtype.kind != "i":
         return np.ascontiguousarray(samples).view(np.uint8)
+    if samples.dtype.kind != "f" and samples.max() <= 255:
+        return samples.clip(0).astype(np.uint8)
     values = np.nan_to_num(samples.astype(np.float32)).clip(0)
     return np.rint(values * (255 / (values.max() or 1))).astype(np.uint8)
 
@@ -117,16 +119,18 @@ def _brightness(channels: list[np.ndarray]) -> np.ndarray:
 
 
 def _marked(brightness: np.ndarray) -> np.ndarray:
-    """Threshold at half of the brightest value, and add any dimmer value that is a class and not a soft edge."""
+    """Take class numbers above the lowest, or else cut at half and add any dimmer value that is not a soft edge."""
     counts = cv2.calcHist([brightness], [0], None, [256], [0, 256]).ravel()
     levels = np.flatnonzero(counts)
+    if levels[-1] <= _MAX_CLASSES and len(levels) > 1:
+        return brightness > levels[0]
     half = levels[-1] // 2
     marked = brightness > half
     dim = [level for level in levels[1:] if level <= half and counts[level] > _STRAY * counts[half + 1 :].sum()]
     if dim and len(levels) <= _MAX_CLASSES:
         beside = cv2.dilate(marked.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         others = np.isin(brightness, dim)
-        if levels[-1] <= _MAX_CLASSES or np.count_nonzero(others & beside) < 0.5 * np.count_nonzero(others):
+        if np.count_nonzero(others & beside) < 0.5 * np.count_nonzero(others):
             marked |= others
     return marked
 
