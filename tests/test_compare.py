@@ -80,8 +80,8 @@ def test_a_second_run_reuses_every_pair_and_needs_no_photograph(out, run):
         photograph.unlink()
     status, _, messages = run("compare", out)
     assert status == 0 and "5 pair(s): 3 ok, 1 unmatched, 1 ungradable\n5 already done" in messages
-    for record in (out / ".retivas/pairs").rglob("*.json"):
-        record.write_text("[")
+    for record in (out / ".retivas/pairs").rglob("*.jsonl"):
+        record.write_bytes(record.read_bytes()[:-2])
     assert retivas.compare(str(out), workers=HERE).reused == 0
     assert (out / "changes.csv").read_bytes() == before
 

@@ -45,7 +45,7 @@ def measure_change(registration: Registration) -> Change:
     """Compare the same stretches of the same vessels, and the density of the retina that both photographs show."""
     stretches = Stretches(registration)
     radius_px = stretches.ruler.radius_px
-    terms, bends = pair_terms(registration, 2 * radius_px), stretches.bends()
+    terms, bends = pair_terms(registration, radius_px), stretches.bends()
     in_ring = stretches.widths(CALIBRE_RING if stretches.ruler.disc else None)
     estimates: dict[str, Estimate | Note] = {}
     shares: dict[int, float] = {}
@@ -53,8 +53,8 @@ def measure_change(registration: Registration) -> Change:
         widths = [found for found in in_ring if found.label == label]
         estimates[key] = Note(Flag.TOO_FEW_VESSELS, f"too little {name} could be measured in both photographs")
         if len(widths) >= _FEWEST_VESSELS and _length(widths) >= _MIN_CALIBRE_LENGTH * radius_px:
-            # An equivalent is nearly the root of its vessels' summed squares, so each counts by its squared width.
-            weights = np.array([found.length_px * found.width_px**2 for found in widths])
+            # Wide vessels count for most, as they do in an equivalent.
+            weights = np.array([found.precision * found.width_px for found in widths])
             estimates[key] = _mean(np.array([found.log_ratio for found in widths]), weights, key, terms)
             shares |= dict(zip((found.vessel for found in widths), (weights / weights.sum()).tolist(), strict=True))
         own = [bend for bend in bends if bend.label == label]

@@ -8,9 +8,10 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from retivas.cohort.workers.pool import Crash, Pool, open_pool
+from retivas.core.choices import Progress
 from retivas.core.flags import Flag
 from retivas.errors import RetivasError, UsageError
 from retivas.store.derived import VESSEL_CHANGES
@@ -19,9 +20,6 @@ from retivas.study.change_tables import change_rows, unmeasured, vessel_rows
 from retivas.study.pairs import Pair, Record, pairs_of, read_record, write_record
 from retivas.study.publishing import holding, until_current, write_tables
 from retivas.study.subjects import Subjects
-
-if TYPE_CHECKING:
-    from retivas.core.types import Progress
 
 _TABLES = (CHANGES, VESSEL_CHANGES)
 
@@ -44,7 +42,7 @@ def compare(
     *,
     workers: int | Executor | Pool | None = None,
     timeout: float = 300,
-    progress: "Progress" = lambda stage, done, total: None,
+    progress: Progress = lambda stage, done, total: None,
 ) -> Comparison:
     """Write changes.csv and vessel_changes.csv for the run in `out`, as `retivas compare` does, less the report.
 
@@ -56,7 +54,7 @@ def compare(
         return until_current(out, _TABLES, lambda: _compare(out, pool, timeout, progress))
 
 
-def _compare(out: Path, pool: Pool, timeout: float, progress: "Progress") -> Comparison:
+def _compare(out: Path, pool: Pool, timeout: float, progress: Progress) -> Comparison:
     with tempfile.TemporaryFile("w+") as every, tempfile.TemporaryFile("w+") as waiting:
         total, to_do, notes = _plan(out, every, waiting)
         if to_do:
@@ -71,7 +69,7 @@ def _compare(out: Path, pool: Pool, timeout: float, progress: "Progress") -> Com
         counts = Counter[str]()
 
         def counted() -> Iterator[Record]:
-            for done, record in enumerate(_records(out, every), 1):
+            for done, record in enumerate(_records(out, every, "vessels"), 1):
                 counts.update([record["row"]["status"], *["failed"] * (not record["key"])])
                 progress("Gathering", done, total)
                 yield record
@@ -94,7 +92,7 @@ def _plan(out: Path, every: IO[str], waiting: IO[str]) -> tuple[int, int, list[s
         pairs, unpaired = pairs_of(out, rows) if subject else ([], 0)
         counts.update(pairs=len(pairs), unpaired=unpaired, nameless=int(not subject))
         for pair in pairs:
-            line, record = json.dumps([pair.baselines, pair.follow_up]), read_record(out, pair.follow_up["id"])
+            line, record = json.dumps([pair.baselines, pair.follow_up]), read_record(out, pair.follow_up["id"], ())
             every.write(f"{line}\n")
             folder = out / pair.baselines[0]["folder"]
             counts["graphless"] += (folder / RESULT).is_file() and not (folder / GRAPH).is_file()
@@ -121,9 +119,9 @@ def _pairs(out: Path, listed: IO[str]) -> Iterator[Pair]:
     return (Pair(out, *json.loads(line)) for line in listed)
 
 
-def _records(out: Path, listed: IO[str]) -> Iterator[Record]:
+def _records(out: Path, listed: IO[str], *parts: str) -> Iterator[Record]:
     for pair in _pairs(out, listed):
-        if (record := read_record(out, pair.follow_up["id"])) is None:
+        if (record := read_record(out, pair.follow_up["id"], parts)) is None:
             raise RetivasError(f"a worker's record did not reach {out}: every worker must see that same folder")
         yield record
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from retivas.version import __version__
 RECORD_FORMAT = 1
 Record = dict[str, Any]
 """`row` has a row of changes.csv, `vessels` those of vessel_changes.csv, and `shapes` what the report draws."""
+_LARGE_PARTS = ("vessels", "shapes")
 
 
 @dataclass(frozen=True)
@@ -51,26 +53,38 @@ def pairs_of(out: Path, rows: list[Row]) -> tuple[list[Pair], int]:
     return pairs, len(rows) - len(pairs) - len(baselines)
 
 
-def read_record(out: Path, follow_up: str) -> Record | None:
-    """What was last found for a later photograph, by its id. A damaged record, or another release's, is None."""
+def read_record(out: Path, follow_up: str, parts: tuple[str, ...] = _LARGE_PARTS) -> Record | None:
+    """What was last found for a later photograph, by its id. A damaged record, or another release's, is None.
+
+    Of `vessels` and `shapes`, which take most of the time, only those in `parts` are read.
+    """
     try:
-        record: Record = json.loads(_path(out, follow_up).read_bytes())
-        return record if record["format"] == RECORD_FORMAT else None
+        head, *lines = _path(out, follow_up).read_bytes().split(b"\n")
+        record: Record = json.loads(head)
+        if record["format"] != RECORD_FORMAT or record.pop("checksum") != zlib.crc32(b"".join(lines)):
+            return None
+        return record | {name: json.loads(lines[_LARGE_PARTS.index(name)]) for name in parts}
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
 def write_record(pair: Pair, key: str, found: Record) -> None:
-    """Keep a comparison. With a blank `key`, the next run makes it again."""
+    """Keep a comparison as a line of JSON, and one for each large part. With a blank `key`, it is made again."""
     path = _path(pair.out, pair.follow_up["id"])
     path.parent.mkdir(parents=True, exist_ok=True)
-    record = {"format": RECORD_FORMAT, "key": key, **found}
-    write_atomically(path, json.dumps(record, allow_nan=False, separators=(",", ":")).encode())
+    lines = [_line(found[name]) for name in _LARGE_PARTS]
+    head = {name: part for name, part in found.items() if name not in _LARGE_PARTS}
+    head |= {"format": RECORD_FORMAT, "key": key, "checksum": zlib.crc32(b"".join(lines))}
+    write_atomically(path, b"\n".join([_line(head), *lines]))
+
+
+def _line(content: object) -> bytes:
+    return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
 
 
 def _path(out: Path, follow_up: str) -> Path:
     name = hashlib.sha256(json.dumps(follow_up).encode()).hexdigest()[:32]
-    return out / STATE / "pairs" / name[:2] / f"{name}.json"
+    return out / STATE / "pairs" / name[:2] / f"{name}.jsonl"
 
 
 @cache

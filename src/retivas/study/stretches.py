@@ -17,6 +17,8 @@ _MIN_WIDTH_LENGTH, _MIN_BEND_LENGTH = 0.15, 1.0
 _MIN_MATCHED_SHARE, _MAX_LENGTH_RATIO = 0.5, 1.25
 """Two stretches with the same ends are one vessel if this much of them coincides, and their lengths are alike."""
 _OUTLIER_SDS = 1.5
+_USUAL_RELATIVE_SD = 0.2
+"""Of the ratio of two widths that were stored without their uncertainties."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class WidthChange:
     log_ratio: float
     variance: float
     """Of `log_ratio`, from its scatter along the vessel."""
+    precision: float
+    """The sum over its points of one over the relative variance of the two widths."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +83,8 @@ class Stretches:
         if ring is not None:
             radii = self.ruler.radii(before.points[self._old])
             usable &= (radii >= ring[0]) & (radii < ring[1])
+        relative = (before.width_sd_px / before.width_px)[self._old], (after.width_sd_px / after.width_px)[self._new]
+        precisions = 1 / np.nan_to_num(np.hypot(*relative), nan=_USUAL_RELATIVE_SD) ** 2
         found = []
         for group in _groups(self._vessel, usable, self.ruler.points_in(_MIN_WIDTH_LENGTH, before)):
             ratios, length = np.log(new[group] / old[group]), len(group) * before.spacing_px
@@ -87,9 +93,10 @@ class Stretches:
             width = float(np.sqrt(np.median(old[group] * new[group])))
             # Neighbouring profiles err together, so about one in three widths along the vessel is independent.
             variance = float(ratios.var() / max(length / (3 * width), 1))
-            number, mean = int(self._vessel[group[0]]), float(ratios.clip(middle - reach, middle + reach).mean())
+            mean = float(np.average(ratios.clip(middle - reach, middle + reach), weights=precisions[group]))
+            number, precision = int(self._vessel[group[0]]), float(precisions[group].sum())
             label = self._forests[0].vessels[number].label
-            found.append(WidthChange(number, label, self._old[group], length, width, mean, variance))
+            found.append(WidthChange(number, label, self._old[group], length, width, mean, variance, precision))
         return found
 
     def bends(self) -> list[BendChange]:

@@ -39,7 +39,7 @@ def compare_pair(pair: Pair) -> None:
 def stored_findings(out: Path, row: Row) -> Findings:
     """A photograph's findings with its corrections. Those of an uncorrected one lack the map of vessels."""
     if row["corrected"] == "true":
-        return ReviewedEye(out, row["folder"]).reviewed().analysis.findings
+        return ReviewedEye(out, row["folder"]).findings()
     return read_analysis(out / row["folder"], vessel_map=False).findings
 
 

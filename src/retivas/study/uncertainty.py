@@ -1,16 +1,17 @@
 """The uncertainty of a change, from a model fitted to the changes found between real repeats of one eye."""
 
 import json
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
+from retivas.measure.uncertainty import photograph_terms
 from retivas.study.registration import Registration
 
 WEIGHTS_FILE = Path(__file__).with_name("uncertainty.json")
 """Each family's weight for each term. `benchmarks/changes.py --fit` writes it."""
+_OTHER_SCALE = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,38 +26,30 @@ class Estimate:
     @property
     def log_sd(self) -> float:
         weights = _weights()[self.family]
-        return float(np.sqrt(sum(weight * self.terms.get(name, 0) for name, weight in weights.items())))
+        return math.sqrt(sum(weight * self.terms.get(name, 0) for name, weight in weights.items()))
 
     @property
     def pct(self) -> float:
-        return float(100 * np.expm1(self.log_ratio))
+        return 100 * math.expm1(self.log_ratio)
 
     @property
     def pct_sd(self) -> float:
         """Taken midway between the two values, so that a fall is no surer than the rise that undoes it."""
-        return float(100 * np.exp(self.log_ratio / 2) * self.log_sd)
+        return 100 * math.exp(self.log_ratio / 2) * self.log_sd
 
 
-def pair_terms(registration: Registration, disc_diameter_px: float) -> dict[str, float]:
-    """What the two photographs' differences add to the error of every change between them."""
-    old, new = registration.baseline.findings, registration.follow_up.findings
-    diameters = np.array([1, registration.scale]) * disc_diameter_px
-
-    def sign(name: str) -> np.ndarray:
-        return np.array([findings.quality.signs.get(name, np.nan) for findings in (old, new)])
-
-    blur, contrast = 100 * sign("blur_px") / diameters, np.log(np.maximum(sign("contrast"), 1e-3))
-    terms = {
-        "floor": 1,
-        "blur": (blur**2).sum(),
-        "blur_difference": np.ptp(blur) ** 2,
-        "contrast_difference": np.ptp(contrast) ** 2,
-        "grain": (sign("grain") ** 2).sum(),
-        "coarse_pixels": ((100 / diameters) ** 2).sum(),
-        "other_optics": min((np.log(registration.scale) / 0.1) ** 2, 1),
-        "blur_unknown": np.isnan(blur).any(),
-    }
-    return {name: float(term) for name, term in terms.items() if np.isfinite(term)}
+def pair_terms(registration: Registration, radius_px: float) -> dict[str, float]:
+    """What the two photographs' quality, and their differences, add to the error of every change between them."""
+    signs = [lines.findings.quality.signs for lines in (registration.baseline, registration.follow_up)]
+    old, new = photograph_terms(signs[0], radius_px), photograph_terms(signs[1], radius_px * registration.scale)
+    terms = {name: term + new[name] for name, term in old.items()}
+    # Another camera, or another setting of one, shows in the scale.
+    terms["other_camera"] = min((math.log(registration.scale) / _OTHER_SCALE) ** 2, 1)
+    if not all("blur_px" in own for own in signs):
+        return terms | {"blur_unknown": 1.0}
+    differences = {name: math.log(signs[1][name] / signs[0][name]) for name in ("contrast", "vessels")}
+    differences["blur"] = math.sqrt(new["blur"]) - math.sqrt(old["blur"])
+    return terms | {f"{name}_difference": difference**2 for name, difference in differences.items()}
 
 
 @cache
