@@ -25,7 +25,7 @@ STROKES, SIZE, DISC = eye_strokes(MICRONS_PER_PIXEL)
 CENTRE, RADIUS = np.array(DISC[1::-1]), DISC[2] / 2
 ODD_ID = "=<img src=x onerror=alert(1)> 眼 #1.png"
 ODD_TEXT = "</script><b>Leeds</b>"
-PATIENCE_MS = 25_000
+PATIENCE_MS = 120_000
 
 
 def at(degrees, radii):

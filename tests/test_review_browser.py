@@ -6,6 +6,7 @@ No test waits for a time. A slow server is one whose requests the test holds bac
 import io
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -34,10 +35,12 @@ from reviewing import (
     xy,
 )
 
+import retivas
 from retivas.core.types import Label
 from retivas.corrections.log import log_path
 from retivas.datasets import open_dataset
 from retivas.review import write_report
+from retivas.review.changes import write_changes_page
 from retivas.store.pictures import OVERLAY_COLOURS
 from retivas.store.table import write_rows
 
@@ -160,7 +163,7 @@ def test_a_flipped_vessel_changes_avr_and_survives_a_kill(out, page):
     visit(page, write_report(out).as_uri(), "plain")
     expect(page.locator(AVR)).to_have_text(corrected)
     expect(page.locator("#accept")).to_have_count(0)
-    assert [class_of(colour) for colour in colours_at(page, at(0, 3.7), at(0, 1.5), at(60, 3.7))] == [2, 2, 1]
+    assert [class_of(colour) for colour in colours_at(page, at(0, 1.2), at(60, 1.2))] == [Label.VEIN, Label.ARTERY]
 
 
 def test_the_tools_and_keys_of_the_editor(out, page):
@@ -224,7 +227,7 @@ def test_a_grader_traces_a_vessel_sets_a_stretch_aside_and_places_the_fovea(out,
         click(page, at(15, 2))
         press(page, "Escape")
         click(page, at(15, 4))
-        expect(page.locator("#eye")).to_be_visible()
+        expect(page.locator("#eye-view")).to_be_visible()
     assert kinds(out) == ["trace", "stretch", "fovea"]
     assert float(row_of(out)["fovea_x"]) == pytest.approx(xy(180, 4)[0], abs=1.5)
 
@@ -283,6 +286,10 @@ def test_an_edit_that_was_not_saved_stays_on_show_until_it_is(out, page):
         lost = False
         press(page, "n", "n", "Enter")
         settle(page, "Not saved")
+        press(page, "p", "p")
+        expect(page.locator(AVR)).to_have_text(re.compile(r"\d"))
+        click(page, at(60, 2.5))
+        settle(page, "Not saved")
         assert f"rejecting on {ODD_ID}" in page.inner_text("#unsaved")
         page.click("text=Try again")
         settle(page)
@@ -337,7 +344,8 @@ def test_the_gallery_summary_and_export_follow_the_edits(out, page):
 def test_layers_switch_from_disk_and_text_stays_text(out, page):
     visit(page, write_report(out).as_uri(), ODD_ID)
     assert page.inner_text("#name") == ODD_ID and page.text_content("#all-values [data-name=site] td") == ODD_TEXT
-    places = at(60, 3.7), at(30, 3.7), at(45, 3.7), at(60, 2.5), at(45, 2.5)
+    press(page, "-")
+    places = at(60, 1.2), at(30, 1.2), at(45, 4), at(60, 2.5), at(45, 2.5)
     artery, vein, background, *_ = colours_at(page, *places)
     assert (class_of(artery), class_of(vein)) == (Label.ARTERY, Label.VEIN) and background[0] > 150
     press(page, "3")
@@ -415,7 +423,8 @@ def test_the_place_in_the_gallery_survives_reload_and_back_and_the_focus_stays(c
         return [*controls, page.inner_text("#range"), page.evaluate("$('main').scrollTop")]
 
     visit(page, cohort, query="#gallery")
-    page.fill("#search", "eye-1")
+    page.focus("#search")
+    press(page, "x", "Backspace", *"eye-1")
     page.select_option("#show", "ok")
     page.select_option("#sort", "avr")
     page.focus("#page-on")
@@ -441,6 +450,27 @@ def test_the_place_in_the_gallery_survives_reload_and_back_and_the_focus_stays(c
     expect(page.locator("#position")).to_have_text("79 of 100")
 
 
+def test_the_page_of_changes_is_linked_and_served_while_it_is_current(out, page):
+    manifest = out.parent / "visits.csv"
+    manifest.write_text(
+        "id,image,av_mask,subject,visit,eye\n" + "".join(f"{n},plain.png,plain-av.png,s,{n},left\n" for n in "12")
+    )
+    with ThreadPoolExecutor(1) as here:
+        retivas.analyze_cohort(out=out, manifest=manifest, workers=here)
+        retivas.compare(out, workers=here)
+    write_changes_page(out)
+    with served(out) as address:
+        visit(page, address, "1")
+        page.click("#to-changes")
+        expect(page.locator("#pairs li")).to_have_count(1)
+        page.go_back()
+        expect(page.locator("#to-changes")).to_be_visible()
+        press(page, "r")
+        settle(page)
+        expect(page.locator("#to-changes")).to_be_hidden()
+    assert '"changes": null' in (out / "report" / "index.html").read_text(encoding="utf-8")
+
+
 def test_the_summary_prints_whole(cohort, page):
     visit(page, cohort)
     page.emulate_media(media="print")
@@ -453,7 +483,7 @@ def test_a_narrow_window_with_touch_can_do_everything(out, browser):
         for view in ("#summary", "#gallery", f"#eye/{quote(ODD_ID, safe='')}"):
             visit(page, address, query=view)
             assert page.evaluate(
-                "[$('html'), $('main'), ...$('#eye').children].every((e) => e.scrollWidth <= e.clientWidth)"
+                "[$('html'), $('main'), ...$('#eye-view').children].every((e) => e.scrollWidth <= e.clientWidth)"
             )
         expect(page.locator(AVR)).to_have_text(re.compile(r"\d"))
         stage, (left, _), (_, top) = (

@@ -91,7 +91,7 @@ class VesselEditor:
             graph = self._with_traced_widths(graph)
             widthless = curves.totals(np.isfinite(graph.width_px), graph.starts) == 0
             count = int((widthless & (graph.label != Label.BACKGROUND))[first:].sum())
-            notes += _counted(Flag.CORRECTION_PARTIAL, count, "traced vessel", "without a width that can be trusted")
+            notes += _counted(Flag.TRACE_UNMEASURED, count, "traced vessel", "without a width that can be trusted")
         width, sd = (np.where(graph.set_aside, np.nan, values) for values in (graph.width_px, graph.width_sd_px))
         return replace(self.automatic, graph=replace(graph, width_px=width, width_sd_px=sd), av=av), notes
 

@@ -16,10 +16,12 @@ _FIELD_PX = 1024
 _WIDEST, _SNAP, _SHORTEST, _SMOOTHING, _SPACING = 25, 3, 12, 24, 2
 _FAINTEST = 0.015
 """The least share by which a vessel is darker than the retina beside it."""
-_OFF_VESSEL, _ON_KNOWN = 40, 1.0
+_OFF_VESSEL, _ON_KNOWN = 15, 8
 """What a step costs over one on the vessel: on bare retina, and on a vessel that was found already."""
 _SEEN = 0.75
 """The share of the way along which a vessel must show."""
+_END, _OVER_TEXTURE = 8, 1.3
+"""Within so many points of each click, it must also be this many times darker than the retina usually varies."""
 
 
 def follow(picture: np.ndarray, findings: Findings, clicks: np.ndarray) -> np.ndarray:
@@ -42,14 +44,18 @@ def follow(picture: np.ndarray, findings: Findings, clicks: np.ndarray) -> np.nd
         return cv2.resize(image, size[::-1].tolist(), interpolation=interpolation)[low[0] : high[0], low[1] : high[1]]
 
     field = window(findings.field.view(np.uint8), cv2.INTER_NEAREST_EXACT)
+    if not field.any():
+        raise InputError("both ends of a vessel must lie in the field")
     darkness = _darkness(window(cv2.extractChannel(picture, 1), cv2.INTER_AREA), field)
-    path = _darkest_way(darkness, window(findings.av, cv2.INTER_NEAREST_EXACT) > 0, ends - low)
-    points = _evened(path)
+    known = cv2.dilate(window(findings.av, cv2.INTER_NEAREST_EXACT), np.ones((5, 5), np.uint8)) > 0
+    points = _evened(_darkest_way(darkness, known, ends - low))
     for _ in range(2):
         shift, radius, contrast = _across(darkness, points)
         centred = points + curves.normals(points, _whole(points)) * shift[:, None]
         points = curves.smooth(centred, _whole(points), _SMOOTHING / _SPACING)
-    if (contrast >= _FAINTEST).mean() < _SEEN:
+    # Some dark way leads between any two places, but it seldom starts and ends on anything darker than the texture.
+    at_ends = min(contrast[:_END].max(), contrast[-_END:].max())
+    if (contrast >= _FAINTEST).mean() < _SEEN or at_ends < _OVER_TEXTURE * np.median(np.abs(darkness[field > 0])):
         raise InputError("no vessel can be followed between these two places: try a shorter stretch")
     places = (points + low + 0.5) / zoom - 0.5
     return np.column_stack([places[:, ::-1], radius / zoom.mean()])

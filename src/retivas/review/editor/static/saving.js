@@ -5,7 +5,9 @@
 /* global report */
 import { ask } from "./server.js";
 
-const KEPT_EYES = 4, STALE = 409;
+const KEPT_EYES = 4, STALE = 409, REFUSED = 400;
+/** An eye has one of each of these, so a later one takes an earlier one's place. */
+const SINGLE = ["accept", "disc", "fovea"], STEPS = ["undo", "redo"];
 
 export const saving = {
   /** The edits that have not been answered, oldest first. Each has its `row`, the `edit`, and `words` for it. */
@@ -48,6 +50,7 @@ class OpenEye {
     if (!answer.revision) return void (this.state ??= await report.loadEye(row));
     if (answer.revision === this.state?.revision) return;
     if (this.state) this.surprises++;
+    if (this.state && row === report.row && !saving.failed.some((job) => job.row === row)) report.dom.say("This eye was changed elsewhere, and is now shown as it is.");
     await this.take(answer, cells, Boolean(this.state));
   }
 
@@ -63,11 +66,13 @@ class OpenEye {
     try {
       if (!this.state) await this.load();
       if (job.surprises !== this.surprises) throw Object.assign(new Error("the eye was not as this page showed it"), { status: STALE });
-      if (!this.state.revision) throw Object.assign(new Error("this image has no vessels or pictures to review"), { status: 400 });
+      if (!this.state.revision) throw Object.assign(new Error("this image has no vessels or pictures to review"), { status: REFUSED });
       job.revision ??= this.state.revision;
       const answer = await ask("edit", { folder: this.row.folder, revision: job.revision, ...job.edit });
       await this.take(answer, this.state.cells, true);
-      saving.failed = saving.failed.filter((old) => old.row !== job.row || old.kind !== job.kind);
+      saving.failed = saving.failed.filter((old) => !replaces(job, old));
+      // This tab's own edits do not outdate one that waits to be tried again.
+      for (const old of saving.failed) if (old.revision === job.revision && old.row === job.row && !STEPS.includes(old.kind) && !STEPS.includes(job.kind)) old.revision = answer.revision;
       saving.saved = report.row === this.row ? this.row : saving.saved;
       return answer;
     } catch (error) {
@@ -82,11 +87,17 @@ class OpenEye {
   }
 }
 
+/** Whether an edit that was saved settles one that failed: by repeating it, replacing it, or being a better try at it. */
+function replaces(job, old) {
+  const same = JSON.stringify(job.edit) === JSON.stringify(old.edit);
+  return job.row === old.row && job.kind === old.kind && (same || SINGLE.includes(job.kind) || old.error.status === REFUSED);
+}
+
 function eyeOf(row) {
   const eye = eyes.get(row) ?? new OpenEye(row);
   eyes.delete(row);
   eyes.set(row, eye);
-  const idle = [...eyes.keys()].slice(0, -KEPT_EYES).filter((old) => !saving.pending.some((job) => job.row === old));
+  const idle = [...eyes.keys()].slice(0, -KEPT_EYES).filter((old) => old !== report.row && !saving.pending.some((job) => job.row === old));
   for (const old of idle) eyes.delete(old);
   return eye;
 }

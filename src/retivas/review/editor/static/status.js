@@ -39,9 +39,9 @@ function showUnsaved() {
   listed = [...failed];
   control("unsaved").hidden = !failed.length;
   control("unsaved").replaceChildren(...failed.map((job) => {
-    const { row, edit, words, revision, error } = job, [again, dismiss] = ["Try again", "Dismiss"].map((text) => make("button", {}, text));
+    const { row, edit, words, error } = job, [again, dismiss] = ["Try again", "Dismiss"].map((text) => make("button", {}, text));
     const forget = () => { saving.failed = saving.failed.filter((other) => other !== job); showStatus(); };
-    onPress(again, () => { forget(); send(row, edit, words, revision); }, { once: true });
+    onPress(again, () => { forget(); send(row, edit, words, job.revision); }, { once: true });
     onPress(dismiss, forget, { once: true });
     // What the server refused, it would refuse again.
     const buttons = error.status >= 400 && error.status < 500 ? [dismiss] : [again, dismiss];

@@ -7,7 +7,7 @@ const CLASSES = ["excluded", "artery", "vein", "crossing", "unclassified"];
 const COLOURS = { artery: "#ffd60a", vein: "#146eff", unclassified: "#dcdcdc", aside: "#ff5ce1" };
 const EDGE_COLOURS = { artery: "#fff06e", vein: "#7fd8ff" };
 const ZONE_B = [2, 3], ZONE_C_EDGE = 5;
-const EDGES_FROM = 6;  // measured vessels that are this many screen pixels wide on average are shown bare, between their edges
+const EDGES_FROM = 5.5;  // measured vessels that are this many screen pixels wide on average are shown bare, between their edges
 
 const remembered = (work, known = new WeakMap()) => (key, ...rest) => known.get(key) ?? known.set(key, work(key, ...rest)).get(key);
 
@@ -151,7 +151,9 @@ function drawNames(context, measured, disc, chosen, pixel) {
 function drawSetAside(context, { setAside }, pixel) {
   context.lineCap = "butt";
   for (const points of setAside.map(pointsOf)) {
-    stroke(context, pathOf(points), COLOURS.aside, 2 * points[points.length >> 1].radius + 7 * pixel, [2 * pixel, 3 * pixel]);
+    const width = 2 * points[points.length >> 1].radius + 5 * pixel;
+    stroke(context, pathOf(points), "#0008", width + 2 * pixel);
+    stroke(context, pathOf(points), COLOURS.aside, width, [2 * pixel, 3 * pixel]);
   }
   context.lineCap = "round";
 }

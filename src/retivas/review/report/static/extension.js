@@ -1,7 +1,8 @@
 // The one way in which the editor extends this page. It gives `report.extend` its own versions of the hooks in
 // `extension`, and uses nothing of the page but `report` and the elements that have a `data-slot`.
 /* global $, make, say, counted, setEnabled, onPress, address, eye, gallery, viewer, showSummary */
-/* global rows, SHOW, loadData, loadCells, loadShapes, updateRow, CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo */
+/* global rows, SHOW, loadData, loadCells, loadShapes, updateRow, refreshSpreads */
+/* global CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo */
 /* exported extension, report */
 "use strict";
 
@@ -67,7 +68,8 @@ const report = Object.freeze({
     if (!pairs.filter(([row, entry]) => updateRow(row, entry)).length) return;
     $("#to-changes").hidden = true;  // changes between visits were worked out from the earlier values
     if (address.shown === null || eye.row) return;
-    if ($("#gallery").hidden) return showSummary();
+    refreshSpreads();
+    if ($("#gallery-view").hidden) return showSummary();
     const focused = rows[document.activeElement.dataset.number];
     gallery.choose(gallery.choices, true);
     gallery.show();

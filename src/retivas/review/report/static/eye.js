@@ -20,7 +20,11 @@ const eye = {
     this.photographs = new Map([[row, this.photographOf(row)]]);
     this.fill({ cells: {} }, null, false);
     $("#no-picture").hidden = true;
-    await this.show(row, await extension.loadEye(row));
+    try {
+      await this.show(row, await extension.loadEye(row));
+    } catch (error) {
+      if (row === this.row) Object.assign($("#no-picture"), { hidden: false, textContent: `This eye cannot be shown: ${error.message}` });
+    }
     if (!next || row !== this.row) return;
     this.photographs.set(next, this.photographOf(next));
     extension.loadAhead(next);

@@ -57,7 +57,7 @@ const gallery = {
     if (!link) return;
     link.focus({ preventScroll: true });
     const { top, bottom } = link.getBoundingClientRect();
-    if (bottom < $("#gallery .bar").getBoundingClientRect().bottom + IN_SIGHT_PX || top > $("body").clientHeight - IN_SIGHT_PX) link.scrollIntoView({ block: "center" });
+    if (bottom < $("#gallery-view .bar").getBoundingClientRect().bottom + IN_SIGHT_PX || top > $("body").clientHeight - IN_SIGHT_PX) link.scrollIntoView({ block: "center" });
   },
 };
 

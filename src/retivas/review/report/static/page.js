@@ -1,5 +1,5 @@
 // Which of the three views is on show, and the keys.
-/* global $, say, address, extension, gallery, eye, viewer, showSummary, run, rows, loadRows */
+/* global $, say, address, extension, gallery, eye, viewer, showSummary, run, rows, loadRows, refreshSpreads */
 "use strict";
 
 const press = (selector) => () => $(selector).click();
@@ -24,15 +24,18 @@ const early = [];
 
 function route() {
   const { view, id, choices } = address.read(), wanted = view || extension.firstView, before = currentView;
+  if (wanted !== "eye") refreshSpreads();
   // The summary's address has no choices, so the gallery's wait there for the way back.
   if (wanted === "gallery" || wanted === "eye") gallery.choose(choices, wanted === "gallery" || before !== "eye");
   const row = wanted === "eye" && (id ? rows.find((row) => row.id === id) : gallery.order[0]);
   if (wanted === "eye" && id && !row) say(`This run has no image with the id ${id}.`, true);
   currentView = row ? "eye" : wanted === "gallery" || wanted === "eye" ? "gallery" : "summary";
   for (const name in KEYS) {
-    $(`#${name}`).hidden = name !== currentView;
+    // No element has a view's own name as its id, or the browser would scroll to it and drop the focus.
+    $(`#${name}-view`).hidden = name !== currentView;
     $(`#to-${name}`).setAttribute("aria-current", name === currentView ? "page" : "false");
   }
+  document.body.dataset.view = currentView;
   $("#stepping").hidden = !row;
   document.title = row ? `${row.id} · retivas` : "retivas";
   if (row) {
@@ -40,7 +43,7 @@ function route() {
     // The link that led here must not keep Enter and Space for itself.
     if (before !== "eye") viewer.stage.focus({ preventScroll: true });
     if (before !== "eye") $("main").scrollTop = 0;
-    return eye.open(row).catch((error) => say(error.message, true));
+    return eye.open(row);
   }
   eye.close();
   if (currentView === "gallery") gallery.show();

@@ -1,7 +1,7 @@
 // The run's rows: loading them, and what the page works out from them.
 /* global $, make */
 /* exported run, rows, loadData, loadRows, loadCells, loadShapes, loadPicture, updateRow, MEASURES, titleOf, isBlank */
-/* exported fixed, spreads, comparable, outlying, doubt, flagsOf, tally, SHOW, badges, whyNoPicture */
+/* exported fixed, spreads, refreshSpreads, comparable, outlying, doubt, flagsOf, tally, SHOW, badges, whyNoPicture */
 "use strict";
 
 const run = JSON.parse($("#run").textContent);
@@ -40,7 +40,7 @@ async function loadRows() {
 /** Give a row the `reason`, state and numbers that it has after an edit. Says whether any differs. */
 function updateRow(row, entry) {
   const differs = Object.keys(entry).some((name) => row[name] !== entry[name]);
-  if (differs) knownSpreads = null;
+  spreadsAreOld ||= differs;
   Object.assign(row, entry);
   return differs;
 }
@@ -97,7 +97,13 @@ const fixed = (name, value) => Number(value).toFixed(MEASURES[name][2]);
 const comparable = (row, name) => (MICRONS[name] && row[MICRONS[name]] !== null ? null : row[name]);
 const MICRONS = { crae_px: "crae_um", crve_px: "crve_um" };
 
-let knownSpreads = null;
+let knownSpreads = null, spreadsAreOld = false;
+
+/** Sorting every value again after each edit would slow a grader, so it waits until the eye is left. */
+function refreshSpreads() {
+  if (spreadsAreOld) [knownSpreads, spreadsAreOld] = [null, false];
+}
+
 /** By measure: its sorted values, quartiles and Tukey's fences. */
 const spreads = () => (knownSpreads ??= Object.fromEntries(MEASURE_NAMES.map((name) => [name, spreadOf(name)])));
 

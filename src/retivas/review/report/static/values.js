@@ -41,6 +41,7 @@ function showValues(row, { cells, automatic = cells }) {
 
 /** The button of each vessel that is listed. */
 const listed = new Map();
+const isStarred = (vessel) => vessel.outside > 0.5;
 
 function showMeasured({ cells, shapes }) {
   const focused = document.activeElement.dataset.vessel;
@@ -50,11 +51,11 @@ function showMeasured({ cells, shapes }) {
   const size = (px) => (microns ? (px * microns).toFixed(1) : px.toFixed(2));
   for (const vessel of vessels) {
     const remarks = [
-      vessel.outside >= 0.05 && `${Math.round(100 * vessel.outside)}% of it was measured outside the zone`,
-      vessel.correction !== 1 && `the width that was seen was multiplied by ${vessel.correction}`,
+      vessel.outside > 0 && `${Math.round(100 * vessel.outside)}% of it was measured outside the zone`,
+      vessel.correction !== 1 && `the width that was seen was multiplied by ${vessel.correction}, for framing and near ties`,
     ].filter(Boolean);
     const button = make("button", { "data-vessel": vessel.name, title: remarks.join("; ") }, make("span", { class: vessel.kind }, vessel.name),
-      make("b", {}, size(vessel.width)), make("span", { class: "soft" }, vessel.sd === null ? "" : `± ${size(vessel.sd)}`, remarks.length ? " *" : ""));
+      make("b", {}, size(vessel.width)), make("span", { class: "soft" }, vessel.sd === null ? "" : `± ${size(vessel.sd)}`, isStarred(vessel) ? " *" : ""));
     button.onpointerenter = button.onfocus = () => choose(vessel);
     button.onpointerleave = button.onblur = () => choose(null);
     onPress(button, () => { choose(vessel); viewer.toVessel(vessel); });
@@ -62,10 +63,13 @@ function showMeasured({ cells, shapes }) {
   }
   $("#widths").replaceChildren(...["artery", "vein"].map((kind) =>
     make("div", {}, ...vessels.filter((vessel) => vessel.kind === kind).map((vessel) => listed.get(vessel)))));
-  const starred = [...listed.values()].some((button) => button.title) ? " A star marks one measured partly outside the zone, or adjusted." : "";
+  const factors = ["artery", "vein"].map((kind) => [kind, vessels.find((vessel) => vessel.kind === kind)?.correction ?? 1])
+    .filter(([, factor]) => Math.abs(factor - 1) >= 0.005).map(([kind, factor]) => `${factor.toFixed(2)} for each ${kind}`);
+  const adjusted = factors.length ? ` They include a factor of ${factors.join(" and ")}, for framing and near ties.` : "";
+  const starred = vessels.some(isStarred) ? " A star marks one that was measured mostly outside the zone." : "";
   const old = vessels.some((vessel) => vessel.sd === null) ? " This result was stored by segment, so a vessel may be listed in parts." : "";
   $("#measured .help").textContent = !vessels.length ? "No vessel entered an equivalent here."
-    : `Widths in ${microns ? "µm" : "pixels"}. Click one to see its edges.${starred}${old}`;
+    : `Widths in ${microns ? "µm" : "pixels"}.${adjusted} Click one to see its edges.${starred}${old}`;
   if (focused) $(`#widths [data-vessel="${focused}"]`)?.focus();
 }
 

@@ -39,7 +39,7 @@ const viewer = {
   fit() { this.look(this.viewOf(this.field, 0.02), true); },
 
   toDisc() {
-    const { x, y, diameter } = this.scene.shapes?.disc ?? {}, reach = 1.75 * diameter;
+    const { x, y, diameter } = this.scene.shapes?.disc ?? {}, reach = 1.95 * diameter;
     if (diameter) this.look(this.viewOf([x - reach, y - reach, x + reach, y + reach], 0));
   },
 
