@@ -16,7 +16,7 @@ from dicom_files import jpeg
 from PIL import Image
 
 from retivas import InputError
-from retivas.images import as_photograph, as_rgb, identity, is_image_name, looks_the_same, read_photograph
+from retivas.images import Lookalikes, as_photograph, as_rgb, identity, is_image_name, looks_the_same, read_photograph
 
 
 @pytest.fixture(scope="module")
@@ -289,5 +289,8 @@ def test_a_photograph_keeps_its_identity_when_saved_again(retina):
     saved = np.asarray(Image.open(io.BytesIO(jpeg(retina))))
     assert identity(retina) == identity(retina.copy()) != identity(saved)
     assert looks_the_same(identity(retina), identity(saved))
+    known = Lookalikes([identity(retina), identity(retina[::-1])])
+    for change in range(4):
+        assert known.of(identity(cv2.add(retina, (change,) * 3))) == [identity(retina)] * (change < 3)
     for other in (retina[:, ::-1], np.roll(retina, 8, axis=1), retina[:-1]):
         assert not looks_the_same(identity(retina), identity(other))

@@ -1,7 +1,7 @@
 """Knowing a photograph again by its own pixels, whatever its name, its masks or the settings of a run."""
 
 import hashlib
-from collections import defaultdict
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +13,7 @@ _ROWS = 256
 _BLOCKS = 12
 _SAME_LEVELS = 2
 """How far the mean of a block may move, in 8-bit levels, when a photograph is saved again."""
+_STEP = 2 * _SAME_LEVELS + 1
 
 
 def identity(pixels: np.ndarray) -> Identity:
@@ -38,19 +39,22 @@ def looks_the_same(first: Identity, second: Identity) -> bool:
 
 
 class Lookalikes:
-    """Identities, indexed by the level of one block so that a photograph need not be compared with them all."""
+    """Identities, indexed by the coarse levels of four blocks, so that a photograph is compared with few of them."""
 
     def __init__(self, identities: Iterable[Identity]) -> None:
-        self._by_level: dict[int, list[Identity]] = defaultdict(list)
+        self._index: dict[tuple[int, ...], list[Identity]] = {}
         for known in identities:
-            self._by_level[_middle_level(known)].append(known)
+            self._index.setdefault(tuple(level // _STEP for level in _indexed_levels(known)), []).append(known)
 
     def of(self, photograph: Identity) -> list[Identity]:
         """Give those that look the same as `photograph`."""
-        level = _middle_level(photograph)
-        near = (self._by_level[other] for other in range(level - _SAME_LEVELS, level + _SAME_LEVELS + 1))
-        return [known for group in near for known in group if looks_the_same(known, photograph)]
+        steps = (
+            {(level - _SAME_LEVELS) // _STEP, (level + _SAME_LEVELS) // _STEP} for level in _indexed_levels(photograph)
+        )
+        near = (known for key in itertools.product(*steps) for known in self._index.get(key, ()))
+        return [known for known in near if looks_the_same(known, photograph)]
 
 
-def _middle_level(photograph: Identity) -> int:
-    return bytes.fromhex(photograph["blocks"])[_BLOCKS * (_BLOCKS + 1) // 2]
+def _indexed_levels(photograph: Identity) -> list[int]:
+    blocks = bytes.fromhex(photograph["blocks"])
+    return [blocks[_BLOCKS * column + row] for column, row in ((3, 6), (8, 6), (5, 2), (6, 9))]
