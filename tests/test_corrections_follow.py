@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from PIL import Image
@@ -114,6 +114,8 @@ class Study(RuleBasedStateMachine):
         image = sorted(self.open)[which % len(self.open)]
         eye, edits = ReviewedEye(self.folder / "out", self.open[image]), self.edits[image]
         for kind in kinds:
+            if edits and edits[-1][0] == kind != "disc":
+                continue  # the editor drops an edit that repeats the last
             x = 150 + len(edits)
             arguments = {"disc": (x, 300, 90), "vessel": ([0], "excluded")}.get(kind, ())
             getattr(eye, {"disc": "place_disc", "vessel": "classify"}.get(kind, kind))(*arguments)
@@ -121,7 +123,7 @@ class Study(RuleBasedStateMachine):
 
 
 TestStudy = Study.TestCase
-TestStudy.settings = settings(max_examples=12, stateful_step_count=12)
+TestStudy.settings = settings(max_examples=12, stateful_step_count=12, phases=[Phase.generate])
 
 
 def rejected(rows):
@@ -148,6 +150,14 @@ def test_a_copy_saved_again_takes_the_correction_unless_the_original_is_there(st
     assert rejected(analyse(study, {"a": "copy"})) == ["a"]
     assert rejected(analyse(study, {"c": "copy"})) == ["c"]
     assert rejected(analyse(study, {"c": "copy", "d": "rejected"})) == ["d"]
+
+
+@pytest.mark.parametrize("nonsense", [{"photograph": "x"}, {"time": 1}, {"frame": {}}, {"kind": "disc", "x": "x"}])
+def test_a_log_that_holds_nonsense_fails_its_row(study, nonsense):
+    (path,) = study.glob("out/corrections/*/*/*/correction.json")
+    log = json.loads(path.read_bytes())
+    path.write_text(json.dumps(log | {"edits": [log["edits"][0] | nonsense]}))
+    assert analyse(study, {"a": "rejected"})["a"]["flags"] == "damaged_correction"
 
 
 def test_a_damaged_log_is_never_replaced_and_loses_no_other_logs_edits(study):

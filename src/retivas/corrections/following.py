@@ -13,6 +13,7 @@ from typing import Any
 from retivas.corrections.log import Edit, logged_folders, read_edits, remove_log, write_edits
 from retivas.corrections.upgrade import OldEdits
 from retivas.errors import InputError
+from retivas.images.identities import Lookalikes
 
 Results = Callable[[], Iterable[tuple[str, dict[str, Any], str]]]
 """Gives the folder, the content of result.json and the photograph's path, for each analysed row of a run."""
@@ -91,8 +92,6 @@ def _homes(by_digest: dict[str, _Log], logs: dict[str, _Log], results: Results) 
     These are the folders with its very pixels. Failing any, they are those that look the same, because it may have been
     saved again: first those whose logs hold its edits, then any other.
     """
-    from retivas.images import Lookalikes
-
     edited_photographs = Lookalikes(next(iter(log.values()))["photograph"] for log in by_digest.values())
     exact, kept, alike = (defaultdict[str, set[str]](set) for _ in range(3))
     present = set()

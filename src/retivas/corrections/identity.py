@@ -7,6 +7,7 @@ field and the frame that it was taken in, and both change with a field mask or w
 from typing import Any
 
 from retivas.corrections.log import Edit
+from retivas.images.identities import looks_the_same
 
 SAME_BITS = 32
 """How many of a fingerprint's 256 bits may change when a photograph is saved again."""
@@ -23,8 +24,6 @@ def stamp(result: dict[str, Any]) -> dict[str, Any]:
 
 def made_on(edit: Edit, result: dict[str, Any]) -> bool:
     """Say whether an edit was made on this result's photograph, at this size and in this position."""
-    from retivas.images import looks_the_same
-
     if "photograph" in edit and "photograph" in result["provenance"]:
         return looks_the_same(edit["photograph"], result["provenance"]["photograph"])
     then, now = edit["frame"], result["frame"]

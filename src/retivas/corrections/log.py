@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from retivas.core.flags import Flag
-from retivas.corrections.edits import KEYS
+from retivas.corrections.edits import require_sound
 from retivas.errors import InputError
+from retivas.images.identities import is_identity
 from retivas.io.atomic import write_atomically
 from retivas.store.derived import outdate
 from retivas.store.formats import CORRECTION, CORRECTION_FORMAT, CORRECTIONS, require_known
@@ -42,11 +43,21 @@ def read_edits(out: Path, folder: str) -> list[Edit]:
         require_known(content["format"], CORRECTION_FORMAT, f"{CORRECTIONS}/{folder}")
         edits: list[Edit] = content["edits"]
         for edit in edits:
-            if missing := {"time", "result", "fingerprint", "frame", *KEYS[edit["kind"]]} - edit.keys():
-                raise KeyError(missing)
+            require_sound(edit)
+            _require_stamp(edit)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"the file in corrections/{folder} is damaged", Flag.DAMAGED_CORRECTION) from error
     return edits
+
+
+def _require_stamp(edit: Edit) -> None:
+    """Raise `KeyError`, `TypeError` or `ValueError` unless an edit says when it was made, and on which photograph."""
+    datetime.fromisoformat(edit["time"])
+    int(edit["fingerprint"] + edit["result"], 16)
+    if missing := {"source_shape", "top", "left", "side", "size", "mirrored"} - set(edit["frame"]):
+        raise KeyError(missing)
+    if "photograph" in edit and not is_identity(edit["photograph"]):
+        raise ValueError("photograph")
 
 
 def write_edits(out: Path, folder: str, edits: list[Edit]) -> None:

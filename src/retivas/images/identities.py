@@ -3,9 +3,10 @@
 import hashlib
 import itertools
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 Identity = dict[str, Any]
 
@@ -16,12 +17,14 @@ _SAME_LEVELS = 2
 _STEP = 2 * _SAME_LEVELS + 1
 
 
-def identity(pixels: np.ndarray) -> Identity:
+def identity(pixels: "np.ndarray") -> Identity:
     """Describe (H, W, 3) 8-bit pixels, as they were read, in a few values that can be stored as JSON.
 
     `digest` is equal only for equal pixels. `blocks` holds the mean green of 12 by 12 blocks, which survives saving the
     photograph again and shows no vessel. Both come from 256 to 511 evenly spaced rows, which takes a few milliseconds.
     """
+    import numpy as np  # comparing identities does without it
+
     rows = np.ascontiguousarray(pixels[:: max(len(pixels) // _ROWS, 1)])
     bands = np.array([band.mean(axis=0) for band in np.array_split(rows[..., 1], _BLOCKS)])
     blocks = np.array([block.mean(axis=1) for block in np.array_split(bands, _BLOCKS, axis=1)])
@@ -30,6 +33,11 @@ def identity(pixels: np.ndarray) -> Identity:
         "digest": hashlib.sha256(rows.data).hexdigest()[:32],
         "blocks": blocks.round().astype(np.uint8).tobytes().hex(),
     }
+
+
+def is_identity(stored: Identity) -> bool:
+    """Say whether a stored value has all that `identity` gives."""
+    return {"shape", "digest", "blocks"} <= set(stored) and len(bytes.fromhex(stored["blocks"])) == _BLOCKS**2
 
 
 def looks_the_same(first: Identity, second: Identity) -> bool:
@@ -48,9 +56,8 @@ class Lookalikes:
 
     def of(self, photograph: Identity) -> list[Identity]:
         """Give those that look the same as `photograph`."""
-        steps = (
-            {(level - _SAME_LEVELS) // _STEP, (level + _SAME_LEVELS) // _STEP} for level in _indexed_levels(photograph)
-        )
+        levels = _indexed_levels(photograph)
+        steps = ({(level - _SAME_LEVELS) // _STEP, (level + _SAME_LEVELS) // _STEP} for level in levels)
         near = (known for key in itertools.product(*steps) for known in self._index.get(key, ()))
         return [known for known in near if looks_the_same(known, photograph)]
 

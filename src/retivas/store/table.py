@@ -20,7 +20,6 @@ from retivas.store.derived import outdate
 from retivas.store.formats import DICTIONARY, EARLIER, PARQUET, REGIONS, RUN, STATE, TABLE
 from retivas.store.locks import lock
 
-CSV = TABLE
 _REGION_COLUMNS = ("id", "region", "vessels", "measurement", "value", "unit", "flag")
 
 
