@@ -2,8 +2,10 @@
 
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 
+from retivas.io.atomic import once_closed
 from retivas.store.formats import CHANGES, EARLIER, PEOPLE, REPORT, STATE
 
 VESSEL_CHANGES = "vessel_changes.csv"
@@ -33,7 +35,7 @@ def outdate(out: Path, names: tuple[str, ...] = TABLES) -> Path | None:
     folder.mkdir(parents=True)
     for name in current:
         try:
-            (out / name).replace(folder / name)
+            once_closed(out / name, partial((out / name).replace, folder / name))
         except FileNotFoundError:  # another process moved it first
             continue
         (out / STATE / f"{name}.crc32").unlink(missing_ok=True)
