@@ -55,7 +55,8 @@ def stage(job):
     files = {name: f"{name} of {word}".encode() for name in names}
     if job.settings.regions:
         files["regions.csv"] = f"{REGIONS}\r\nsuperior,all,vessel_density,{len(word)},1,\r\n".encode()
-    return files | {"result.json": json.dumps({"format": RESULT_FORMAT, "values": values}).encode()}
+    result = {"format": RESULT_FORMAT, "libraries": {"numpy": "2.0" if word == "older" else "2.4"}, "values": values}
+    return files | {"result.json": json.dumps(result).encode()}
 
 
 def _fill_the_disk_at(name):

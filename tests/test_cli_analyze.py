@@ -89,7 +89,8 @@ def test_a_folder_holds_what_the_image_gives_alone(study):
     assert store.read_result(out / row["folder"])["values"] == values
     numbers = {name: value for name, value in values.items() if type(value) is float}
     assert {name: float(row[name]) for name in numbers} == numbers
-    assert json.loads((out / "run.json").read_bytes())["model"]["sha256"] == load_model().sha256
+    run = json.loads((out / "run.json").read_bytes())
+    assert (run["model"]["sha256"], run["libraries"]["numpy"]) == (load_model().sha256, np.__version__)
 
 
 def test_the_coordinator_imports_no_heavy_library(study):

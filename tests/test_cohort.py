@@ -7,7 +7,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy
 import pyarrow.parquet
 import pytest
 import stand_in
@@ -465,15 +464,11 @@ def test_a_table_that_excel_saved_is_named_and_then_kept(photos, out, analyse, s
 
 
 def test_the_run_records_the_libraries_that_made_its_results(photos, out, analyse):
-    photographs(photos, {"t.jpg": "threads"})
     analyse(photos)
-    assert read_run(out)["libraries"]["numpy"] == numpy.__version__
-    path = out / rows(out)["t.jpg"]["folder"] / "result.json"
-    older = "0" * len(numpy.__version__)
-    path.write_bytes(path.read_bytes().replace(numpy.__version__.encode(), older.encode()))
-    photographs(photos, {"u.jpg": "threads"})
-    assert "several versions of a library" in analyse(photos).notes[0]
-    assert read_run(out)["libraries"]["numpy"] == f"{older}, {numpy.__version__}"
+    assert read_run(out)["libraries"] == {"numpy": "2.4"}
+    photographs(photos, {"d.jpg": "older"})
+    assert "several versions of a library (numpy 2.0, 2.4)" in analyse(photos).notes[0]
+    assert read_run(out)["libraries"] == {"numpy": "2.0, 2.4"}
 
 
 def test_the_run_and_records_of_release_0_5_are_read():

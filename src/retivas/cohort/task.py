@@ -2,10 +2,10 @@
 
 import errno
 import hashlib
+import importlib
 import json
 import os
 import stat
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +24,7 @@ _LIBRARIES = {
     **{"numpy": "numpy", "scipy": "scipy", "scikit-image": "skimage", "opencv": "cv2", "onnxruntime": "onnxruntime"},
     **{"pillow": "PIL", "simplejpeg": "simplejpeg"},
 }
+"""The module of each library whose changes can move a value."""
 _CALLED = {
     "photograph": "photograph",
     "field_mask": "field mask",
@@ -55,9 +56,11 @@ def analysis_stage(job: Job) -> dict[str, bytes]:
         raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
     arguments: dict[str, Any] = job.options | job.entry.files
     analysis = analyze(model=settings.model, **arguments)
-    return analysis_files(
+    files = analysis_files(
         analysis, pictures=settings.pictures, probability=settings.probability, regions=settings.regions
     )
+    libraries = {name: str(importlib.import_module(module).__version__) for name, module in _LIBRARIES.items()}
+    return files | {RESULT: json.dumps({"libraries": libraries} | json.loads(files[RESULT])).encode()}
 
 
 def finished(job: Job) -> Outcome | None:
@@ -121,14 +124,8 @@ def _analysed(job: Job, key: str, stat_key: str) -> dict[str, bytes]:
     files = job.stage(job)
     if _stat_key(job) != stat_key:
         raise InputError("the file changed while it was being analysed", Flag.ANALYSIS_FAILED)
-    result = {"id": job.entry.id, "key": key, "libraries": _libraries()} | json.loads(files[RESULT])
+    result = {"id": job.entry.id, "key": key} | json.loads(files[RESULT])
     return files | {RESULT: json.dumps(result, ensure_ascii=False, indent=1).encode()}
-
-
-def _libraries() -> dict[str, str]:
-    """Give the versions that this worker has loaded of the libraries whose changes can move a value."""
-    loaded = {name: sys.modules.get(module) for name, module in _LIBRARIES.items()}
-    return {name: str(module.__version__) for name, module in loaded.items() if module}
 
 
 def _stat_key(job: Job) -> str:
