@@ -258,3 +258,12 @@ def test_corrections_follow_a_photograph_to_a_new_id(out):
     open_eye(out, "renamed").undo()
     analyse(out.parent, {"plain": "plain"})
     assert row_of(out)["status"] == "ok"
+
+
+@pytest.mark.parametrize("nonsense", [{"class": "nerve"}, {"lines": "x"}, {"lines": []}, {"lines": [[[1, 2, None]]]}])
+def test_an_edit_that_holds_nonsense_is_a_damaged_correction(out, nonsense):
+    path = log_path(out, (folder := flip_widest_artery(out).folder))
+    log = json.loads(path.read_bytes())
+    log["edits"][0] |= nonsense
+    path.write_text(json.dumps(log))
+    assert corrected_values(out, folder)["flags"] == Flag.DAMAGED_CORRECTION

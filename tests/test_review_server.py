@@ -7,7 +7,7 @@ import pytest
 from reviewing import STROKES, analyse, at, editor, fresh_run, open_eye, row_of, segment_at, served, write_eye
 
 from retivas.corrections.log import log_path
-from retivas.errors import RetivasError, UsageError
+from retivas.errors import FileInUse, RetivasError, UsageError
 from retivas.review.editor import publisher, session
 from retivas.review.editor.server import serving
 from retivas.store.table import read_rows
@@ -155,6 +155,20 @@ def test_an_edit_that_could_not_reach_the_table_reaches_it_at_the_next_start(out
     assert row_of(out)["corrected"] == "false"
     monkeypatch.undo()
     with serving(out):
+        assert row_of(out)["corrected"] == "true"
+
+
+def test_the_table_catches_up_once_a_spreadsheet_lets_go_of_it(out, monkeypatch):
+    def locked(*_):
+        raise FileInUse("results.csv is open in another program")
+
+    with served(out) as address:
+        with monkeypatch.context() as patch:
+            patch.setattr(publisher, "update_row", locked)
+            call(address, "api/edit", flip(out))
+            assert "such as Excel" in json.loads(call(address, "api/edited", {})[1])["trouble"]
+            assert call(address, "api/methods", {})[0] == 400
+        assert json.loads(call(address, "api/edited", {})[1])["trouble"] == ""
         assert row_of(out)["corrected"] == "true"
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from retivas.corrections import corrected_regions, corrected_values
 from retivas.corrections.log import UNPUBLISHED, log_path, logged_folders
-from retivas.errors import RetivasError
+from retivas.errors import FileInUse, RetivasError
 from retivas.review.report.writer import write_report
 from retivas.store.table import update_row
 
 _REPORT = "import sys, pathlib, retivas.review; retivas.review.write_report(pathlib.Path(sys.argv[1]))"
 _QUIET_SECONDS = 1.5
+_IN_USE = "a table is open in another program, such as Excel. Once that is closed, retivas review brings it up to date"
 
 
 class Publisher:
@@ -49,7 +50,8 @@ class Publisher:
                     update_row(self._out, folder, row or {}, partial(corrected_regions, self._out, folder))
                 except (RetivasError, OSError) as error:
                     self._waiting.add(folder)
-                    self.trouble = f"The correction is saved, but results.csv is not up to date: {error}"
+                    why = _IN_USE if isinstance(error, FileInUse) else error
+                    self.trouble = f"The corrections are saved, but results.csv is not up to date: {why}"
                     return
                 with self._editing:
                     if folder not in self._waiting:

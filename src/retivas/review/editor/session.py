@@ -89,7 +89,8 @@ class Session:
                 corrected_shapes(self.out, folder, state["shapes"])
             self._edited[folder] = stamp, state["index"]
             self._publisher.publish(folder)
-        if len(self.folders) <= _SMALL_TABLE and not (self.out / formats.REGIONS).is_file():
+        quick = len(self.folders) <= _SMALL_TABLE and not (self.out / formats.REGIONS).is_file()
+        if quick and not self._publisher.trouble:
             self._publisher.update_table()
         return state | {"did": did or "", "trouble": self._publisher.trouble}
 

@@ -41,7 +41,7 @@ function showValues(row, { cells, automatic = cells }) {
 
 /** The button of each vessel that is listed. */
 const listed = new Map();
-const isStarred = (vessel) => vessel.outside > 0.5;
+const isStarred = (vessel) => vessel.outside > 0.7;
 
 function showMeasured({ cells, shapes }) {
   const focused = document.activeElement.dataset.vessel;
