@@ -108,7 +108,8 @@ class _Eyes:
         self.labels = torch.stack(labels)
 
     def loss(self, weights: Weights) -> Tensor:
-        eyes = torch.randint(len(self.labels), (_EYES,)).repeat(2)
+        # An eye with repeats is drawn more often, since only those show what real cameras do.
+        eyes = torch.multinomial(self.photographs.float() ** 1.5, _EYES, True).repeat(2)
         # Half of the views are the photographs themselves.
         among = torch.where(torch.rand(len(eyes)) < 0.5, self.photographs[eyes], self.counts[eyes])
         rows = self.firsts[eyes] + (torch.rand(len(eyes)) * among).long()
