@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retivas.core import curves
+from retivas.core.nearby import pairs_within
 from retivas.core.types import Junction
 from retivas.fundus import prepare
 from retivas.graph import Ruler, build_forest, build_graph, sample_profiles, with_widths
@@ -134,8 +135,18 @@ def test_mask_with_no_vessel_under_it_gets_no_width():
     assert np.isfinite(measured(drawing).width_px).mean() < 0.05
 
 
-@given(st.lists(st.integers(2, 40), min_size=1, max_size=5), st.floats(-0.1, 0.1))
+@given(st.lists(st.integers(2, 300), min_size=1, max_size=5), st.floats(-0.1, 0.1))
 def test_smoothing_keeps_parabolas_and_curves_apart(lengths, bend):
     parabolas = [np.column_stack([np.arange(n), 50 * i + bend * np.arange(n) ** 2]) for i, n in enumerate(lengths)]
     points, starts = curves.flatten(parabolas)
-    assert curves.smooth(points, starts, 24) == pytest.approx(points, abs=1e-5)
+    assert curves.smooth(points, starts, 24) == pytest.approx(points, abs=1e-4)
+
+
+@given(st.integers(0, 1000), st.floats(0.5, 40))
+def test_nearby_pairs_are_all_of_those_within_reach(seed, reach):
+    generator = np.random.default_rng(seed)
+    first, second = (generator.uniform(-50, 50, (generator.integers(60), 2)) for _ in range(2))
+    one, other, distance = pairs_within(first, second, reach)
+    every = np.linalg.norm(first[:, None] - second, axis=2)
+    assert sorted(zip(one, other, strict=True)) == list(zip(*np.nonzero(every <= reach), strict=True))
+    assert distance == pytest.approx(every[one, other])

@@ -173,10 +173,12 @@ def test_burnt_in_text_is_in_no_picture(retina):
         assert np.asarray(Image.open(io.BytesIO(files[name])))[:110, :220].max() < 8
 
 
-def test_analysing_imports_neither_torch_nor_dask():
-    script = "import sys, retivas, skimage.data as d; retivas.analyze(d.retina()); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "onnxruntime" in modules and not {"torch", "dask", "distributed"} & set(modules)
+def test_analysing_imports_neither_torch_nor_dask_nor_scipy():
+    script = "import sys, retivas; retivas.analyze(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output(
+        [sys.executable, "-c", script, f"{skimage.data.data_dir}/retina.jpg"], text=True
+    ).split()
+    assert "onnxruntime" in modules and not {"torch", "dask", "distributed", "scipy"} & set(modules)
 
 
 def test_bundled_models_are_small_and_credit_their_data():

@@ -5,8 +5,6 @@ There are no human quality grades behind this. The model of the error is that of
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
@@ -80,8 +78,16 @@ def _in_trees(graph: VesselGraph, reach_px: float) -> np.ndarray:
         return np.zeros(0, bool)
     joined = np.where(graph.end_node >= 0, len(graph) + graph.end_node, graph.end_link // 2)
     ends = np.flatnonzero(joined >= 0)
-    ties = coo_array((np.ones(len(ends)), (ends // 2, joined[ends])), (count, count))
-    tree = connected_components(ties, directed=False)[1][graph.segment_of_point]
+    leader = list(range(count))
+
+    def lead(member: int) -> int:
+        while leader[member] != member:
+            leader[member] = member = leader[leader[member]]
+        return member
+
+    for segment, other in zip((ends // 2).tolist(), joined[ends].tolist(), strict=True):
+        leader[lead(segment)] = lead(other)
+    tree = np.array(list(map(lead, range(len(graph)))), int)[graph.segment_of_point]
     low, high = np.full((2, count), np.inf), np.full((2, count), -np.inf)
     for axis in (0, 1):
         np.minimum.at(low[axis], tree, graph.points[:, axis])

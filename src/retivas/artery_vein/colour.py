@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from retivas.core.types import Fundus, Junction, VesselGraph
 from retivas.graph.profiles import ACROSS, Profiles
@@ -84,7 +83,8 @@ def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px:
     size = np.log(graph.width_px[features.points]) / _LIKE_WIDTH
     logs = np.log(features.ratios.clip(0.05, 2))
     means = np.column_stack([np.bincount(stretch, column) / counts for column in (*place.T, size, *logs.T)])
-    weights = counts * (np.exp(-0.5 * cdist(means[:, :3], means[:, :3], "sqeuclidean")) + _FAR)
+    apart = sum((axis[:, None] - axis) ** 2 for axis in means[:, :3].T)
+    weights = counts * (np.exp(-0.5 * apart) + _FAR)
     boundaries = np.column_stack([two_means(values, weights) for values in means[:, 3:].T])
     votes = _tally(graph, features, logs - boundaries[stretch])
 

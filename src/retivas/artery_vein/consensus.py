@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from retivas.artery_vein.ties import ties
 from retivas.core import curves
@@ -29,8 +28,12 @@ _MIN_CHANGE = 45
 """Log-odds times length that each side of a change of class needs for a segment to be cut there."""
 
 
+def probability_of(log_odds: np.ndarray | float) -> np.ndarray:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
 def log_odds(probability: np.ndarray) -> np.ndarray:
-    bounded = np.clip(probability, expit(-_SURE), expit(_SURE)).astype(np.float32)
+    bounded = np.clip(probability, probability_of(-_SURE), probability_of(_SURE)).astype(np.float32)
     return np.log(bounded / (1 - bounded))
 
 
@@ -82,7 +85,7 @@ def classify_by_network(
     return replace(
         graph,
         label=np.where(belief > 0, Label.ARTERY, Label.VEIN).astype(np.uint8),
-        artery_probability=expit(belief),
+        artery_probability=probability_of(belief),
         network_probability=curves.totals(at_points, graph.starts) / counts,
     )
 

@@ -2,9 +2,8 @@
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
-from retivas.artery_vein.consensus import log_odds
+from retivas.artery_vein.consensus import log_odds, probability_of
 from retivas.core.frame import Frame
 from retivas.core.types import Junction, Label, Segmentation, VesselGraph
 
@@ -52,7 +51,7 @@ def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
     """A `Label` per vessel pixel: its segment's, unless the network is sure otherwise, as where two touch."""
     assert found.artery is not None and found.crossing is not None
     frame, crossing = found.frame, found.crossing
-    bars = expit(-segment_log_odds(graph)).take(_owners(graph, frame))
+    bars = probability_of(-segment_log_odds(graph)).take(_owners(graph, frame))
     is_artery = found.artery > cv2.resize(bars, found.artery.shape, interpolation=cv2.INTER_NEAREST)
     working = np.uint8(Label.VEIN) - is_artery.view(np.uint8)
     working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING

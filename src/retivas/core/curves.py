@@ -1,7 +1,12 @@
 """Many ordered curves in one flat array: curve i is `values[starts[i] : starts[i + 1]]`."""
 
+from functools import lru_cache
+from itertools import pairwise
+
 import numpy as np
-from scipy.linalg import solveh_banded
+
+_BLOCK = 40
+"""A long curve is smoothed this many points at a time, with as many on each side. Further ones have no effect."""
 
 
 def owners(starts: np.ndarray) -> np.ndarray:
@@ -42,23 +47,25 @@ def resample(points: np.ndarray, starts: np.ndarray, spacing: float, least: int 
     return np.column_stack([np.interp(wanted, along, axis) for axis in points.T]), new_starts
 
 
-def smooth(values: np.ndarray, starts: np.ndarray, wavelength: float, weights: np.ndarray | None = None) -> np.ndarray:
-    """Remove wiggles shorter than `wavelength` points from each curve, without shrinking arcs or bending ends.
+def smooth(values: np.ndarray, starts: np.ndarray, wavelength: float) -> np.ndarray:
+    """Remove wiggles shorter than `wavelength` points, up to about 25, without shrinking arcs or bending ends.
 
     This is Whittaker's smoother with third differences, so a parabola passes unchanged.
     """
-    if len(values) < 4:
-        return values
-    curve = owners(starts)
-    penalty = (wavelength / (2 * np.pi)) ** 6 * (curve[3:] == curve[:-3])
-    bands = np.zeros((4, len(values)))
-    bands[0] = 1 if weights is None else weights
-    weighted = bands[0, :, None] * values
-    stencil = (-1, 3, -3, 1)
-    for first in range(4):
-        for second in range(first, 4):
-            bands[second - first, first : first + len(penalty)] += stencil[first] * stencil[second] * penalty
-    return np.asarray(solveh_banded(bands, weighted, lower=True, check_finite=False))
+    smoothed = np.empty(values.shape)
+    for start, stop in pairwise(starts.tolist()):
+        size = min(stop - start, 3 * _BLOCK)
+        smoother, step = _smoother(size, wavelength), size if size == stop - start else _BLOCK
+        for first in range(start, stop, step):
+            window, last = max(min(first - _BLOCK, stop - size), start), min(first + step, stop)
+            smoothed[first:last] = smoother[first - window : last - window] @ values[window : window + size]
+    return smoothed
+
+
+@lru_cache(maxsize=512)
+def _smoother(size: int, wavelength: float) -> np.ndarray:
+    differences = np.diff(np.eye(size), 3, axis=0)
+    return np.linalg.inv(np.eye(size) + (wavelength / (2 * np.pi)) ** 6 * differences.T @ differences)
 
 
 def window_sums(

@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from retivas.core import curves
 from retivas.core.frame import Frame
+from retivas.core.nearby import pairs_within
 from retivas.core.types import Junction, Label, VesselGraph
 from retivas.graph.thinning import thin
 from retivas.graph.topology import Network
@@ -99,11 +99,10 @@ def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, e
     first, last = starts[tips // 2], starts[tips // 2 + 1] - 1
     tip = points[np.where(tips % 2, last, first)]
     outward = curves.outward(points, starts, tips, 5)
-    one, other = KDTree(tip).query_pairs(_MAX_GAP + 12, output_type="ndarray").T
-    gap = np.hypot(*(tip[other] - tip[one]).T)
+    one, other, gap = pairs_within(tip, tip, _MAX_GAP + 12)
     across = curves.unit(tip[other] - tip[one])
     facing = np.minimum((outward[one] * across).sum(axis=1), -(outward[other] * across).sum(axis=1))
-    good = (tips[one] // 2 != tips[other] // 2) & (facing > np.where(gap < _MAX_GAP, 0.82, 0.95))
+    good = (tips[one] // 2 < tips[other] // 2) & (facing > np.where(gap < _MAX_GAP, 0.82, 0.95))
     for pair in np.flatnonzero(good)[np.argsort((gap * (2 - facing))[good], kind="stable")]:
         a, b = tips[one[pair]], tips[other[pair]]
         if end_link[a] < 0 and end_link[b] < 0:

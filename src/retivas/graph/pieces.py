@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from retivas.core import curves
+from retivas.core.nearby import pairs_within
 from retivas.core.types import Junction, Label, VesselGraph
 from retivas.graph.cuts import hairpins
 from retivas.graph.ruler import Ruler
@@ -106,14 +106,14 @@ def _over_gaps(graph: VesselGraph, pieces: Pieces, ruler: Ruler, loose: np.ndarr
     """Parent, origin, daughter and gap, from the nearest point of each piece that a loose end may have broken from."""
     places = graph.points / ruler.radius_px
     sources = np.union1d(np.flatnonzero(pieces.of_point >= 0)[:: ruler.points_in(0.1, graph)], pieces.tips)
-    trees = (KDTree(places[points], balanced_tree=False) for points in (sources, pieces.tips[loose]))
-    near = next(trees).sparse_distance_matrix(next(trees), _GAP_AHEAD, output_type="ndarray")
-    origin, end, gap = sources[near["i"]], loose[near["j"]], near["v"]
+    # Classes are set far apart, so that only like finds like.
+    apart = places + graph.label[graph.segment_of_point, None] * np.array([0, 1000.0])
+    source, tip, gap = pairs_within(apart[sources], apart[pieces.tips[loose]], _GAP_AHEAD)
+    origin, end = sources[source], loose[tip]
     piece = pieces.of_point[origin]
     bearing = curves.turn_deg(pieces.outward[end], places[origin] - places[pieces.tips[end]])
-    fits = (pieces.label[piece] == pieces.label[end // 2]) & (piece != end // 2)
-    fits = np.flatnonzero(fits & ((bearing < _AHEAD_DEG) | (gap < _GAP_ASIDE)))
-    fits = fits[np.lexsort((origin[fits], gap[fits]))]
+    fits = np.flatnonzero((piece != end // 2) & ((bearing < _AHEAD_DEG) | (gap < _GAP_ASIDE)))
+    fits = fits[np.lexsort((origin[fits], gap[fits].round(9)))]
     best = fits[np.unique(end[fits] * len(pieces) + piece[fits], return_index=True)[1]]
     # The parent may run either way.
     return np.concatenate([2 * piece[best], 2 * piece[best] + 1]), *(np.tile(x[best], 2) for x in (origin, end, gap))

@@ -14,21 +14,21 @@ from retivas.training.widths import drawn, real
 from retivas.training.widths.views import View
 
 _LAYERS = {
-    "shape1": (FEATURES, 96),
-    "shape2": (96, 96),
-    "evidence": (96, 64),
+    "shape1": (FEATURES, 128),
+    "shape2": (128, 128),
+    "evidence": (128, 64),
     "camera1": (64, 64),
     "camera2": (64, 32),
     "blur": (32, 1),
-    "joint1": (96, 96),
-    "context": (32, 96),
-    "joint2": (96, 64),
+    "joint1": (128, 128),
+    "context": (32, 128),
+    "joint2": (128, 64),
     "width": (64, 2),
 }
-_DRAWINGS, _EYES, _PLACES = 16, 10, 64
+_DRAWINGS, _EYES, _PLACES = 20, 8, 64
 """In one step. Each eye is seen in two views."""
 _RATE = 3e-3
-_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 12.0, 30.0, 4.0
+_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 30.0, 4.0
 """Errors that a photograph's widths share do not average out, so they cost more: on a drawing, between two views of
 an eye, and against the model's own labels."""
 
