@@ -2,9 +2,8 @@
 
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from retivas.cli.analyze import analyze
 from retivas.cli.compare import compare
@@ -18,43 +17,25 @@ from retivas.cli.train import train
 from retivas.errors import RetivasError, UsageError
 from retivas.version import __version__
 
-app = typer.Typer(
-    help="Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+@click.group(
+    commands=[demo, analyze, review, compare, summarize, evaluate, train, reproduce, models],
+    context_settings={"show_default": True},
 )
-app.command()(demo)
-app.command()(analyze)
-app.command()(review)
-app.command()(compare)
-app.command()(summarize)
-app.command()(evaluate)
-app.command()(train)
-app.command()(reproduce)
-app.command()(models)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"retivas {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version, and stop.")
-    ] = False,
-) -> None:
-    pass
+@click.version_option(__version__, message="retivas %(version)s")
+def app() -> None:
+    """Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only."""
 
 
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)
     except (RetivasError, OSError) as error:
         print(f"retivas: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

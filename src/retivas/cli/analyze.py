@@ -6,12 +6,12 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import typer
+import click
 
+from retivas.cli import options
 from retivas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -20,43 +20,34 @@ if TYPE_CHECKING:
 _CAUSES_SHOWN = 10
 
 
-class AvMethod(StrEnum):
-    network = "network"
-    colour = "colour"
-    colour_plain = "colour-plain"
-
-
+@click.command()
+@click.argument("inputs", nargs=-1, type=options.PATH, metavar="[INPUT]...")
+@click.option("--output", "-o", type=options.PATH, required=True, metavar="OUT", help="The folder for the results.")
+@click.option("--manifest", type=options.PATH, metavar="FILE", help="A CSV, TSV or xlsx file with a row per image.")
+@click.option("--model", default="default", metavar="default|dae|FILE", help="The model that finds vessels.")
+@click.option("--av", type=options.AV_METHODS, default="network", help="How arteries are told from veins.")
+@click.option("--microns-per-pixel", metavar="X|disc", help="The scale, or 'disc' to estimate it from the optic disc.")
+@click.option("--probability", is_flag=True, help="Also write probability.png.")
+@click.option("--tables-only", is_flag=True, help="Write no masks or overlays.")
+@click.option("--parquet", is_flag=True, help="Also write results.parquet.")
+@click.option("--regions", is_flag=True, help="Also write regions.csv: hemifields and the ETDRS grid.")
+@options.workers
+@options.scheduler
+@click.option("--shard", metavar="I/N", help="Do part I of N. A last run without it gathers the table.")
+@click.option("--timeout", default=300.0, metavar="SECONDS", help="Give up on an image after this long.")
 def analyze(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")],
-    inputs: Annotated[
-        list[Path] | None, typer.Argument(metavar="[INPUT]...", help="Photographs, or folders to search.")
-    ] = None,
-    manifest: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A CSV, TSV or xlsx file with a row per image.")
-    ] = None,
-    model: Annotated[str, typer.Option(metavar="default|dae|FILE", help="The model that finds vessels.")] = "default",
-    av: Annotated[AvMethod, typer.Option(help="How arteries are told from veins.")] = AvMethod.network,
-    microns_per_pixel: Annotated[
-        str | None, typer.Option(metavar="X|disc", help="The scale, or 'disc' to estimate it from the optic disc.")
-    ] = None,
-    probability: Annotated[bool, typer.Option("--probability", help="Also write probability.png.")] = False,
-    tables_only: Annotated[bool, typer.Option("--tables-only", help="Write no masks or overlays.")] = False,
-    parquet: Annotated[bool, typer.Option("--parquet", help="Also write results.parquet.")] = False,
-    regions: Annotated[
-        bool, typer.Option("--regions", help="Also write regions.csv: hemifields and the ETDRS grid.")
-    ] = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes of one thread; by default one per allowed core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Work on the cluster of this Dask scheduler.")
-    ] = None,
-    shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Do part I of N. A last run without it gathers the table.")
-    ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Give up on an image after this long.")] = 300,
+    inputs: tuple[Path, ...],
+    output: Path,
+    microns_per_pixel: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    shard: str | None,
+    **settings: Any,
 ) -> None:
-    """Map and measure the vessels in photographs. Run it again to go on after an interruption."""
+    """Map and measure the vessels in photographs. Run it again to go on after an interruption.
+
+    Each INPUT is a photograph, or a folder to search.
+    """
     if workers is not None and scheduler is not None:
         raise UsageError("give either --workers or --scheduler: a cluster has its own workers")
     scale, part = _scale(microns_per_pixel), _shard(shard)
@@ -76,20 +67,13 @@ def analyze(
             from retivas.cohort.run import analyze_cohort
 
             summary = analyze_cohort(
-                inputs or (),
+                inputs,
                 out=output,
-                manifest=manifest,
-                model=model,
-                av=av.value,
                 microns_per_pixel=scale,
-                probability=probability,
-                tables_only=tables_only,
-                parquet=parquet,
-                regions=regions,
                 workers=pool,
                 shard=part,
-                timeout=timeout,
                 progress=_progress(stack),
+                **settings,
             )
         _show(summary)
         if part is None:
@@ -101,9 +85,9 @@ def analyze(
             _say("When every shard has ended, run the same command without --shard to gather the table.")
     except KeyboardInterrupt:
         _say("retivas: interrupted. Finished images are kept: run the same command to go on")
-        raise typer.Exit(130) from None
+        raise SystemExit(130) from None
     if summary.count("failed"):
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _scale(text: str | None) -> float | Literal["disc"] | None:

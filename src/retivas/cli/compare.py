@@ -3,23 +3,22 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from retivas.cli import options
 from retivas.errors import UsageError
 
 
-def compare(
-    out: Annotated[Path, typer.Argument(help="The output folder of 'retivas analyze', run with a manifest.")],
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes of one thread; by default one per allowed core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Work on the cluster of this Dask scheduler.")
-    ] = None,
-) -> None:
-    """Measure how each subject's eyes changed since their first usable photographs."""
+@click.command()
+@click.argument("out", type=options.PATH)
+@options.workers
+@options.scheduler
+def compare(out: Path, workers: int | None, scheduler: str | None) -> None:
+    """Measure how each subject's eyes changed since their first usable photographs.
+
+    OUT is the output folder of 'retivas analyze', run with a manifest.
+    """
     if workers is not None and scheduler is not None:
         raise UsageError("give either --workers or --scheduler: a cluster has its own workers")
     from retivas.cli.stages import showing_stages
@@ -42,6 +41,6 @@ def compare(
         write_report(out)
     except KeyboardInterrupt:
         print("retivas: interrupted. Finished pairs are kept: run the same command to go on", file=sys.stderr)
-        raise typer.Exit(130) from None
+        raise SystemExit(130) from None
     if done.failed:
-        raise typer.Exit(1)
+        raise SystemExit(1)

@@ -1,17 +1,20 @@
 """`retivas models`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from retivas.model import Model
 
 
-def models(
-    names: Annotated[list[str] | None, typer.Argument(help="Model files; by default the bundled models.")] = None,
-) -> None:
-    """Show each model's card: what it is, its settings and scores, and its training data with their terms."""
+@click.command()
+@click.argument("names", nargs=-1, metavar="[FILE]...")
+def models(names: tuple[str, ...]) -> None:
+    """Show each model's card: what it is, its settings and scores, and its training data with their terms.
+
+    Without a FILE, the bundled models are shown.
+    """
     from retivas.model import BUNDLED, load_model
 
     print(*(card_text(load_model(name)) for name in names or BUNDLED), sep="\n\n")

@@ -2,24 +2,27 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from retivas.cli import options
 from retivas.errors import import_extra
 
 
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=options.PATH)
+@click.option("--output", "-o", type=options.PATH, required=True, help="The folder for models, tables and figures.")
+@click.option("--folds", type=click.IntRange(2), help="Folds for STARE and CHASE_DB1; by default one for each subject.")
+@click.option("--steps", type=click.IntRange(1), help="Fine-tuning steps per model, for a quick trial.")
+@click.option("--batch", type=click.IntRange(1), help="Patches per step; the rate follows its root.")
+@options.seed
 def reproduce(
-    data: Annotated[list[Path], typer.Argument(help="DRIVE, STARE and CHASE_DB1 folders, or any of them.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for models, tables and figures.")],
-    folds: Annotated[
-        int | None, typer.Option(min=2, help="Folds for STARE and CHASE_DB1; by default one for each subject.")
-    ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Fine-tuning steps per model, for a quick trial.")] = None,
-    batch: Annotated[int | None, typer.Option(min=1, help="Patches per step; the rate follows its root.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the patches.")] = 0,
+    data: tuple[Path, ...], output: Path, folds: int | None, steps: int | None, batch: int | None, seed: int
 ) -> None:
-    """Repeat the experiments of Fan and Mo (2016). Run it again to go on after an interruption."""
+    """Repeat the experiments of Fan and Mo (2016). Run it again to go on after an interruption.
+
+    DATA are the DRIVE, STARE and CHASE_DB1 folders, or any of them.
+    """
     module = import_extra("retivas.training.dae.reproduce", "train")
 
     from retivas.cli.stages import showing_stages

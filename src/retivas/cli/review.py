@@ -3,21 +3,22 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from retivas.cli import options
 from retivas.errors import UsageError
 
 
-def review(
-    out: Annotated[Path, typer.Argument(help="The output folder of 'retivas analyze'.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; by default a free one.")] = 0,
-    export: Annotated[
-        bool, typer.Option("--export", help="Write the reviewed eyes as labels for 'retivas train', and stop.")
-    ] = False,
-) -> None:
-    """Look at each eye in the browser, and correct its vessels, disc and fovea."""
+@click.command()
+@click.argument("out", type=options.PATH)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1; by default a free one.")
+@click.option("--export", is_flag=True, help="Write the reviewed eyes as labels for 'retivas train', and stop.")
+def review(out: Path, port: int, export: bool) -> None:
+    """Look at each eye in the browser, and correct its vessels, disc and fovea.
+
+    OUT is the output folder of 'retivas analyze'.
+    """
     if export:
         return _export(out)
     from retivas.review.editor.server import serving

@@ -2,18 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from retivas.cli import options
 
 
-def summarize(
-    out: Annotated[Path, typer.Argument(help="The output folder of 'retivas analyze'.")],
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="A column of the manifest whose values are the groups.")
-    ] = None,
-) -> None:
-    """Combine photographs and eyes into a row for each subject and visit, and describe the study."""
+@click.command()
+@click.argument("out", type=options.PATH)
+@click.option("--by", metavar="COLUMN", help="A column of the manifest whose values are the groups.")
+def summarize(out: Path, by: str | None) -> None:
+    """Combine photographs and eyes into a row for each subject and visit, and describe the study.
+
+    OUT is the output folder of 'retivas analyze'.
+    """
     from retivas.store.formats import PEOPLE
     from retivas.study import summary
 
