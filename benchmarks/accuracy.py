@@ -4,21 +4,23 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import training_manifests
 from common import arguments, examples, table
+from skimage.morphology import skeletonize
 
 import retivas
-from retivas import artery_vein
-from retivas.datasets import open_dataset, vessel_mask
+from retivas.datasets import open_dataset
 from retivas.evaluation.av_scores import av_scores
 from retivas.evaluation.landmark_scores import landmark_scores
 from retivas.evaluation.scores import confusion_scores, summarise
+from retivas.evaluation.scoring import label_and_field
 from retivas.fundus import prepare
-from retivas.graph import sample_profiles, with_widths
-from retivas.images import read_av, read_mask, read_photograph
+from retivas.images import read_av, read_photograph
 from retivas.landmarks import find_landmarks
 from retivas.model import load_model
+from retivas.segment import segment
 
 IDRID_DISC_RADIUS_PX = 54
 
@@ -28,41 +30,42 @@ def interval(values, chosen):
     return f"{found.mean:.3f} ({found.low:.3f} to {found.high:.3f})"
 
 
+def centreline_f1(found, label):
+    """The harmonic mean of the shares of each skeleton that lie within 0.3% of the height of the other mask."""
+    near = (
+        cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5) <= 0.003 * len(mask) for mask in (label, found)
+    )
+    first, second = (close[skeletonize(mask)].mean() for close, mask in zip(near, (found, label), strict=True))
+    return float(2 * first * second / (first + second))
+
+
 def vessels(options):
     rows = []
-    for name in ("DRIVE", "CHASE_DB1", "HRF", "STARE"):
+    for name in ("DRIVE", "CHASE_DB1", "HRF", "STARE", "ORVS"):
         if chosen := examples(options, name):
             scores = []
             for example in chosen:
-                field, found = read_mask(example.field), retivas.analyze(example.image, model=options.model).vessels
-                scores.append(confusion_scores(found[field], vessel_mask(example)[field]))
-            means = (float(np.mean([score[key] for score in scores])) for key in ("se", "sp"))
+                fundus = prepare(read_photograph(example.image).pixels)
+                (label, field), found = (
+                    label_and_field(example, fundus),
+                    segment(fundus, load_model(options.model)).mask,
+                )
+                scores.append(confusion_scores(found[field], label[field]))
+                scores[-1]["f1"] = centreline_f1(found & field, label & field)
+            means = (float(np.mean([score[key] for score in scores])) for key in ("se", "sp", "f1"))
             rows.append([name, len(chosen), interval([score["dice"] for score in scores], chosen), *means])
-    table(["Set", "Photographs", "Dice", "SE", "SP"], rows)
-
-
-def plain_colour(analysis):
-    """The artery/vein map by the colour paper's method as published."""
-    fundus = analysis.fundus
-    profiles = sample_profiles(analysis.graph, fundus.pixels, analysis.vessels, fundus.field)
-    graph, edges = with_widths(analysis.graph, profiles)
-    votes = artery_vein.plain_votes(graph, artery_vein.colour_features(profiles, edges.offsets_px))
-    graph = artery_vein.classify_by_votes(replace(graph, colour_votes=votes))
-    return artery_vein.paint_from_graph(graph, analysis.vessels, fundus.frame)
+    table(["Set", "Photographs", "Dice", "SE", "SP", "Centreline F1"], rows)
 
 
 def arteries_and_veins(options):
     rows = []
-    for name in ("RITE", "HRF-AV"):
-        chosen, scores = examples(options, name), {"network": [], "colour": [], "colour, plain": []}
-        for example in chosen:
-            network, colour = (
-                retivas.analyze(example.image, model=options.model, av=av) for av in ("network", "colour")
-            )
-            label, field = read_av(example.av), read_mask(example.field)
-            for method, av in zip(scores, (network.av, colour.av, plain_colour(colour)), strict=True):
-                scores[method].append(av_scores(av, label, field))
-        for method, found in scores.items():
+    for name in ("RITE", "HRF-AV", "AVRDB"):
+        chosen = examples(options, name)
+        for method in options.av:
+            found = []
+            for example in chosen:
+                analysis = retivas.analyze(example.image, model=options.model, av=method)
+                found.append(av_scores(analysis.av, read_av(example.av), label_and_field(example, analysis.fundus)[1]))
             keys = [("av", key) for key in ("detected", "dice_artery", "dice_vein")]
             keys += [("centreline_widest", key) for key in ("accuracy", "classified")]
             means = (float(np.mean([score[group][key] for score in found])) for group, key in keys)
@@ -100,6 +103,7 @@ if __name__ == "__main__":
     parts = {"vessels": vessels, "av": arteries_and_veins, "landmarks": landmarks}
     parser = arguments(__doc__)
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--av", nargs="+", default=["network", "colour", "colour-plain"])
     options = parser.parse_args()
     for name in [options.only] if options.only else parts:
         parts[name](options)
