@@ -128,3 +128,16 @@ def test_pairing_allows_added_words_but_never_another_number():
 def test_public_sets(data, name, training, test):
     dataset = open_dataset(data / name)
     assert (dataset.name, len(dataset.training), len(dataset.test)) == (name, training, test)
+
+
+@pytest.mark.parametrize(("column", "text"), [("fit_for_width", "thick"), ("kind", "blurred")])
+def test_a_manifest_says_which_labels_are_unfit_for_width_and_which_pictures_to_refuse(tmp_path, column, text):
+    for name in "ab":
+        (tmp_path / f"{name}.png").touch()
+    (tmp_path / "good.csv").write_text("image,fit_for_width,kind\na.png,No,\nb.png,,Angiogram\n")
+    dataset = open_dataset(tmp_path / "good.csv")
+    assert [(one.fit_for_width, one.kind) for one in dataset.examples] == [(False, None), (True, "angiogram")]
+    assert not any(one.fit_for_width for one in dataset.unfit_for_width().examples)
+    (tmp_path / "bad.csv").write_text(f"image,{column}\na.png,{text}\n")
+    with pytest.raises(UsageError, match=text):
+        open_dataset(tmp_path / "bad.csv")

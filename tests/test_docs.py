@@ -9,11 +9,10 @@ from pathlib import Path
 import cv2
 import drawn_sets
 import pytest
-import safetensors.torch
 
 from retivas.core.quantities import QUANTITIES
+from retivas.model import load_model
 from retivas.store import COLUMNS
-from retivas.training.default.resnet import Encoder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +33,13 @@ def lay_out_data(data):
     lay_out(data / "STARE", [f"im000{n}" for n in range(1, 5)], "stare-images/{}.ppm.gz", "labels-ah/{}.ah.ppm.gz")
     lay_out(data, ["06_h"], "HRF/images/{}.jpg", "HRF/manual1/{}.tif", av="HRF-AV/{}_AVmanual.png", seed=6)
     lay_out(data / "ORDS/training", ["1"], "images/{}.jpg", "expert1/{}.png", seed=7)
-    safetensors.torch.save_file(Encoder().state_dict(), data / "resnet18.safetensors")
+    lay_out(data / "AVRDB/training", ["1"], "images/{}.jpg", "", av="labels/{}.png", seed=8)
+    for kind in ("wide-field", "infant", "scanning-laser", "angiogram"):
+        lay_out(data / "out-of-scope" / kind, ["1"], "{}.jpg", "", seed=len(kind))
+    lay_out(data / "MEXICO-DME", ["1"], "unlabelled/{}.jpg", "", seed=9)
+    for name in ("RIDB", "MEXICO-DME", "GRAPE"):
+        lay_out(data / name, ["1"], "{}.jpg", "", seed=20 + len(name))
+        (data / name / "repeats.csv").write_text("image,subject,eye,visit,split\n1.jpg,1,left,1,training\n")
     for name, table in (("IDRiD", "centres.csv"), ("CODRAS", "discs.csv")):
         lay_out(data / name, ["1"], "images/{}.jpg", "", seed=len(name))
         (data / name / table).write_text("image,disc_x,disc_y\n1.jpg,30,60\n")
@@ -49,6 +54,7 @@ def test_page_runs(tmp_path, retina, page):
     cv2.imwrite(str(tmp_path / "photos/left.jpg"), photograph)
     cv2.imwrite(str(tmp_path / "photos/right.jpg"), photograph[:, ::-1])
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
+    (tmp_path / "default-0.5.0.onnx").symlink_to(load_model().path)
     lay_out_data(tmp_path / "data")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, title, code in BLOCK.findall(page.read_text()):

@@ -1,6 +1,6 @@
 """Labelled photographs as paths, and their labels as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -64,6 +64,10 @@ class Dataset:
     @property
     def test(self) -> tuple[Example, ...]:
         return tuple(example for example in self.examples if example.split == "test")
+
+    def unfit_for_width(self) -> "Dataset":
+        """Return the data set with every label marked as good for its classes alone."""
+        return replace(self, examples=tuple(replace(example, fit_for_width=False) for example in self.examples))
 
 
 def vessel_mask(example: Example) -> np.ndarray:

@@ -39,7 +39,7 @@ def adapt(
     """
     torch.manual_seed(seed)
     networks = stored.read(start)
-    labelled = [e for dataset in datasets for e in dataset.examples if e.has_vessels or has_landmarks(e)]
+    labelled = [e for dataset in datasets for e in dataset.examples if e.av or has_widths(e) or has_landmarks(e)]
     examples = corpus.merged(labelled)
     training, held = [e for e in examples if e.split != "test"], [e for e in examples if e.split == "test"]
     if not held:
