@@ -50,8 +50,6 @@ def gate_logits(picture: np.ndarray, model: Model) -> tuple[np.ndarray, float]:
     The bundled gate stands in for a model that has none.
     """
     gated = model if "thumbnail" in model.inputs else load_model("default")
-    if "thumbnail" not in gated.inputs:
-        return np.array([9.0, 0]), 0.0
     outputs = _run(gated, thumbnail=reduced(picture, GATE_SIZE))
     return outputs["kind"][0], float(outputs["upside_down"][0, 0])
 
