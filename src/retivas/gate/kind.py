@@ -9,8 +9,11 @@ from retivas.model.card import REFUSED_KINDS
 from retivas.segment.inputs import working_picture
 from retivas.segment.network import gate_logits
 
-_MIN_ORDINARY = 0.5
-"""A picture is refused if the probability that it is an ordinary photograph is below this."""
+_MIN_ORDINARY, _MIN_ORDINARY_IF_GREY = 0.7, 0.5
+"""A picture is refused if the probability that it is an ordinary photograph is below this.
+
+A red-free photograph has less to show for itself than a colour one.
+"""
 
 
 def refusal(fundus: Fundus, model: Model) -> Note | None:
@@ -22,4 +25,5 @@ def refusal(fundus: Fundus, model: Model) -> Note | None:
         return fundus.fault
     logits, _ = gate_logits(working_picture(fundus), model)
     odds = np.exp(logits - logits.max())
-    return Note(REFUSED_KINDS[odds[1:].argmax()]) if odds[0] < _MIN_ORDINARY * odds.sum() else fundus.fault
+    least = _MIN_ORDINARY_IF_GREY if fundus.grey else _MIN_ORDINARY
+    return Note(REFUSED_KINDS[odds[1:].argmax()]) if odds[0] < least * odds.sum() else fundus.fault

@@ -10,7 +10,7 @@ from retivas.landmarks.regions import from_disc
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_TO_CONTRADICT = 0.85, 0.95
 _LOG_ODDS_PER_DEGREE = 0.8
 """The fovea lies about 6.5 degrees below the disc, with an SD of 4. So each degree above it adds this much evidence."""
-_MAX_UPSIDE_DOWN_LOG_ODDS = 0.5
+_MAX_LOG_ODDS, _MAX_LOG_ODDS_WITHOUT_FOVEA = 0.5, 1.5
 
 
 def left_probability(
@@ -37,10 +37,10 @@ def left_probability(
 
 def is_upside_down(disc: Disc, fovea: Fovea | None, log_odds: float) -> bool:
     """Weigh the fovea's height against the disc's together with the gate network's `log_odds`."""
-    if fovea is not None:
-        above = np.degrees(np.arctan2(disc.row - fovea.row, abs(fovea.column - disc.column)))
-        log_odds += _LOG_ODDS_PER_DEGREE * above
-    return log_odds > _MAX_UPSIDE_DOWN_LOG_ODDS
+    if fovea is None:
+        return log_odds > _MAX_LOG_ODDS_WITHOUT_FOVEA
+    above = np.degrees(np.arctan2(disc.row - fovea.row, abs(fovea.column - disc.column)))
+    return bool(log_odds + _LOG_ODDS_PER_DEGREE * above > _MAX_LOG_ODDS)
 
 
 def decide(given: Eye | None, left: float | None, upside_down: bool) -> tuple[Eye | None, float | None, Flag | None]:
