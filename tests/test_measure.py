@@ -148,7 +148,7 @@ def test_sine_waves(amplitude, wavelength, waves):
 def test_drawn_sine_wave_in_disc_diameters():
     points, (_, curvature, squared, density) = sine_wave(22, 180, 3, (350, 80))
     found = analysed([Stroke(points, 8, "artery")], 700, (350, 200, 100))
-    assert found["tortuosity_artery"].value == pytest.approx(stretch_ratio(points, 100), abs=0.01)
+    assert found["tortuosity_artery"].value == pytest.approx(stretch_ratio(points, 75), abs=0.01)
     expected = [100 * curvature, 100**2 * squared, 100 * density]
     assert value(found, "curvature", "squared_curvature", "tortuosity_density") == pytest.approx(expected, rel=0.06)
     assert found["tortuosity_vein"].value is None

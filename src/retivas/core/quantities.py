@@ -63,7 +63,7 @@ QUANTITIES = (
     Quantity(
         "tortuosity",
         "1",
-        f"Arc over chord of stretches one disc diameter long, {_WEIGHTED}",
+        f"Arc over chord of stretches 1.5 disc radii long, {_WEIGHTED}",
         _HART_PLUS_ONE,
         uncertain=True,
     ),
@@ -73,7 +73,7 @@ QUANTITIES = (
     Quantity(
         "fractal_dimension",
         "1",
-        "Box-counting dimension of the centrelines",
+        "Box-counting dimension of the centrelines, less the finest vessels",
         regions=("field", "zone_c"),
         uncertain=True,
     ),
@@ -82,7 +82,7 @@ QUANTITIES = (
     ),
     Quantity("branching_angle_deg", "degree", "Mean angle between the two daughters of a fork"),
     Quantity("branching_coefficient", "1", "Median over forks of the daughters' squared widths over the parent's"),
-    Quantity("branch_count", "count", "Forks; crossings are not counted"),
+    Quantity("branch_count", "count", "Forks, less those of the finest vessels; crossings are not counted"),
     Quantity("temporal_angle_deg", "degree", "Angle between the two arcades at the disc", "", ("all",), ("field",)),
     Quantity("disc_fovea_px", "px", "Distance from the disc's centre to the fovea", "", ("all",), ("field",)),
 )

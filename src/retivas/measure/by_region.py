@@ -71,7 +71,7 @@ class _RegionalSurvey(Survey):
         return [distances_px(self.view.retina, line, self.findings.frame) if len(line) else None for line in lines]
 
     def _multifractal(self, region: Region) -> Iterator[Reading]:
-        points, labels = self.regional.centrelines
+        points, labels = self.regional.main_centrelines
         inside, none = region.contains(points), too_little(f"{region.title} has too little vessel")
         fewest = _MIN_CENTRELINE_RADII * self.forest.ruler.radius_px / self.regional.centreline_spacing_px
         for vessels in VESSELS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_BOXES_ACROSS = 2 ** np.arange(8, 2, -1)
+_BOXES_ACROSS = 2 ** np.arange(7, 1, -1)
 _TURNS = np.exp(1j * np.radians([0, 22.5, 45, 67.5]))
 
 
@@ -10,7 +10,7 @@ def multifractal_dimensions(points: np.ndarray) -> tuple[float, float, float]:
     """The capacity, information and correlation dimensions of (N, 2) points, spaced well within the smallest box.
 
     Each is the slope of the Renyi entropy of the boxes' shares against the log of their number across, for grids of
-    8 to 256 boxes across the points' extent. The result is the mean over four angles of the grid.
+    4 to 128 boxes across the points' extent. The result is the mean over four angles of the grid.
 
     >>> line = np.linspace((0, 0), (300, 900), 4000)
     >>> print(np.round(multifractal_dimensions(line), 1))

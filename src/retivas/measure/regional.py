@@ -18,14 +18,20 @@ from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
 from retivas.measure.view import View
 
 # Lengths are in disc radii.
-TORTUOSITY_WINDOW = 2.0
+TORTUOSITY_WINDOW = 1.5
 """The length of vessel over which arc over chord is taken."""
 _SHORTEST_VESSEL = 1.0
 """Of those whose tortuosity counts."""
-_FULL_TREE, _FULL_VESSEL, _FADING_TIP = 6.0, 4.0, 1.0
-"""Smaller trees, shorter vessels and this much of a tip count for less, as they come and go with the focus."""
+_FULL_TREE, _FADING_TIP = 6.0, 2.0
+"""Smaller trees and this much of a tip count for less, as they come and go with the focus."""
+_THIN = (0.25, 0.75)
+"""So do thin vessels, whose weight rises from almost none to full between these shares of the widest vessels' width."""
 _MIN_CENTRELINE = 3.0
 """For a fractal dimension."""
+_FINEST_GRID = 128
+_MIN_WIDTH, _MIN_WIDTH_SHARE = 0.052, 0.5
+"""Finer vessels come and go with the focus, so they count in no dimension and as no fork. The limit is the first, or
+that share of the widest vessels' width if it is less."""
 
 
 class Regional:
@@ -35,6 +41,9 @@ class Regional:
         self.forest, self.view, self.graph, self.ruler = forest, view, forest.graph, forest.ruler
         self._point_label = self.graph.label[self.graph.segment_of_point]
         self._forks = measure_forks(forest)
+        self._widths_px = self.graph.rough_width_px[self.graph.segment_of_point]
+        self._widest_px = float(np.quantile(self._widths_px, 0.9)) if len(self.graph) else 1
+        self._min_width_px = min(_MIN_WIDTH * self.ruler.radius_px, _MIN_WIDTH_SHARE * self._widest_px)
 
     def area_px(self, region: Region) -> float:
         """The area of a region that is in view."""
@@ -55,18 +64,23 @@ class Regional:
             yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(vessels, area, 2))
 
     def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
-        points, labels = self.centrelines
+        points, labels = self.main_centrelines
         inside = region.contains(points)
         for vessels in VESSELS:
             chosen = points[inside & of_class(labels, vessels)]
             length = len(chosen) * self.centreline_spacing_px
             enough = length > _MIN_CENTRELINE * self.ruler.radius_px
-            value = fractal_dimension(chosen) if enough else too_little(f"{region.title} has too little vessel")
+            value = (
+                fractal_dimension(chosen, finest=_FINEST_GRID)
+                if enough
+                else too_little(f"{region.title} has too little vessel")
+            )
             yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(vessels, length, 1))
 
     def branchings(self, region: Region) -> Iterator[Reading]:
         forks, none = self._forks, f"no fork could be measured in {region.title}"
         inside = region.contains(forks.position) & self.view.shows(forks.position)
+        inside &= forks.narrowest_px >= self._min_width_px
         for vessels in VESSELS:
             here = inside & of_class(forks.label, vessels)
             coefficients = forks.coefficient[here & np.isfinite(forks.coefficient)]
@@ -97,13 +111,25 @@ class Regional:
     @cached_property
     def centrelines(self) -> tuple[np.ndarray, np.ndarray]:
         """The centreline points in view, which reach their junctions, and the class of each."""
+        points, segments = self._skeleton
+        return points, self.graph.label[segments]
+
+    @cached_property
+    def main_centrelines(self) -> tuple[np.ndarray, np.ndarray]:
+        """The `centrelines` without the finest vessels."""
+        points, segments = self._skeleton
+        wide = self.graph.rough_width_px[segments] >= self._min_width_px
+        return points[wide], self.graph.label[segments[wide]]
+
+    @cached_property
+    def _skeleton(self) -> tuple[np.ndarray, np.ndarray]:
         graph, lines = self.graph, []
         for segment, (first, last) in enumerate(graph.end_node.reshape(-1, 2).tolist()):
             parts = graph.nodes[first : first + 1], graph.points[graph.span(segment)], graph.nodes[last : last + 1]
             lines.append(np.concatenate(parts))  # a tip's -1 makes an empty slice
         points, starts = curves.resample(*curves.flatten(lines), self.centreline_spacing_px)
         seen = self.view.shows(points)
-        return points[seen], graph.label[curves.owners(starts)][seen]
+        return points[seen], curves.owners(starts)[seen]
 
     @cached_property
     def _bends(self) -> tuple[Bends, np.ndarray, np.ndarray, np.ndarray]:
@@ -124,9 +150,12 @@ class Regional:
         trees = np.array([vessel.tree for vessel in vessels], int)
         tree_points = np.bincount(trees, [len(vessel.points) for vessel in vessels])[trees]
         to_tip = bends.starts[bends.line + 1] - np.arange(len(bends.points))
+        # Each smoothed point takes the width that its run has at the same share of its length.
+        points, starts = np.concatenate([np.empty(0, int), *runs]), np.cumsum([0, *map(len, runs)])
+        widths = self._widths_px[points[np.interp(np.arange(len(bends.points)), bends.starts, starts).astype(int)]]
         shares = [
+            np.interp(widths / self._widest_px, _THIN, (0.01, 1)),
             tree_points[self.forest.vessel_of_point[firsts]] / self.ruler.points_in(_FULL_TREE, graph),
-            np.diff(bends.starts)[bends.line] * bends.spacing / (_FULL_VESSEL * radius),
             np.where(np.isin(lasts, self.forest.upstream), 1, to_tip * bends.spacing / (_FADING_TIP * radius)),
         ]
         weight = bends.share * np.minimum(shares, 1).prod(axis=0)

@@ -20,6 +20,7 @@ _ROOTED, _MIN_TREE, _MIN_LOOSE_TREE = 1.5, 1.0, 2.0
 _OUT_OF_VIEW = 0.3
 """A vessel leaves the view if the place this far beyond its tip cannot be seen."""
 _SHORTEST_LOST = 0.15
+_TOO_WIDE = 1.25
 _TAPER_RADII, _MAX_TAPER = (1.1, 4.0), 0.08
 """Where the photograph's taper is taken, and the most that it is believed to be, per radius."""
 _ALIKE = 0.04
@@ -56,6 +57,7 @@ class Selection:
         firsts, lasts = starts[:-1], starts[1:] - 1
         self._farthest = np.maximum.reduceat((self.radii * shown)[points], firsts).tolist()
         self._nearest = np.minimum.reduceat(self.radii[points], firsts).tolist()
+        self._mask_width_px = (2 * curves.totals(self.graph.radius_px[points], starts) / np.diff(starts)).tolist()
         for number, host in hosts.items():
             self._nearest[number] = min(self._nearest[number], self._nearest[host])
         before, last = self.graph.points[points[[np.maximum(lasts - 5, firsts), lasts]]]
@@ -86,18 +88,22 @@ class Selection:
         counts, unless it cannot be measured. A vessel that leaves the view before the ring counts too.
         """
         limit = inner if forks_within is None else forks_within
-        represented, found = set(), []
+        standing_for: dict[int, Candidate] = {}
+        found = []
         for number in self._members:
             vessel = self.forest.vessels[number]
-            if vessel.parent in represented and (self.radii[vessel.origin] >= limit or self._nearest[number] >= outer):
-                represented.add(number)
-                continue
+            trunk = standing_for.get(vessel.parent)
+            if trunk and (self.radii[vessel.origin] >= limit or self._nearest[number] >= outer):
+                standing_for[number] = trunk
+                # A daughter far wider than its trunk has been joined to the wrong one, and counts for itself.
+                if self._mask_width_px[number] < _TOO_WIDE * self._mask_width_px[trunk.vessel]:
+                    continue
             lost = self._leaves[number] and self._reach[number] < limit
             if lost or (self._farthest[number] >= limit and self._nearest[number] < outer):
                 if (key := (number, inner, outer)) not in self._measured:
                     self._measured[key] = self._candidate(*key)
                 if candidate := self._measured[key]:
-                    represented.add(number)
+                    standing_for[number] = candidate
                     found.append(candidate)
         return sorted(found, key=lambda candidate: -candidate.width_px)
 

@@ -17,10 +17,10 @@ CALIBRE = (
 """How CRAE, CRVE and AVR are measured."""
 
 WHOLE_FIELD = (
-    "Tortuosity was the ratio of arc to chord over stretches of vessel one disc diameter long (Hart et al. 1999, "
-    "whose measure is this minus one), weighted by length, with short vessels, small trees and tips counting for less",
-    "Fractal dimension was found by box counting on the centrelines, and density was the share of the retina that is "
-    "vessel; both counted only retina in which vessels could be seen",
+    "Tortuosity was the ratio of arc to chord over stretches of vessel 1.5 disc radii long (Hart et al. 1999, "
+    "whose measure is this minus one), weighted by length, with thin vessels, small trees and tips counting for less",
+    "Fractal dimension was found by box counting on the centrelines of vessels wider than 2.6% of the disc's diameter, "
+    "and density was the share of the retina that is vessel; both counted only retina in which vessels could be seen",
     "Standard uncertainties came from a model fitted to repeated photographs of the same eyes; a photograph whose "
     "calibres were expected to be more than 10% out was ungradable, and any other value too uncertain to be useful "
     "was left blank",
