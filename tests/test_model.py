@@ -217,4 +217,5 @@ def test_the_model_of_release_0_5_still_runs_and_can_be_read_for_adapting(tmp_pa
     assert refusal(prepare(alterations.graham(eye)), old).flag is Flag.PROCESSED
     theirs, ours = stored.read(old), stored.read(load_model())
     assert theirs.gate is None and theirs.vessels.shape == replace(ours.vessels.shape, visibility=False)
-    assert (theirs.outliner.encoder.conv1.weight - ours.outliner.encoder.conv1.weight).abs().max() < 0.02
+    exact, rounded = (networks.outliner.encoder.conv1.weight for networks in (theirs, ours))
+    assert (exact - rounded).abs().max() < exact.abs().max() / 120

@@ -44,7 +44,7 @@ def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle, Flag | None]:
     if found is None:
         return _whole_frame(height, width)
     hull, circle, level = found
-    fault = layout_fault(contrast > level, None if circle is None else (circle.column, circle.row, circle.radius))
+    fault = layout_fault(contrast, level, None if circle is None else (circle.column, circle.row, circle.radius))
 
     step = np.array([box_width / size[0], box_height / size[1]])
     # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.

@@ -1,5 +1,7 @@
 """Telling from the outline of what is lit that a frame holds several fields, or was squeezed."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,17 +9,28 @@ from retivas.core.flags import Flag
 
 _MAX_AXIS_RATIO = 1.08
 _ON_OUTLINE_PX = 1.5
+_OTHER_LEVELS = (12, 24, 6)
 
 
-def layout_fault(lit: np.ndarray, circle: tuple[float, float, float] | None) -> Flag | None:
-    """Return the fault, if any, of a small mask of what is lit. `circle` is the x, y and radius found for the field."""
-    opened = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
-    outlines, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    if not outlines:
-        return None
-    if _has_two_fields(cv2.drawContours(opened, outlines, -1, 1, cv2.FILLED), circle):
+def layout_fault(contrast: np.ndarray, level: int, circle: tuple[float, float, float] | None) -> Flag | None:
+    """Return the fault, if any, of a small picture of how far each pixel is from the surround.
+
+    The field was found above `level`, with `circle` as its x, y and radius.
+    """
+    lit, outlines = _regions(contrast, level)
+    if outlines and _has_two_fields(cv2.drawContours(lit, outlines, -1, 1, cv2.FILLED), circle):
         return Flag.SEVERAL_FIELDS
-    return Flag.SQUEEZED if _axis_ratio(max(outlines, key=cv2.contourArea)[:, 0]) > _MAX_AXIS_RATIO else None
+    # An oval can mislead the search for a circle into a level at which its edge is ragged, so others are tried too.
+    for tried in (level, *_OTHER_LEVELS):
+        outlines = _regions(contrast, tried)[1]
+        if outlines and (ratio := _axis_ratio(max(outlines, key=cv2.contourArea)[:, 0])):
+            return Flag.SQUEEZED if ratio > _MAX_AXIS_RATIO else None
+    return None
+
+
+def _regions(contrast: np.ndarray, level: int) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+    lit = cv2.morphologyEx((contrast > level).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
+    return lit, cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
 
 
 def _has_two_fields(lit: np.ndarray, circle: tuple[float, float, float] | None) -> bool:
@@ -33,18 +46,27 @@ def _has_two_fields(lit: np.ndarray, circle: tuple[float, float, float] | None) 
     return bool(np.hypot(*(centres[1:] - circle[:2]).T).max() > 1.1 * circle[2])
 
 
-def _axis_ratio(outline: np.ndarray) -> float:
-    """Return the long axis over the short one of the upright oval that an outline follows, or 1 if it follows none."""
+def _axis_ratio(outline: np.ndarray) -> float | None:
+    """Return the long axis over the short one of the upright oval that an outline follows, if it follows one."""
     # Straight cuts and the frame's own edges are level or upright, so only the slanting stretches count.
     along = np.abs(np.roll(outline, 6, axis=0) - np.roll(outline, -6, axis=0))
     points = (outline - outline.mean(axis=0))[along.min(axis=1) > 0.2 * along.max(axis=1)]
-    if len(points) < 0.3 * len(outline):
+    if len(points) < max(0.15 * len(outline), 60):
+        return None
+    if _fitted(points, np.ones((2, 1)))[1] > 0.85:
         return 1.0
-    terms, on = np.column_stack([points**2, points]), np.ones(len(points), bool)
+    oval, on_oval = _fitted(points, np.eye(2))
+    return float(np.sqrt(oval.max() / oval.min())) if on_oval > 0.85 else None
+
+
+def _fitted(points: np.ndarray, tied: np.ndarray) -> tuple[np.ndarray, float]:
+    """Fit a x² + b y² + c x + d y = 1, and return (a, b) and the share of points on it. `tied` can make a equal b."""
+    terms, on = np.column_stack([points**2 @ tied, points]), np.ones(len(points), bool)
     for reach in (4, 2, 1, 1):
-        oval = np.linalg.lstsq(terms[on], np.ones(on.sum()), rcond=None)[0]
-        miss = np.abs(terms @ oval - 1) / (np.hypot(*(2 * oval[:2] * points + oval[2:]).T) + 1e-9)
+        solution = np.linalg.lstsq(terms[on], np.ones(on.sum()), rcond=None)[0]
+        squares = tied @ solution[:-2]
+        miss = np.abs(terms @ solution - 1) / (np.hypot(*(2 * squares * points + solution[-2:]).T) + 1e-9)
         on = miss < reach * _ON_OUTLINE_PX
-        if on.mean() < 0.3 or oval[:2].min() <= 0:
-            return 1.0
-    return float(np.sqrt(oval[:2].max() / oval[:2].min())) if on.mean() > 0.85 else 1.0
+        if on.mean() < 0.3 or squares.min() <= 0:
+            return squares, 0.0
+    return squares, float(on.mean())

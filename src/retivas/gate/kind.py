@@ -6,7 +6,7 @@ from retivas.core.flags import Flag, Note
 from retivas.core.types import Fundus
 from retivas.model import Model
 from retivas.model.card import REFUSED_KINDS
-from retivas.segment.inputs import working_picture
+from retivas.segment.inputs import OVERVIEW_SIZE, reduced, working_picture
 from retivas.segment.network import gate_logits
 
 _MIN_ORDINARY, _MIN_ORDINARY_IF_GREY = 0.7, 0.5
@@ -14,16 +14,29 @@ _MIN_ORDINARY, _MIN_ORDINARY_IF_GREY = 0.7, 0.5
 
 A red-free photograph has less to show for itself than a colour one.
 """
+_SURE = 0.7
+"""A kind that is this probable is named even if the field is an oval, as wide fields often are."""
+_MID_GREY, _GREY_WITHIN = 128, 6
 
 
 def refusal(fundus: Fundus, model: Model) -> Note | None:
     """Return why a picture is not to be measured, or None for an ordinary photograph, however poor.
 
-    The reason is the kind that the model's gate network names, or else the fault that `prepare` found.
+    The reason is the fault that `prepare` found, or the kind that the model's gate network names.
     """
     if fundus.fault is not None and fundus.fault.flag is not Flag.SQUEEZED:
         return fundus.fault
-    logits, _ = gate_logits(working_picture(fundus), model)
+    overview = reduced(working_picture(fundus), OVERVIEW_SIZE)
+    logits, _ = gate_logits(overview, model)
     odds = np.exp(logits - logits.max())
-    least = _MIN_ORDINARY_IF_GREY if fundus.grey else _MIN_ORDINARY
-    return Note(REFUSED_KINDS[odds[1:].argmax()]) if odds[0] < least * odds.sum() else fundus.fault
+    ordinary, *others = odds / odds.sum()
+    if ordinary >= (_MIN_ORDINARY_IF_GREY if fundus.grey else _MIN_ORDINARY) or (fundus.fault and max(others) < _SURE):
+        return fundus.fault
+    return Note(Flag.PROCESSED if _is_level_grey(overview) else REFUSED_KINDS[int(np.argmax(others))])
+
+
+def _is_level_grey(overview: np.ndarray) -> bool:
+    """Whether all shading has been taken out, as Graham's enhancement does. It may take the colour with it."""
+    coarse = reduced(overview, 20)
+    departures = np.abs(coarse[coarse[..., 3] > 0, :3].astype(int) - _MID_GREY).max(axis=1)
+    return bool(2 * np.sum(departures <= _GREY_WITHIN) > len(departures))

@@ -7,7 +7,7 @@ from retivas.core.types import Fundus, Segmentation
 from retivas.model import Model, load_model
 from retivas.segment import card_format_2
 from retivas.segment.inputs import GATE_SIZE, reduced, window, with_margin, working_picture
-from retivas.segment.normalise import COARSE_STEP, LANDMARK_BACKGROUND, VESSEL_BACKGROUND, normalised
+from retivas.segment.normalise import COARSE_STEP, LANDMARK_BACKGROUND, VESSEL_BACKGROUND, calm_if_equalised, normalised
 
 
 def segment_network(fundus: Fundus, model: Model) -> Segmentation:
@@ -17,6 +17,7 @@ def segment_network(fundus: Fundus, model: Model) -> Segmentation:
     picture, size = with_margin(working_picture(fundus)), fundus.frame.size
     rows, columns = window(picture[..., 3])
     features, lighting = normalised(picture[rows, columns], VESSEL_BACKGROUND)
+    calm_if_equalised(features, lighting)
     outputs = _run(model, photograph=features, lighting=lighting)
     maps = np.zeros((3, size, size), np.float32)
     _unfold(outputs["vessels"], maps[:, rows, columns])
