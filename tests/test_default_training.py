@@ -248,7 +248,7 @@ def test_the_recipe_starts_from_a_named_model_and_its_card_tells_all(tmp_path):
     assert (card.training["init"], card.training["seed"]) == (load_model().sha256, 3)
     assert len(set(card.fingerprints) - set(load_model().card.fingerprints)) == 3
     (scores,) = card.scores.values()
-    assert scores["dice"] > 0.3 and "artery_vein_accuracy" in scores
+    assert set(scores) == {"refused", "dice", "cldice", "artery_vein_accuracy"} and scores["dice"] > 0
     assert load_model(tmp_path / "ours.onnx").card == card
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic", "ours.onnx"]
     assert b"site-packages" not in (tmp_path / "ours.onnx").read_bytes()

@@ -28,6 +28,8 @@ _FIRST_DISCS_ACROSS_FIELD = 9
 _MIN_IN_VIEW = 0.6
 _HEIGHT_OVER_WIDTH = 1.1
 """Of the median disc in the training labels."""
+_EXCESS_IF_CUT = 0.13
+"""A completed disc is too large by this times the share of its outline that is hidden, in cut training photographs."""
 _MAX_UNEVENNESS = 0.2
 _MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.1
 """Close-ups are taken until the disc's edge moves by less than this share of its diameter."""
@@ -107,6 +109,7 @@ def _outline(probability: np.ndarray, part: np.ndarray, view: Frame) -> _Outline
         arc = outline[in_view] / stretch
         solution = np.linalg.lstsq(np.column_stack([2 * arc, np.ones(len(arc))]), (arc**2).sum(axis=1), rcond=None)[0]
         centre, radius = solution[:2] * stretch, np.sqrt(solution[2] + (solution[:2] ** 2).sum())
+        radius /= 1 + _EXCESS_IF_CUT * (1 - in_view.mean())
     unevenness = np.std(np.hypot(*(outline[in_view] - centre).T)) / radius
     return _Outline(
         view.points_to_source(centre),

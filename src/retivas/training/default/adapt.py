@@ -20,7 +20,7 @@ from retivas.training.export import write_with_card
 
 _VESSELS = Stage("vessels", 600, 4, (0.00015, 0), decay=0)
 _LANDMARKS = Stage("landmarks", 150, 4, (0.000075, 0), decay=0)
-_OUTLINES = Stage("outlines", 150, 8, (0.00005, 0), muon=False)
+_OUTLINES = Stage("outlines", 150, 8, (0.0003, 0), muon=False)
 _HELD_OUT = 0.25
 
 
