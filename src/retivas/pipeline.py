@@ -19,7 +19,7 @@ from retivas.landmarks import find_landmarks
 from retivas.landmarks.given import disc_of_mask, placed_disc, placed_fovea
 from retivas.measure import measure
 from retivas.model import Model, load_model
-from retivas.quality import assess
+from retivas.quality import assess, refused
 from retivas.segment import segment
 
 
@@ -75,8 +75,8 @@ def analyze(
     notes = (*source.notes, *fundus.notes, *scale_notes)
     # A user who gives the vessels has already said that the picture shows some.
     fault = refusal(fundus, network) if masks.vessels is None else fundus.fault
-    if fault and quality.fault != Note(Flag.BLACK):
-        quality = replace(quality, score=0.0, fault=fault, doubts=())
+    if fault:
+        quality = refused(quality, fault, sure=fault == fundus.fault)
         landmarks = landmarks if masks.av is not None else replace(landmarks, fovea=None)
     if masks.av is not None and quality.fault:
         notes += (Note(Flag.QUALITY_OVERRULED, f"measured on the given mask, although {quality.fault}"),)

@@ -49,6 +49,15 @@ def assess(
     return Quality(score, doubts=(Note(doubt),) * (score < _DOUBTFUL), signs=signs)
 
 
+def refused(quality: Quality, kind: Note, *, sure: bool) -> Quality:
+    """The quality of a picture of a kind that is not measured. A very poor picture's kind is only a guess."""
+    if quality.fault == Note(Flag.BLACK):
+        return quality
+    if sure or quality.fault is None:
+        return Quality(0.0, kind, signs=quality.signs)
+    return Quality(0.0, Note(kind.flag, f"{kind}, or else {quality.fault}"), signs=quality.signs)
+
+
 def _signs(fundus: Fundus, graph: VesselGraph, edges: Edges, in_view: np.ndarray | None) -> dict[str, float]:
     """What the errors are predicted from. Blur, grain and contrast are missing if no vessel could be measured."""
     size = 256 if in_view is None else len(in_view)

@@ -30,7 +30,7 @@ def app() -> None:
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
-        sys.exit(app(standalone_mode=False))
+        sys.exit(app(standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

@@ -47,7 +47,7 @@ def entwined(forest: Forest) -> tuple[np.ndarray, dict[int, int]]:
         branches = sorted(
             (b for b in [after, *branches] if len(b) >= reach // 2), key=lambda b: -graph.radius_px[b[:reach]].mean()
         )
-        if not branches or (len(branches) > 1 and _rivals(graph, *branches[:2], reach)):
+        if not branches or (len(branches) > 1 and _rivals(graph, branches[0], branches[1], reach)):
             continue
         after = branches[0]
         parts = before[-reach:], after[reach // 5 : reach], vessel.points[:reach]

@@ -95,8 +95,9 @@ class Selection:
             trunk = standing_for.get(vessel.parent)
             if trunk and (self.radii[vessel.origin] >= limit or self._nearest[number] >= outer):
                 standing_for[number] = trunk
-                # A daughter far wider than its trunk has been joined to the wrong one, and counts for itself.
-                if self._mask_width_px[number] < _TOO_WIDE * self._mask_width_px[trunk.vessel]:
+                # A long daughter far wider than its trunk has been joined to the wrong one, and counts for itself.
+                wider = self._mask_width_px[number] > _TOO_WIDE * self._mask_width_px[trunk.vessel]
+                if not wider or self._reach[number] - self._nearest[number] < _MIN_LOOSE_TREE:
                     continue
             lost = self._leaves[number] and self._reach[number] < limit
             if lost or (self._farthest[number] >= limit and self._nearest[number] < outer):
