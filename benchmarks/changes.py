@@ -144,7 +144,7 @@ def fit(eyes):
             weight = (VISITS_WEIGHT if name == "GRAPE" else 1) * 2 / len(rows) ** 1.5
             for change in filter(None, (change for *_, change in compared(out, rows, every_pair=True))):
                 of_vessels = (found for vessel in change.vessels for found in (vessel.width, vessel.tortuosity))
-                for found in (*change.estimates.values(), *of_vessels):
+                for found in (*change.found.values(), *of_vessels):
                     if isinstance(found, Estimate):
                         seen[found.family].append((weight, found.log_ratio**2, found.terms))
     weights = {family: most_likely(*zip(*found, strict=True)) for family, found in sorted(seen.items())}

@@ -36,9 +36,15 @@ class Change:
 
     overlap: float
     """The share of the retina in the baseline's view that the follow-up shows too."""
-    estimates: dict[str, Estimate | Note]
-    """Of `crae`, `crve`, `avr`, `tortuosity_artery`, `tortuosity_vein` and `vessel_density`, or why there is none."""
+    found: dict[str, Estimate | Note]
+    """Every estimate, however uncertain."""
     vessels: list[VesselChange]
+
+    @property
+    def estimates(self) -> dict[str, Estimate | Note]:
+        """Of `crae`, `crve`, `avr`, `tortuosity_artery`, `tortuosity_vein` and `vessel_density`, or why it is blank."""
+        blank = Note(Flag.TOO_UNCERTAIN, "the photographs are too poor, or too unlike, for some changes to be given")
+        return {name: blank if isinstance(e, Estimate) and e.too_uncertain else e for name, e in self.found.items()}
 
 
 def measure_change(registration: Registration) -> Change:

@@ -2,11 +2,11 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from retivas.measure.uncertainty import photograph_terms
+from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms
 from retivas.study.registration import Registration
 
 WEIGHTS_FILE = Path(__file__).with_name("uncertainty.json")
@@ -27,6 +27,11 @@ class Estimate:
     def log_sd(self) -> float:
         weights = _weights()[self.family]
         return math.sqrt(sum(weight * self.terms.get(name, 0) for name, weight in weights.items()))
+
+    @property
+    def too_uncertain(self) -> bool:
+        """Whether the photographs alone make it useless. Scatter is left out, as vessels may truly change unequally."""
+        return replace(self, terms=self.terms | {"scatter": 0}).log_sd > MAX_RELATIVE_SD[self.family]
 
     @property
     def pct(self) -> float:
