@@ -46,7 +46,10 @@ def test_the_sides_of_a_left_and_a_right_eye(retina_analysis):
         assert holding(eye, 640, 510) == {"inferior", "etdrs_inner_inferior"}
         assert holding(eye, 545, 500) == {"inferior", "etdrs_centre"}
         assert holding(eye, 810, 500) == {"inferior"}
-    upside_down = placed(retina_analysis, 0, notes=(Note(Flag.UPSIDE_DOWN),))
+    doubtful = placed(retina_analysis, 0, notes=(Note(Flag.UPSIDE_DOWN),))
+    assert holding(doubtful, 300, 510) == {"superior", "etdrs_outer_superior"}
+    assert macular_regions(doubtful)["superior"].doubts == (Note(Flag.UPSIDE_DOWN),)
+    upside_down = replace(doubtful, landmarks=replace(doubtful.landmarks, eye="right"))
     assert holding(upside_down, 300, 510) == {"inferior", "etdrs_outer_inferior"}
 
 

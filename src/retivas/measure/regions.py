@@ -64,6 +64,8 @@ class _Macula:
     axes: np.ndarray
     """What a step of one row, and of one column, is in this frame."""
     doubts: tuple[Note, ...]
+    scaled: bool
+    """Whether its millimetres come from the size of a pixel."""
 
     def place(self, points: np.ndarray) -> np.ndarray:
         return (points[:, 0] - self.fovea[0]) * self.axes[0] + (points[:, 1] - self.fovea[1]) * self.axes[1]
@@ -80,14 +82,18 @@ def _macula(findings: Findings) -> _Macula | Note:
     temporal = (centre - disc.centre) / distance
     if abs(temporal[0]) > np.sin(np.radians(_STEEPEST_AXIS_DEG)):
         return Note(Flag.NO_EYE, "the photograph is turned too far to tell superior from inferior")
-    upside_down = any(note.flag == Flag.UPSIDE_DOWN for note in findings.all_notes)
+    # A tilted head can look upside down too, so only a given eye whose fovea is on the wrong side settles it.
+    doubts = tuple(note for note in findings.all_notes if note.flag == Flag.UPSIDE_DOWN)
+    upside_down = bool(doubts) and findings.landmarks.eye == ("right" if temporal[1] > 0 else "left")
     superior = temporal[::-1] * (-1, 1) * np.sign(temporal[1]) * (-1 if upside_down else 1)
     millimetres = microns / 1000 if microns else DISC_TO_FOVEA_MM / distance
-    return _Macula(centre, (temporal + 1j * superior) * millimetres, () if microns else (Note(Flag.GRID_ASSUMED),))
+    return _Macula(centre, (temporal + 1j * superior) * millimetres, doubts, microns is not None)
 
 
 def _hemifield(name: str, macula: _Macula) -> Region:
-    return Region(f"the {name} hemifield", lambda points: (macula.place(points) / _SIDES[name]).real >= 0)
+    return Region(
+        f"the {name} hemifield", lambda points: (macula.place(points) / _SIDES[name]).real >= 0, None, macula.doubts
+    )
 
 
 def _etdrs_field(name: str, macula: _Macula) -> Region:
@@ -100,7 +106,8 @@ def _etdrs_field(name: str, macula: _Macula) -> Region:
         return in_ring & ((places / side).real > distance * np.sqrt(0.5)) if side else in_ring
 
     area_px = np.pi * (outer**2 - inner**2) / (4 if side else 1) / abs(macula.axes[0]) ** 2
-    return Region(f"the ETDRS grid's {' '.join(name.split('_')[1:])} field", contains, area_px, macula.doubts)
+    doubts = macula.doubts + (Note(Flag.GRID_ASSUMED),) * (not macula.scaled)
+    return Region(f"the ETDRS grid's {' '.join(name.split('_')[1:])} field", contains, area_px, doubts)
 
 
 def _zone(name: str, disc: Disc) -> Region:
