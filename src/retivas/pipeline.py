@@ -70,7 +70,7 @@ def analyze(
     graph, edges = with_widths(graph, profiles)
     graph = artery_vein.with_colour_votes(graph, profiles, edges, fundus, plain=av == "colour-plain")
     graph, labels = _classes(graph, found, masks.av)
-    quality = assess(fundus, graph, edges, landmarks.disc, found.in_view)
+    quality = assess(fundus, graph, edges, landmarks.disc, found.in_view, given=masks.vessels is not None)
 
     notes = (*source.notes, *fundus.notes, *scale_notes)
     # A user who gives the vessels has already said that the picture shows some.

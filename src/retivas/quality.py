@@ -30,17 +30,26 @@ _CAUSES = {
 
 
 def assess(
-    fundus: Fundus, graph: VesselGraph, edges: Edges, disc: Disc | None, in_view: np.ndarray | None = None
+    fundus: Fundus,
+    graph: VesselGraph,
+    edges: Edges,
+    disc: Disc | None,
+    in_view: np.ndarray | None = None,
+    *,
+    given: bool = False,
 ) -> Quality:
     """The quality of a photograph, from its graph with widths and the `Segmentation.in_view` of its model.
 
     The score is one half where calibres are expected to be a tenth out, and the photograph is ungradable below that.
+    Say if the vessels were `given`, for then their number tells nothing of the photograph.
     """
     signs = _signs(fundus, graph, edges, in_view)
     if "blur_px" not in signs:
         green = fundus.working_pixels[::8, ::8, 1][fundus.working_field[::8, ::8]]
         black = not len(green) or np.percentile(green, 90) < _BLACK_LEVEL
         return Quality(0.0, Note(Flag.BLACK if black else Flag.NO_VESSELS), signs=signs)
+    if given:
+        del signs["vessels"]
     parts = variances("calibre", photograph_terms(signs, Ruler(disc, fundus.frame.side).radius_px))
     score = 1 / (1 + sum(parts.values()) / MAX_RELATIVE_SD["crae"] ** 2)
     fault, doubt = _CAUSES[max(_CAUSES, key=parts.__getitem__)]

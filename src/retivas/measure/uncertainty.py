@@ -14,8 +14,8 @@ from typing import Any
 FITTED = resources.files("retivas.measure") / "errors.json"
 MAX_RELATIVE_SD = {"crae": 0.1, "crve": 0.1, "avr": 0.12, "tortuosity": 0.02, "density": 0.2, "fractal": 0.05}
 """A value is withheld if the photograph and its framing alone would make it less certain than this."""
-_USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.06, "contrast": 0.15, "vessels": 6.0, "visible_share": 1.0}
-"""These stand in for the signs of a result that was stored without any."""
+_USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.06, "contrast": 0.15, "vessels": 10.0, "visible_share": 1.0}
+"""These stand in for the signs that a result lacks."""
 _USUAL_BLUR = 0.01
 
 
@@ -36,7 +36,7 @@ def photograph_terms(signs: Mapping[str, float], disc_radius_px: float) -> dict[
         "grain": (signs["grain"] / 0.1) ** 4,
         "haze": (0.08 / signs["contrast"]) ** 4,
         "coarse": (25 / disc_radius_px) ** 4,
-        "few_vessels": (2 / max(signs["vessels"], 1e-3)) ** 2,
+        "few_vessels": (3 / max(signs["vessels"], 1e-3)) ** 4,
         "shadow": (1 / max(signs["visible_share"], 1e-3) - 1) ** 2,
     }
 

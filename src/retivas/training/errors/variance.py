@@ -66,6 +66,9 @@ def fit_variances(pairs: Iterable[Pair]) -> dict[str, dict[str, float]]:
             miss = _LOST if lost else pair.second[name][1] - pair.first[name][1] - pair.log_scale
             terms = _summed(pair.first[_PHOTOGRAPH][2], pair.second[_PHOTOGRAPH][2])
             rows["calibre"] += [(pair.weight, miss**2, terms)] * (pair.spoilt or not lost)
+    # A shadow costs a calibre only where it hides the disc's vessels, which the term for framing covers.
+    for _, _, terms in (row for family in ("calibre", "crae", "crve", "avr") for row in rows[family]):
+        del terms["shadow"]
     return {family: most_likely(*zip(*found, strict=True)) for family, found in sorted(rows.items())}
 
 
