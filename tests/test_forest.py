@@ -94,6 +94,13 @@ def test_a_daughter_that_a_gap_parts_from_its_trunk_is_not_counted_beside_it():
     assert analysed([*STROKES, *daughter]).measurements["crve_px"].value == pytest.approx(CRVE, rel=0.02)
 
 
+def test_a_trunk_ends_where_its_main_daughter_leaves_from_under_another_vessel():
+    trunk, onward = Stroke(line(at(30, 0.8), at(30, 2.3)), STROKES[6].width), Stroke(line(at(30, 2.3), at(30, 4.1)), 6)
+    daughter = path(at(36, 2.55), at(50, 4.1), width=9)
+    analysis = analysed([*STROKES[:6], trunk, onward, *daughter, *STROKES[7:]])
+    assert analysis.measurements["crve_px"].value == pytest.approx(CRVE, rel=0.03)
+
+
 def test_an_artery_that_is_drawn_as_part_of_a_vein_does_not_widen_it():
     vein, aside = STROKES[6], ray(np.zeros(2), 120, 0, 8.5)[-1]
     together = Stroke(line(at(30, 0.8) + aside, at(30, 2.6) + aside), 8, "vein")

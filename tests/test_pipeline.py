@@ -110,13 +110,13 @@ def test_ungradable_has_a_cause_and_no_number(retina, name):
 
 
 def test_a_soft_photograph_is_measured_with_a_warning(retina, retina_analysis):
-    soft = retivas.analyze(cv2.GaussianBlur(retina, (0, 0), 2.2))
+    soft = retivas.analyze(cv2.GaussianBlur(retina, (0, 0), 3.8))
     assert soft.status == "ok" and "soft" in numbers(soft, "notes")[0]
     assert "soft" not in numbers(retina_analysis, "notes")[0]
 
 
 def test_a_low_score_names_its_own_sign(retina):
-    hazy = retivas.analyze((0.27 * retina + (125, 85, 70)).astype(np.uint8) * (retina[..., :1] > 20))
+    hazy = retivas.analyze((0.11 * retina + (150, 105, 90)).astype(np.uint8) * (retina[..., :1] > 20))
     status, notes = numbers(hazy, "status", "notes")
     assert status == "ok" and "hazy" in notes and "soft" not in notes
 

@@ -14,6 +14,7 @@ from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, varia
 
 _DOUBTFUL = 0.75
 """Under this score, a note names the main cause."""
+_SHADOWED = 0.9
 _BLACK_LEVEL = 4
 _MIN_TREE = 0.25
 """How far a vessel tree must reach to count, in field diameters."""
@@ -55,7 +56,8 @@ def assess(
     fault, doubt = _CAUSES[max(_CAUSES, key=parts.__getitem__)]
     if score < 0.5:
         return Quality(score, Note(fault), signs=signs)
-    return Quality(score, doubts=(Note(doubt),) * (score < _DOUBTFUL), signs=signs)
+    doubts = [doubt] * (score < _DOUBTFUL) + [Flag.SHADOWED] * (signs["visible_share"] < _SHADOWED)
+    return Quality(score, doubts=tuple(map(Note, doubts)), signs=signs)
 
 
 def refused(quality: Quality, kind: Note, *, sure: bool) -> Quality:

@@ -5,6 +5,7 @@ Calibre, tortuosity, branching, segments.csv and the editor's click all read it.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -128,12 +129,14 @@ class _Builder:
         self.width = self.pieces.width_px.tolist()
         self.radii = ruler.radii(graph.points) if ruler.disc else np.zeros(len(graph.points))
         self.reach, self.fewest = (ruler.points_in(length, graph) for length in (_AT_FORK, _SHORTEST_DAUGHTER))
+        self.label = self.pieces.label.tolist()
+        self._split_at_side_branches()
 
         # Per piece: the points and the blood downstream, the daughters at its far end, and the main one of those.
-        self.size = [len(self.points[piece]) for piece in range(len(row))]
+        self.size = [len(self.points[piece]) for piece in range(len(self.order))]
         volume = [size * width**2 for size, width in zip(self.size, self.width, strict=True)]
-        self.daughters: list[list[int]] = [[] for _ in row]
-        self.main = [-1] * len(row)
+        self.daughters: list[list[int]] = [[] for _ in self.order]
+        self.main = [-1] * len(self.order)
         for piece in reversed(self.order):
             self.daughters[piece].sort(key=volume.__getitem__, reverse=True)
             self.main[piece] = next((d for d in self.daughters[piece] if self.turn[d] < _MAX_TURN_DEG), -1)
@@ -143,6 +146,26 @@ class _Builder:
                 if abs(self.origin[piece] - self.points[parent][-1]) <= self.fewest // 3:
                     self.daughters[parent].append(piece)
 
+    def _split_at_side_branches(self) -> None:
+        """Cut a piece where a major daughter leaves its side over a gap, as from under another vessel."""
+        for daughter in list(self.order):
+            parent = self.parent[daughter]
+            if parent < 0 or not self.gap[daughter] or self.width[daughter] < _TWIG * self.width[parent]:
+                continue
+            points, rest = self.points[parent], len(self.order)
+            kept = abs(self.origin[daughter] - points[0]) + 1
+            if min(kept, len(points) - kept) <= self.fewest // 3:
+                continue
+            self.points[parent], self.points[rest] = points[:kept], points[kept:]
+            for other in self.order:
+                if self.parent[other] == parent and abs(self.origin[other] - points[0]) >= kept:
+                    self.parent[other] = rest
+            self.order.insert(self.order.index(parent) + 1, rest)
+            columns: tuple[list[Any], ...] = self.parent, self.origin, self.turn, self.gap, self.width, self.label
+            row = parent, self.origin[daughter], 0, 0, self.width[parent], self.label[parent]
+            for column, value in zip(columns, row, strict=True):
+                column.append(value)
+
     def forest(self) -> Forest:
         vessels: list[Vessel] = []
         forks: list[Fork] = []
@@ -150,7 +173,7 @@ class _Builder:
         for first in self.order:
             if vessel_of[first] >= 0:
                 continue
-            label, piece, points = Label(self.pieces.label[first]), first, self.points[first]
+            label, piece, points = Label(self.label[first]), first, self.points[first]
             while True:
                 vessel_of[piece] = len(vessels)
                 branches = [d for d in self.daughters[piece] if self.size[d] >= self.fewest]

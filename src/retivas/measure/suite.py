@@ -20,6 +20,8 @@ from retivas.measure.selection import Candidate, Selection
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, relative_sd
 from retivas.measure.view import View
 
+_DEEP_SHADOW = 0.05
+"""Beyond this term for shadow, that is the cause of a density or dimension which is too uncertain."""
 _ABSENT = {"artery": (Label.ARTERY, Flag.NO_ARTERIES), "vein": (Label.VEIN, Flag.NO_VEINS)}
 
 
@@ -94,7 +96,7 @@ class Survey:
         if family and not isinstance(value, Note) and not self._vouched_for:
             framing = reading.terms.get("framing", 0)
             if relative_sd(family, self.terms | {"framing": framing}) > MAX_RELATIVE_SD[family]:
-                hidden = framing or (family in ("density", "fractal") and self.view.visible_share < MIN_COVERAGE)
+                hidden = framing or (family in ("density", "fractal") and self.terms["shadow"] > _DEEP_SHADOW)
                 value = Note(Flag.TOO_LITTLE_VISIBLE if hidden else Flag.TOO_UNCERTAIN)
         if isinstance(value, Note):
             return Measurement(name, reading.vessels, region, unit, None, None, (value,))

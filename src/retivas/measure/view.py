@@ -24,11 +24,6 @@ class View:
         self.sample_area_px = self._grid.scale**2
         """The area that each of `retina`'s samples stands for."""
 
-    @property
-    def visible_share(self) -> float:
-        """The share of the field that is in view."""
-        return int(self._seen.sum()) / max(int(self._field.sum()), 1)
-
     @cached_property
     def retina(self) -> np.ndarray:
         """(N, 2) evenly spread places that are in view."""
