@@ -48,7 +48,7 @@ def eyes():
             found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=disc, microns_per_pixel=microns).measurements
             truth = {"crae_um": 134.42, "crve_um": 212.87, "avr": 134.42 / 212.87, "tortuosity": 1}
             errors.append([found[name].value / value - 1 for name, value in truth.items()])
-        rows.append([microns, blur, *(f"{100 * max(column, key=abs):+.2f}%" for column in np.transpose(errors))])
+        rows.append([microns, str(blur), *(f"{100 * max(column, key=abs):+.2f}%" for column in np.transpose(errors))])
     table(["Microns per pixel", "Blur, px", "CRAE", "CRVE", "AVR", "Arc over chord"], rows)
 
 
@@ -67,7 +67,7 @@ def curves():
     rows = []
     for name, (points, truth) in shapes.items():
         drawn = draw([Stroke(points, 8)], 700, noise=3, margin=1.5, round_field=True)
-        found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=(350, 350, 100)).measurements
+        found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=(*(points[0, ::-1] - (55, 0)), 100)).measurements
         truth = (stretch_ratio(points, TORTUOSITY_WINDOW * 50), *truth[1:])
         keys = {"tortuosity": 1, "curvature": 100, "squared_curvature": 100**2, "tortuosity_density": 100}
         errors = [

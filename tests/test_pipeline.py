@@ -116,7 +116,7 @@ def test_a_soft_photograph_is_measured_with_a_warning(retina, retina_analysis):
 
 
 def test_a_low_score_names_its_own_sign(retina):
-    hazy = retivas.analyze((0.11 * retina + (150, 105, 90)).astype(np.uint8) * (retina[..., :1] > 20))
+    hazy = retivas.analyze((0.15 * retina + (145, 102, 87)).astype(np.uint8) * (retina[..., :1] > 20))
     status, notes = numbers(hazy, "status", "notes")
     assert status == "ok" and "hazy" in notes and "soft" not in notes
 

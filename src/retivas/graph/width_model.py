@@ -12,12 +12,18 @@ from typing import Any
 import numpy as np
 
 WEIGHTS = resources.files("retivas.model") / "weights" / "widths.npz"
+_MAX_SWAMPING = 0.45
 
 
 @cache
 def bundled_weights() -> dict[str, np.ndarray]:
     with WEIGHTS.open("rb") as file, np.load(file) as stored:
         return {name: array.astype(np.float32) for name, array in stored.items()}
+
+
+def bias_terms(width_px: np.ndarray, blur_px: float) -> np.ndarray:
+    """(N, 2): how far the blur and the pixels swamp each width. The model leaves such widths a little too large."""
+    return np.minimum(np.column_stack([blur_px / width_px, 1 / width_px]), _MAX_SWAMPING) ** 2
 
 
 def run(weights: Mapping[str, Any], features: Any, shares: Any) -> tuple[Any, Any, Any]:

@@ -42,13 +42,13 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     blur = grain = np.nan
     if len(found.points):
         shares = found.prominence / found.prominence.sum()
-        correction, error, log_blur = width_model.run(
-            width_model.bundled_weights(), found.features, shares[None].astype(np.float32)
-        )
+        weights = width_model.bundled_weights()
+        correction, error, log_blur = width_model.run(weights, found.features, shares[None].astype(np.float32))
+        blur, grain = float(found.unit_px * np.exp(log_blur)), found.grain
         width, relative_sd = found.width_px * np.exp(correction), np.exp(error)
+        width *= np.exp(-width_model.bias_terms(width, blur) @ weights["residual_bias"])
         table[found.points] = np.column_stack([width, width * relative_sd, found.contrast, found.edges_px])
         table[found.points[relative_sd > _MAX_RELATIVE_SD]] = np.nan
-        blur, grain = float(found.unit_px * np.exp(log_blur)), found.grain
     table = table[station]
 
     trusted = np.isfinite(table[:, 0]) & profiles.clear

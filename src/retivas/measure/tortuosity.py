@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.core import curves
 
-SMOOTHING_RADII = 0.5
+SMOOTHING_RADII = 0.6
 """The shortest wiggle of a vessel that counts, in disc radii."""
 _POINTS_PER_WIGGLE = 16
 _MIN_TURN = 0.05
