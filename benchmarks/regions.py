@@ -33,9 +33,12 @@ def main():
             densities.append([r for r in rows if (r["vessels"], r["measurement"]) == ("all", "vessel_density")])
         for before, after in zip(*densities, strict=True):
             if before["value"] and after["value"] is not None:
-                changes[before["region"]].append(100 * abs(after["value"] / before["value"] - 1))
-    lines = [[name, len(own), *(f"{q:.1f}" for q in np.percentile(own, [50, 90]))] for name, own in changes.items()]
-    table(["Region", "Eyes", "Median change, %", "90th percentile"], lines)
+                changes[before["region"]].append((before["value"], 100 * abs(after["value"] / before["value"] - 1)))
+    lines = []
+    for name, own in changes.items():
+        (density, median), (_, high) = np.percentile(own, [50, 90], axis=0)
+        lines.append([name, len(own), float(density), f"{median:.1f}", f"{high:.1f}"])
+    table(["Region", "Eyes", "Median density", "Median change, %", "90th percentile"], lines)
     print(f"Median CPU seconds for one photograph's regions: {np.median(seconds):.2f}")
 
 

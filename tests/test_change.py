@@ -124,9 +124,20 @@ def test_density_is_compared_only_where_both_photographs_see(retina_analysis):
     graph, visible = findings.graph, np.ones((256, 256), bool)
     visible[150:] = False
     hidden = findings.frame.resized(256).points_to_working(graph.points)[:, 0] > 152
+    quality = replace(findings.quality, signs=findings.quality.signs | {"visible_share": 0.6})
     shadowed = replace(
-        findings, visible=visible, graph=replace(graph, radius_px=graph.radius_px * np.where(hidden, 0.1, 1))
+        findings,
+        quality=quality,
+        visible=visible,
+        graph=replace(graph, radius_px=graph.radius_px * np.where(hidden, 0.1, 1)),
     )
     change = measure_change(register(findings, shadowed))
     assert 0.5 < change.overlap < 0.7
     assert change.estimates["vessel_density"].pct == pytest.approx(0, abs=2)
+
+
+def test_a_change_between_very_unlike_photographs_is_withheld(retina_analysis):
+    findings = retina_analysis.findings
+    signs = findings.quality.signs | {"blur_px": 0.03 * findings.landmarks.disc.diameter_px}
+    change = measure_change(register(findings, replace(findings, quality=replace(findings.quality, signs=signs))))
+    assert change.estimates["crae"].flag == Flag.TOO_UNCERTAIN

@@ -11,7 +11,7 @@ from retivas.study.registration import Registration
 
 WEIGHTS_FILE = Path(__file__).with_name("uncertainty.json")
 """Each family's weight for each term. `benchmarks/changes.py --fit` writes it."""
-_OTHER_SCALE = 0.05
+_OTHER_SCALE, _MOST_SHADOW = 0.05, 0.02
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ def pair_terms(registration: Registration, radius_px: float) -> dict[str, float]
     signs = [lines.findings.quality.signs for lines in (registration.baseline, registration.follow_up)]
     old, new = photograph_terms(signs[0], radius_px), photograph_terms(signs[1], radius_px * registration.scale)
     terms = {name: term + new[name] for name, term in old.items()}
+    # A shadow hints at a poor photograph, but what it hides is not compared, so a larger one adds no more.
+    terms["shadow"] = min(terms["shadow"], _MOST_SHADOW)
     # Another camera, or another setting of one, shows in the scale.
     terms["other_camera"] = min((math.log(registration.scale) / _OTHER_SCALE) ** 2, 1)
     if not all("blur_px" in own for own in signs):
