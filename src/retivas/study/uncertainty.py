@@ -54,7 +54,8 @@ def pair_terms(registration: Registration, radius_px: float) -> dict[str, float]
     terms["other_camera"] = min((math.log(registration.scale) / _OTHER_SCALE) ** 2, 1)
     if not all("blur_px" in own for own in signs):
         return terms | {"blur_unknown": 1.0}
-    differences = {name: math.log(signs[1][name] / signs[0][name]) for name in ("contrast", "vessels")}
+    known = [name for name in ("contrast", "vessels") if all(own.get(name, 0) > 0 for own in signs)]
+    differences = {name: math.log(signs[1][name] / signs[0][name]) for name in known}
     differences["blur"] = math.sqrt(new["blur"]) - math.sqrt(old["blur"])
     return terms | {f"{name}_difference": difference**2 for name, difference in differences.items()}
 
