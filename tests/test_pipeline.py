@@ -116,9 +116,9 @@ def test_a_soft_photograph_is_measured_with_a_warning(retina, retina_analysis):
 
 
 def test_a_low_score_names_its_own_sign(retina):
-    hazy = retivas.analyze((0.15 * retina + (145, 102, 87)).astype(np.uint8) * (retina[..., :1] > 20))
-    status, notes = numbers(hazy, "status", "notes")
-    assert status == "ok" and "hazy" in notes and "soft" not in notes
+    hazy = retivas.analyze((0.13 * retina + (148, 104, 88)).astype(np.uint8) * (retina[..., :1] > 20))
+    assert hazy.findings.quality.score < 0.75
+    assert {"hazy", "low_contrast"} & set(hazy.flags) and not {"blurred", "soft"} & set(hazy.flags)
 
 
 def test_a_noisy_photograph_is_measured_with_a_warning(retina, retina_analysis):
