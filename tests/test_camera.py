@@ -103,3 +103,14 @@ def test_a_value_that_would_be_too_uncertain_is_blank_with_its_cause(retina_anal
     found = measure(replace(retina_analysis.findings, quality=hidden)).measurements
     assert found["vessel_density"].value is None and found["vessel_density"].notes[0].flag == Flag.TOO_LITTLE_VISIBLE
     assert found["avr"].value == retina_analysis.measurements["avr"].value
+
+
+def test_no_ratio_is_given_of_a_calibre_that_is_withheld(retina_analysis):
+    quality = retina_analysis.findings.quality
+    found = measure(replace(retina_analysis.findings, quality=replace(quality, signs=quality.signs | {"vessels": 3.5})))
+    assert found.measurements["crae_px"].notes[0].flag == Flag.TOO_UNCERTAIN
+    assert (
+        found.measurements["avr"].value is None
+        and found.measurements["avr"].notes == found.measurements["crae_px"].notes
+    )
+    assert retivas.Label.ARTERY not in {vessel.label for vessel in found.calibre_vessels}

@@ -66,7 +66,7 @@ def refused(quality: Quality, kind: Note, *, sure: bool) -> Quality:
         return quality
     if sure or quality.fault is None:
         return Quality(0.0, kind, signs=quality.signs)
-    return Quality(0.0, Note(kind.flag, f"{kind}, or else {quality.fault}"), signs=quality.signs)
+    return Quality(0.0, Note(kind.flag, f"{kind}, or else {quality.fault}"), (quality.fault,), signs=quality.signs)
 
 
 def _signs(fundus: Fundus, graph: VesselGraph, edges: Edges, in_view: np.ndarray | None) -> dict[str, float]:

@@ -20,8 +20,8 @@ from retivas.measure.selection import Candidate, Selection
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, relative_sd
 from retivas.measure.view import View
 
-_DEEP_SHADOW = 0.05
-"""Beyond this term for shadow, that is the cause of a density or dimension which is too uncertain."""
+_DEEP_SHADOW, _DEEP_CUT = 0.05, 0.01
+"""Beyond these terms for shadow and framing, what is out of view is the cause of a value's being too uncertain."""
 _ABSENT = {"artery": (Label.ARTERY, Flag.NO_ARTERIES), "vein": (Label.VEIN, Flag.NO_VEINS)}
 
 
@@ -38,9 +38,21 @@ def measure(findings: Findings) -> Analysis:
             reading = Reading(quantity.key, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
             measurement = survey.measurement(name, region, quantity.unit, reading)
             measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
+    _withhold_ratios(measurements)
     given = {(m.region, m.vessels) for m in measurements.values() if m.unit == "px" and m.sd is not None}
     entered = (vessel for vessel in survey.calibre_vessels if (vessel.region, vessel.label.name.lower()) in given)
     return Analysis(findings, measurements, tuple(entered))
+
+
+def _withhold_ratios(measurements: dict[str, Measurement]) -> None:
+    """Blank each AVR, in place, whose CRAE or CRVE was withheld."""
+    for name, ratio in list(measurements.items()):
+        if name.startswith("avr") and ratio.value is not None:
+            parts = (
+                m for m in measurements.values() if m.region == ratio.region and m.name[:7] in ("crae_px", "crve_px")
+            )
+            if blank := next((part for part in parts if part.value is None), None):
+                measurements[name] = replace(ratio, value=None, sd=None, notes=blank.notes)
 
 
 class Survey:
@@ -93,10 +105,12 @@ class Survey:
     def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
         """A reading with its uncertainty, or blank with its cause."""
         value, family = self._absent.get(reading.vessels, reading.value), reading.family
-        if family and not isinstance(value, Note) and not self._vouched_for:
+        if family in MAX_RELATIVE_SD and not isinstance(value, Note) and not self._vouched_for:
             framing = reading.terms.get("framing", 0)
             if relative_sd(family, self.terms | {"framing": framing}) > MAX_RELATIVE_SD[family]:
-                hidden = framing or (family in ("density", "fractal") and self.terms["shadow"] > _DEEP_SHADOW)
+                hidden = framing > _DEEP_CUT or (
+                    family in ("density", "fractal") and self.terms["shadow"] > _DEEP_SHADOW
+                )
                 value = Note(Flag.TOO_LITTLE_VISIBLE if hidden else Flag.TOO_UNCERTAIN)
         if isinstance(value, Note):
             return Measurement(name, reading.vessels, region, unit, None, None, (value,))
