@@ -17,7 +17,7 @@ from common import arguments, examples, table
 ROOT = Path(__file__).parents[1]
 RELEASE = "80a0234"
 COMMAND = "from retivas.cli import main; main()"
-PYTHON = "import sys, pathlib, retivas; [retivas.analyze(path) for path in pathlib.Path(sys.argv[2]).iterdir()]"
+PYTHON = "import sys, pathlib, retivas\nfor path in pathlib.Path(sys.argv[2]).iterdir(): retivas.analyze(path)"
 # A small parent, because a child's peak memory counts what it inherited.
 METER = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"

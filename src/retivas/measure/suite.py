@@ -105,7 +105,7 @@ class Survey:
     def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
         """A reading with its uncertainty, or blank with its cause."""
         value, family = self._absent.get(reading.vessels, reading.value), reading.family
-        if family in MAX_RELATIVE_SD and not isinstance(value, Note) and not self._vouched_for:
+        if family and not isinstance(value, Note) and not self._vouched_for:
             framing = reading.terms.get("framing", 0)
             if relative_sd(family, self.terms | {"framing": framing}) > MAX_RELATIVE_SD[family]:
                 hidden = framing > _DEEP_CUT or (

@@ -12,7 +12,7 @@ from importlib import resources
 from typing import Any
 
 FITTED = resources.files("retivas.measure") / "errors.json"
-MAX_RELATIVE_SD = {"crae": 0.1, "crve": 0.1, "tortuosity": 0.02, "density": 0.2, "fractal": 0.05}
+MAX_RELATIVE_SD = {"crae": 0.1, "crve": 0.1, "avr": 0.12, "tortuosity": 0.02, "density": 0.2, "fractal": 0.05}
 """A value is withheld if the photograph and its framing alone would make it less certain than this."""
 _USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.06, "contrast": 0.15, "vessels": 10.0, "visible_share": 1.0}
 """These stand in for the signs that a result lacks."""
