@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
+import threadpoolctl
 from PIL import Image
 
 import retivas
@@ -179,6 +180,14 @@ def test_analysing_imports_neither_torch_nor_dask_nor_scipy():
         [sys.executable, "-c", script, f"{skimage.data.data_dir}/retina.jpg"], text=True
     ).split()
     assert "onnxruntime" in modules and not {"torch", "dask", "distributed", "scipy"} & set(modules)
+
+
+def test_the_callers_threads_change_no_digit_and_are_given_back(retina, retina_analysis):
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = threadpoolctl.threadpool_info()
+        widths = retivas.analyze(retina).graph.width_px
+        assert threadpoolctl.threadpool_info() == before
+    assert np.array_equal(widths, retina_analysis.graph.width_px, equal_nan=True)
 
 
 def test_bundled_models_are_small_and_credit_their_data():

@@ -8,6 +8,7 @@ import numpy as np
 
 from retivas import artery_vein
 from retivas.core.flags import Flag, Note
+from retivas.core.threads import one_thread
 from retivas.core.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Segmentation, VesselGraph
 from retivas.errors import require_choice
 from retivas.fundus import fingerprint, prepare
@@ -23,6 +24,7 @@ from retivas.quality import assess, refused
 from retivas.segment import segment
 
 
+@one_thread()
 def analyze(
     photograph: Picture,
     *,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from retivas.core import curves
+from retivas.core.threads import one_thread
 from retivas.core.types import VesselGraph
 from retivas.graph import width_model
 from retivas.graph.outlines import find_outlines
@@ -29,6 +30,7 @@ class Edges:
     """The background's roughness over the contrast, beside the prominent vessels."""
 
 
+@one_thread()
 def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Edges]:
     """The graph with widths and their uncertainties, and the edges that gave them.
 
