@@ -61,9 +61,7 @@ def test_a_flipped_vessel_measures_as_if_it_had_been_labelled_so(out):
     row = corrected_values(out, eye.folder)
 
     assert row["corrected"] and row["n_arteries"] == 5 and row["avr"] < float(row_of(out)["avr"]) - 0.05
-    assert {name: row[name] for name in MEASURED} == pytest.approx(
-        {name: values(expected)[name] for name in MEASURED}, rel=2e-5
-    )
+    assert {name: row[name] for name in MEASURED} == pytest.approx({name: values(expected)[name] for name in MEASURED})
     assert np.array_equal(eye.reviewed().analysis.av, expected.av)
 
 
