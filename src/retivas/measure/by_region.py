@@ -21,7 +21,6 @@ _DIMENSIONS = ("fractal_dimension", *_MULTIFRACTAL)
 _LARGE_REGIONS = ("field", "zone_c", "superior", "inferior")
 """The others span too few scales for a dimension."""
 _UNITS = {quantity.key: quantity.unit for quantity in QUANTITIES} | {"sparsity": "DD"}
-_MIN_CENTRELINE_RADII = 3.0
 
 
 def measure_regions(findings: Findings) -> list[Measurement]:
@@ -45,13 +44,10 @@ def measure_regions(findings: Findings) -> list[Measurement]:
 
 class _RegionalSurvey(Survey):
     def readings(self, region: Region, large: bool) -> Iterator[Reading]:
-        regional = self.regional
-        for width in regional.widths(region):
-            yield from (width, width.in_microns(self.microns))
-        yield from (*regional.densities(region), *regional.tortuosities(region), *regional.branchings(region))
+        yield from self.regional.readings(region, self.microns)
         yield from self._sparsities(region)
         if large:
-            yield from (*regional.fractal_dimensions(region), *self._multifractal(region))
+            yield from (*self.regional.fractal_dimensions(region), *self._multifractal(region))
 
     def _sparsities(self, region: Region) -> Iterator[Reading]:
         inside, disc = region.contains(self.view.retina), self.findings.landmarks.disc
@@ -71,10 +67,6 @@ class _RegionalSurvey(Survey):
         return [distances_px(self.view.retina, line, self.findings.frame) if len(line) else None for line in lines]
 
     def _multifractal(self, region: Region) -> Iterator[Reading]:
-        points, labels = self.regional.main_centrelines
-        inside, none = region.contains(points), too_little(f"{region.title} has too little vessel")
-        fewest = _MIN_CENTRELINE_RADII * self.forest.ruler.radius_px / self.regional.centreline_spacing_px
-        for vessels in VESSELS:
-            chosen = points[inside & of_class(labels, vessels)]
-            values: tuple[float | Note, ...] = multifractal_dimensions(chosen) if len(chosen) > fewest else (none,) * 3
+        for vessels, points, too_short in self.regional.for_dimensions(region):
+            values: tuple[float | Note, ...] = (too_short,) * 3 if too_short else multifractal_dimensions(points)
             yield from (Reading(key, vessels, value) for key, value in zip(_MULTIFRACTAL, values, strict=True))

@@ -49,6 +49,12 @@ class Regional:
         """The area of a region that is in view."""
         return np.count_nonzero(region.contains(self.view.retina)) * self.view.sample_area_px
 
+    def readings(self, region: Region, microns: float | None) -> Iterator[Reading]:
+        """The readings that a region of any size has. `microns` is the size of a pixel, if it is known."""
+        for width in self.widths(region):
+            yield from (width, width.in_microns(microns))
+        yield from (*self.tortuosities(region), *self.densities(region), *self.branchings(region))
+
     def widths(self, region: Region) -> Iterator[Reading]:
         inside = region.contains(self.graph.points)
         for vessels in VESSELS:
@@ -63,18 +69,19 @@ class Regional:
             density = counts[counted].sum() * sample_area_px / area if area else Note(Flag.TOO_LITTLE_VISIBLE)
             yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(vessels, area, 2))
 
-    def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
+    def for_dimensions(self, region: Region) -> Iterator[tuple[Vessels, np.ndarray, Note | None]]:
+        """Each class, its `main_centrelines` in a region, and a note if they are too short for a dimension."""
         points, labels = self.main_centrelines
         inside = region.contains(points)
         for vessels in VESSELS:
             chosen = points[inside & of_class(labels, vessels)]
-            length = len(chosen) * self.centreline_spacing_px
-            enough = length > _MIN_CENTRELINE * self.ruler.radius_px
-            value = (
-                fractal_dimension(chosen, finest=_FINEST_GRID)
-                if enough
-                else too_little(f"{region.title} has too little vessel")
-            )
+            enough = len(chosen) * self.centreline_spacing_px > _MIN_CENTRELINE * self.ruler.radius_px
+            yield vessels, chosen, None if enough else too_little(f"{region.title} has too little vessel")
+
+    def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
+        for vessels, points, too_short in self.for_dimensions(region):
+            value = too_short or fractal_dimension(points, finest=_FINEST_GRID)
+            length = len(points) * self.centreline_spacing_px
             yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(vessels, length, 1))
 
     def branchings(self, region: Region) -> Iterator[Reading]:

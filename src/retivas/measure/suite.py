@@ -146,11 +146,9 @@ class Survey:
         return Selection(self.forest, self.view)
 
     def _of_region(self, name: str, region: Region) -> list[Reading]:
-        regional, widths = self.regional, list(self.regional.widths(region))
-        readings = [*widths, *(width.in_microns(self.microns) for width in widths)]
-        readings += [*regional.tortuosities(region), *regional.densities(region), *regional.branchings(region)]
+        readings = list(self.regional.readings(region, self.microns))
         if name != "zone_b":
-            readings += regional.fractal_dimensions(region)
+            readings += self.regional.fractal_dimensions(region)
         if name == "field":
             return [*readings, *self._of_landmarks()]
         coverage = self.coverage(region)
