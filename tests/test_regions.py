@@ -14,7 +14,7 @@ import retivas
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.types import Disc, Fovea, Landmarks, Scale
-from retivas.measure.multifractal import multifractal_dimensions
+from retivas.measure.fractal import multifractal_dimensions
 from retivas.measure.regions import macular_regions
 from retivas.measure.sparsity import distances_px
 from retivas.store import analysis_files, region_rows

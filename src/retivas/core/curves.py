@@ -19,6 +19,11 @@ def flatten(curves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([np.empty((0, 2)), *curves]), np.cumsum([0, *map(len, curves)])
 
 
+def joined(runs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Indices and starts of a list of runs of indices, which may be empty."""
+    return np.concatenate([np.empty(0, int), *runs]), np.cumsum([0, *map(len, runs)])
+
+
 def steps(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The distance from each point to the one before it on its curve; zero for the first."""
     distance = np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T)

@@ -50,10 +50,11 @@ def entwined(forest: Forest) -> tuple[np.ndarray, dict[int, int]]:
         if not branches or (len(branches) > 1 and _rivals(graph, branches[0], branches[1], reach)):
             continue
         after = branches[0]
-        parts = before[-reach:], after[reach // 5 : reach], vessel.points[:reach]
+        parts = [before[-reach:], after[reach // 5 : reach], vessel.points[:reach]]
         if min(map(len, parts)) < reach // 4:
             continue
-        together, alone, own = curves.medians(graph.width_px[np.concatenate(parts)], np.cumsum([0, *map(len, parts)]))
+        points, starts = curves.joined(parts)
+        together, alone, own = curves.medians(graph.width_px[points], starts)
         parting = curves.turn_deg(*(graph.points[part[-1]] - graph.points[meeting] for part in parts[1:]))
         if (
             together > max(_SWOLLEN * alone, _SIDE_BY_SIDE * (alone + own))

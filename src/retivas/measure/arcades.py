@@ -12,7 +12,7 @@ from retivas.measure.selection import Candidate
 
 TEMPORAL_VESSELS = 2
 _TEMPORAL_DEG = 95
-"""How far round from the fovea's direction a temporal vessel may lie where it leaves the zone."""
+"""How far round from the fovea's direction the tree beyond a temporal vessel may lie."""
 _ARCADE_RADII = (3.0, 5.0)
 """The ring in which the arcades' directions are taken, in disc radii."""
 

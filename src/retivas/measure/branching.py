@@ -29,7 +29,7 @@ def measure_forks(forest: Forest) -> Forks:
     graph = forest.graph
     arms = [arm for fork in forest.forks for arm in (fork.trunk, *fork.daughters)]
     arms = [arm[: max(int(_REACH * graph.radius_px[arm[0]] / graph.spacing_px), 2 * _MIN_POINTS)] for arm in arms]
-    points, starts = np.concatenate([np.empty(0, int), *arms]), np.cumsum([0, *map(len, arms)])
+    points, starts = curves.joined(arms)
     counts = np.diff(starts)
     headings = graph.points[points[starts[1:] - 1]] - graph.points[points[starts[:-1] + counts // 5]]
     widths = curves.medians(graph.width_px[points], starts).reshape(-1, 3)

@@ -9,7 +9,7 @@ import numpy as np
 from retivas.core.flags import Flag, Note
 from retivas.core.quantities import QUANTITIES, VESSELS
 from retivas.core.types import Findings, Measurement
-from retivas.measure.multifractal import multifractal_dimensions
+from retivas.measure.fractal import multifractal_dimensions
 from retivas.measure.readings import Reading, of_class, too_little
 from retivas.measure.regions import Region, macular_regions, standard_regions
 from retivas.measure.sparsity import distances_px

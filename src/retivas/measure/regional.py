@@ -158,7 +158,7 @@ class Regional:
         tree_points = np.bincount(trees, [len(vessel.points) for vessel in vessels])[trees]
         to_tip = bends.starts[bends.line + 1] - np.arange(len(bends.points))
         # Each smoothed point takes the width that its run has at the same share of its length.
-        points, starts = np.concatenate([np.empty(0, int), *runs]), np.cumsum([0, *map(len, runs)])
+        points, starts = curves.joined(runs)
         widths = self._widths_px[points[np.interp(np.arange(len(bends.points)), bends.starts, starts).astype(int)]]
         shares = [
             np.interp(widths / self._widest_px, _THIN, (0.01, 1)),

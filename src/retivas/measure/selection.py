@@ -52,8 +52,7 @@ class Selection:
         swollen, hosts = entwined(forest)
         shown = view.shows(self.graph.points)
         self._measurable = np.isfinite(self.graph.width_px) & ~swollen & shown
-        points = np.concatenate([np.empty(0, int), *(vessel.points for vessel in vessels)])
-        starts = np.cumsum([0, *(len(vessel.points) for vessel in vessels)])
+        points, starts = curves.joined([vessel.points for vessel in vessels])
         firsts, lasts = starts[:-1], starts[1:] - 1
         self._farthest = np.maximum.reduceat((self.radii * shown)[points], firsts).tolist()
         self._nearest = np.minimum.reduceat(self.radii[points], firsts).tolist()
@@ -81,13 +80,12 @@ class Selection:
         self._members = [n for n, vessel in enumerate(vessels) if vessel.label in classes and is_tree(vessel.tree)]
         self._measured: dict[tuple[int, float, float], Candidate | None] = {}
 
-    def crossing(self, inner: float, outer: float, forks_within: float | None = None) -> list[Candidate]:
+    def crossing(self, inner: float, outer: float, limit: float) -> list[Candidate]:
         """The vessels of the ring between two radii, widest first.
 
-        Daughters count if they part within `forks_within` radii, by default the inner one. Otherwise their trunk
-        counts, unless it cannot be measured. A vessel that leaves the view before the ring counts too.
+        Daughters count if they part within `limit` radii. Otherwise their trunk counts, unless it cannot be measured.
+        A vessel that leaves the view before the ring counts too.
         """
-        limit = inner if forks_within is None else forks_within
         standing_for: dict[int, Candidate] = {}
         found = []
         for number in self._members:

@@ -17,10 +17,9 @@ class View:
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
         self._grid = findings.frame.resized(_AREA_GRID)
-        self._field = self._sampled(findings.field.view(np.uint8), _AREA_GRID) > 0
-        self._seen = self._field
+        self._seen = self._sampled(findings.field.view(np.uint8), _AREA_GRID) > 0
         if findings.visible is not None:
-            self._seen = self._field & (cv2.resize(findings.visible * np.float32(1), (_AREA_GRID,) * 2) > 0.5)
+            self._seen &= cv2.resize(findings.visible * np.float32(1), (_AREA_GRID,) * 2) > 0.5
         self.sample_area_px = self._grid.scale**2
         """The area that each of `retina`'s samples stands for."""
 

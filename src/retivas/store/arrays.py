@@ -21,8 +21,7 @@ def graph_npz(analysis: Analysis) -> bytes:
     """As `numpy.savez_compressed`, less the time stamps, so that equal graphs are equal files."""
     arrays = {part.name: getattr(analysis.graph, part.name) for part in fields(VesselGraph)}
     measured = [vessel.points for vessel in analysis.calibre_vessels]
-    arrays["calibre_points"] = np.concatenate([np.empty(0, int), *measured])
-    arrays["calibre_starts"] = np.cumsum([0, *map(len, measured)])
+    arrays["calibre_points"], arrays["calibre_starts"] = curves.joined(measured)
     if analysis.findings.visible is not None:
         arrays["visible"] = analysis.findings.visible
     content = io.BytesIO()
