@@ -16,7 +16,7 @@ from retivas.model import load_model
 from retivas.model.card import REFUSED_KINDS
 from retivas.segment import segment
 from retivas.segment.inputs import GATE_SIZE, OVERVIEW_SIZE, reduced, with_margin
-from retivas.segment.network import gate_logits
+from retivas.segment.network import gate_logits, upside_down_logit
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default import corpus, stored
 from retivas.training.default.adapt import adapt
@@ -32,6 +32,7 @@ from retivas.training.default.pseudo_labels import Prediction, predict, vessel_s
 from retivas.training.default.recipe import train_default
 from retivas.training.default.repeats import pooled
 from retivas.training.default.squares import ARTERY, CROSSING, VESSEL, VISIBLE, Square, landmark_square, vessel_labels
+from retivas.training.default.surroundings import disc_surroundings, upright_example
 
 TINY = Shape((8, 8), (0, 1), (1,), 24)
 CROPPING = Cropping(64, (0.8, 1.2), 0.3)
@@ -229,10 +230,34 @@ def test_every_kind_is_made_from_ordinary_photographs(photo):
     )
     rng, kinds = np.random.default_rng(0), set()
     for _ in range(150):
-        picture, index, _, upright = gate_example({None: [np.dstack([overview, disc])]}, rng)
-        assert picture.shape == (GATE_SIZE, GATE_SIZE, 4) and picture.dtype == np.uint8 and not (index and upright)
+        picture, index = gate_example({None: [np.dstack([overview, disc])]}, rng)
+        assert picture.shape == (GATE_SIZE, GATE_SIZE, 4) and picture.dtype == np.uint8
         kinds.add(int(index))
     assert kinds == set(range(len(REFUSED_KINDS) + 1))
+
+
+def test_a_disc_is_learnt_with_its_temporal_side_on_the_right_whichever_eye_it_is_of(photo, networks):
+    landmarks, rng = networks.landmarks, np.random.default_rng(0)
+    mirrored = replace(photo, picture=cv2.flip(photo.picture, 1))
+    first, second = (disc_surroundings(eye, landmarks) for eye in (photo, mirrored))
+    assert np.abs(first.astype(int) - second).mean() < 0.2 * np.abs(first.astype(int) - second[:, ::-1]).mean()
+    odds = [upside_down_logit(upright_example([first], rng)[0], load_model()) for _ in range(15)]
+    assert np.median(odds) < 0
+    assert disc_surroundings(replace(photo, picture=np.full_like(photo.picture, 255)), landmarks) is None
+
+
+def test_lashes_hide_faint_vessels_and_not_strong_ones():
+    vessels = np.zeros((384, 384), np.float32)
+    vessels[np.arange(384) % 40 < 5] = 1
+
+    def visible(contrast, seed):
+        grey = np.uint8(150 * (1 - contrast * vessels))
+        degrade = Degrader(np.dstack([grey, grey, grey, np.full_like(grey, 255)]), np.random.default_rng(seed), 1, 0)
+        degrade.lashes(vessels)
+        return (degrade.visible() > 0.5).mean()
+
+    faint, strong = (np.mean([visible(contrast, seed) for seed in range(10)]) for contrast in (0.02, 0.3))
+    assert faint < 0.8 and strong > 0.98
 
 
 def test_the_recipe_starts_from_a_named_model_and_its_card_tells_all(tmp_path):
@@ -268,7 +293,7 @@ def test_adapting_reports_held_out_scores_and_leaves_the_other_networks_alone(tm
     assert len(card.fingerprints) == len(set(load_model().card.fingerprints)) + 2
     ours = load_model(tmp_path / "ours.onnx")
     assert ours.card == card
-    assert np.array_equal(gate_logits(photo.picture, ours)[0], gate_logits(photo.picture, load_model())[0])
+    assert np.array_equal(gate_logits(photo.picture, ours), gate_logits(photo.picture, load_model()))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic", "ours.onnx"]
 
 

@@ -147,6 +147,15 @@ def test_the_eye_is_right_or_blank_and_a_given_one_is_kept(eye, turn, given_eye,
     assert [note.flag for note in found.notes if note.flag is not Flag.NO_EYE] == ([doubt] if doubt else [])
 
 
+def test_real_photographs_without_a_fovea_are_told_upside_down(data):
+    told = []
+    for example in open_dataset(data / "ORDS").test[::3]:
+        pixels = read_photograph(example.image).pixels
+        told.append([find_landmarks(prepare(shown), load_model()).eye for shown in (pixels, pixels[::-1, ::-1])])
+    upright, turned = np.not_equal(told, None).mean(axis=0)
+    assert upright > 0.7 and turned < 0.15
+
+
 @given(st.integers(0, 500), st.integers(1, 500), st.booleans())
 def test_the_window_holds_the_whole_field(start, length, upright):
     field = np.zeros((1024, 1024), bool)
@@ -175,7 +184,7 @@ def test_normalising_removes_exposure_and_whatever_lies_outside_the_field(eye):
 
 
 def test_the_weights_are_small_and_cannot_saturate_a_processor_without_vnni():
-    assert sum(load_model(name).path.stat().st_size for name in BUNDLED) < 8e6
+    assert sum(load_model(name).path.stat().st_size for name in BUNDLED) < 10e6
     branches = [part.g for node in onnx.load(load_model().path).graph.node for part in node.attribute]
     stored_integers = [t for branch in branches for t in branch.initializer if t.data_type == onnx.TensorProto.INT8]
     assert len(stored_integers) > 80

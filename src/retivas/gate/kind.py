@@ -27,7 +27,7 @@ def refusal(fundus: Fundus, model: Model) -> Note | None:
     if fundus.fault is not None and fundus.fault.flag is not Flag.SQUEEZED:
         return fundus.fault
     overview = reduced(working_picture(fundus), OVERVIEW_SIZE)
-    logits, _ = gate_logits(overview, model)
+    logits = gate_logits(overview, model)
     odds = np.exp(logits - logits.max())
     ordinary, *others = odds / odds.sum()
     if ordinary >= (_MIN_ORDINARY_IF_GREY if fundus.grey else _MIN_ORDINARY) or (fundus.fault and max(others) < _SURE):

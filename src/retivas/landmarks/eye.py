@@ -4,13 +4,20 @@ import numpy as np
 
 from retivas.core.flags import Flag
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Eye, Fovea
+from retivas.core.types import Disc, Eye, Fovea, Fundus
 from retivas.landmarks.regions import from_disc
+from retivas.model import Model
+from retivas.segment.inputs import around_disc, working_picture
+from retivas.segment.network import upside_down_logit
 
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_TO_CONTRADICT = 0.85, 0.95
-_LOG_ODDS_PER_DEGREE = 0.8
-"""The fovea lies about 6.5 degrees below the disc, with an SD of 4. So each degree above it adds this much evidence."""
-_MAX_LOG_ODDS, _MAX_LOG_ODDS_WITHOUT_FOVEA = 0.5, 1.5
+_LOG_ODDS_PER_DEGREE = 0.4
+"""The evidence in each degree that the fovea lies above the disc.
+
+It lies about 6.5 degrees below, with an SD of 4, which gives 0.8. The network sees half of that in the vessels.
+"""
+_UPRIGHT_BELOW, _UPSIDE_DOWN_ABOVE = -0.5, 0.5
+"""Between these log odds, it is not known which way up a photograph is."""
 
 
 def left_probability(
@@ -35,24 +42,23 @@ def left_probability(
     return float(left * by_fovea / (left * by_fovea + (1 - left) * (1 - by_fovea)))
 
 
-def is_upside_down(disc: Disc, fovea: Fovea | None, log_odds: float) -> bool:
-    """Weigh the fovea's height against the disc's together with the gate network's `log_odds`."""
-    if fovea is None:
-        return log_odds > _MAX_LOG_ODDS_WITHOUT_FOVEA
-    above = np.degrees(np.arctan2(disc.row - fovea.row, abs(fovea.column - disc.column)))
-    return bool(log_odds + _LOG_ODDS_PER_DEGREE * above > _MAX_LOG_ODDS)
+def upside_down_odds(fundus: Fundus, model: Model, disc: Disc, fovea: Fovea | None, left: float) -> float:
+    """Return the log odds that a photograph is upside down, from the disc's surroundings and the fovea's height."""
+    frame = fundus.frame
+    centre, diameter = frame.points_to_working(np.array([disc.row, disc.column])), disc.diameter_px / frame.scale
+    view = around_disc(working_picture(fundus), centre, diameter, temporal_on_right=(left > 0.5) != frame.mirrored)
+    above = np.degrees(np.arctan2(disc.row - fovea.row, abs(fovea.column - disc.column))) if fovea else 0
+    return float(upside_down_logit(view, model) + _LOG_ODDS_PER_DEGREE * above)
 
 
-def decide(given: Eye | None, left: float | None, upside_down: bool) -> tuple[Eye | None, float | None, Flag | None]:
+def decide(given: Eye | None, left: float, upside_down: float) -> tuple[Eye | None, float | None, Flag | None]:
     """Return the eye to report, the confidence in one that was not given, and any doubt about it.
 
-    A left eye that is turned upside down looks like a right one, and one that is only flipped does not. So the eye of
-    such a photograph is not told, and a given one is not contradicted.
+    A left eye that is turned upside down looks like a right one, and one that is only flipped does not. So an eye is
+    told, or a given one contradicted, only if the log odds `upside_down` show that the photograph is upright.
     """
-    if left is None:
-        return given, None, None
-    if upside_down:
-        return given, None, Flag.UPSIDE_DOWN
+    if upside_down > _UPRIGHT_BELOW:
+        return given, None, Flag.UPSIDE_DOWN if upside_down > _UPSIDE_DOWN_ABOVE else None
     seen: Eye = "left" if left > 0.5 else "right"
     confidence = max(left, 1 - left)
     if given is not None:

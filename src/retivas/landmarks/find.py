@@ -7,11 +7,11 @@ from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.types import Disc, Eye, Fovea, Fundus, Landmarks
 from retivas.landmarks.disc import find_disc
-from retivas.landmarks.eye import decide, is_upside_down, left_probability
+from retivas.landmarks.eye import decide, left_probability, upside_down_odds
 from retivas.landmarks.regions import from_disc, interior, strongest
 from retivas.model import Model
 from retivas.segment.inputs import OVERVIEW_SIZE, reduced, working_picture
-from retivas.segment.network import gate_logits, landmark_maps
+from retivas.segment.network import landmark_maps
 
 _MIN_FOVEA, _MIN_FOVEA_AT_EDGE = 0.5, 0.8
 """The least confidence at which the fovea is reported."""
@@ -32,9 +32,8 @@ def find_landmarks(
     disc = disc or find_disc(fundus, model, disc_map)
     fovea = fovea or _fovea(fovea_map, inside, frame, disc)
     confidence = doubt = None
-    if disc is not None:
-        upside_down = is_upside_down(disc, fovea, gate_logits(overview, model)[1])
-        eye, confidence, doubt = decide(eye, left_probability(temporal_map, inside, frame, disc, fovea), upside_down)
+    if disc is not None and (left := left_probability(temporal_map, inside, frame, disc, fovea)) is not None:
+        eye, confidence, doubt = decide(eye, left, upside_down_odds(fundus, model, disc, fovea, left))
     missing = {Flag.NO_DISC: disc, Flag.NO_FOVEA: fovea, Flag.NO_EYE: eye}
     flags = [flag for flag, found in missing.items() if found is None] + ([doubt] if doubt else [])
     return Landmarks(disc, fovea, eye, confidence, tuple(map(Note, flags)))

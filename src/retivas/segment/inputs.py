@@ -14,6 +14,8 @@ OVERVIEW_SIZE = 320
 GATE_SIZE = OVERVIEW_SIZE // 2
 CLOSE_UP_SIZE, CLOSE_UP_DISCS = 128, 2.2
 """A close-up's width in pixels, and in diameters of the disc that it shows."""
+_AROUND_DISCS = 3.2
+"""The width of the orientation network's view, in diameters of the disc."""
 MARGIN = 6
 STRIDE = 64
 """The U-Nets take only multiples of this many pixels."""
@@ -40,6 +42,18 @@ def close_up(picture: np.ndarray, view: Frame) -> np.ndarray:
     """Return the part of a picture that a `close_up_view` frames."""
     part = view.to_working(picture)
     return _with_field(part[..., :3], part[..., 3] > 127)
+
+
+def around_disc(
+    picture: np.ndarray, centre: np.ndarray, diameter: float, *, temporal_on_right: bool, room: float = 1
+) -> np.ndarray:
+    """Return a picture of a disc's surroundings, mirrored if need be to put the temporal side on the right.
+
+    With `room`, it takes in that many times as much each way, at the same scale.
+    """
+    view = close_up_view(picture, centre, room * _AROUND_DISCS * diameter, round(room * CLOSE_UP_SIZE))
+    part = close_up(picture, view)
+    return part if temporal_on_right else cv2.flip(part, 1)
 
 
 def with_margin(square: np.ndarray) -> np.ndarray:

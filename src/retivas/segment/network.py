@@ -45,14 +45,19 @@ def outline_map(close_up: np.ndarray, model: Model) -> np.ndarray:
     return outputs["outline"][0, 0] * (close_up[..., 3] > 0)
 
 
-def gate_logits(picture: np.ndarray, model: Model) -> tuple[np.ndarray, float]:
-    """Return the logits of a picture's kind, ordinary first, and the logit that it is upside down.
+def gate_logits(picture: np.ndarray, model: Model) -> np.ndarray:
+    """Return the logits of a picture's kind, ordinary first."""
+    return _run(_with_input("thumbnail", model), thumbnail=reduced(picture, GATE_SIZE))["kind"][0]
 
-    The bundled gate stands in for a model that has none.
-    """
-    gated = model if "thumbnail" in model.inputs else load_model("default")
-    outputs = _run(gated, thumbnail=reduced(picture, GATE_SIZE))
-    return outputs["kind"][0], float(outputs["upside_down"][0, 0])
+
+def upside_down_logit(surroundings: np.ndarray, model: Model) -> float:
+    """Return the log odds that a picture from `around_disc` is upside down."""
+    return float(_run(_with_input("surroundings", model), surroundings=surroundings)["upside_down"][0, 0])
+
+
+def _with_input(name: str, model: Model) -> Model:
+    """Return the model, or the bundled one in its place if it has no network that takes this input."""
+    return model if name in model.inputs else load_model("default")
 
 
 def _run(model: Model, **given: np.ndarray) -> dict[str, np.ndarray]:

@@ -31,8 +31,8 @@ def vessel_crop(crop: Square, rng: Generator, harshness: float, choroids: Sequen
     if degrade.sometimes(0.3):
         degrade.tessellate(choroids)
     _relight(degrade)
-    if degrade.sometimes(0.12):
-        degrade.lashes()
+    if rng.random() < 0.2:
+        degrade.lashes(targets[VESSEL])
     if degrade.sometimes(0.04):
         degrade.burn()
     if degrade.sometimes(0.2):

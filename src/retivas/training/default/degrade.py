@@ -26,6 +26,8 @@ from retivas.training.default.textures import (
 _BLOOD, _EXUDATE, _CHOROID = colour(0.4, 1.0, 0.7), colour(0.45, 1.0, 0.5), colour(1.0, 0.75, 0.4)
 _VESSEL_CONTRAST, _MIN_SIGNAL_TO_NOISE = 0.1, 2.5
 """A retina counts as visible where a vessel of this contrast would stand this far above the noise."""
+_MAX_CLUTTER = 1.4
+"""The most that eyelashes may darken a visible retina on average, in units of its vessels' contrast."""
 
 
 class Degrader:
@@ -47,6 +49,7 @@ class Degrader:
         self.transmission = np.ones((self.size, self.size), np.float32)
         """The share of the retina's light that gets through a shadow or a flare."""
         self._signal: np.ndarray | None = None
+        self._clear_of_lashes = np.ones_like(self.transmission)
 
     def sometimes(self, probability: float) -> bool:
         """Return True with this probability, but never for a crop that is to stay nearly clean."""
@@ -127,14 +130,21 @@ class Degrader:
         logs = cv2.transform(logs, np.column_stack([np.diag(contrast), -contrast * np.log(level)]))
         self.pixels = cv2.transform(cv2.exp(logs) * cv2.resize(gain, (self.size, self.size)), mixing)
 
-    def lashes(self) -> None:
-        """Cast the shadows of eyelashes, sharp or soft, grey or lit by the flash."""
-        rng = self.rng
+    def lashes(self, vessels: np.ndarray) -> None:
+        """Cast the shadows of eyelashes, sharp or soft, grey or lit by the flash.
+
+        They hide the retina where they darken it, on average, by more than its `vessels` do.
+        """
+        rng, green = self.rng, self.pixels[..., 1].clip(0.01)
+        retina = mean_nearby(green, (vessels < 0.1) * self.field.astype(np.float32), 8).clip(0.01)
+        contrast = (((1 - green / retina) * vessels).sum() + 100 * _VESSEL_CONTRAST) / (vessels.sum() + 100)
         widest = rng.uniform(3, 14)
         hairs = np.rot90(eyelashes(rng, self.size, (widest / 2, widest)), int(rng.integers(4)))
         hairs = blurred(np.ascontiguousarray(hairs), log_uniform(rng, 1, 6))
         depth = rng.uniform(0.12, 0.6) if rng.random() < 0.85 else -rng.uniform(0.1, 0.5)
         self.pixels *= (1 - depth * hairs)[..., None]
+        clutter = blurred(abs(depth) * hairs, 20) / max(contrast, 0.01)
+        self._clear_of_lashes = soft_step(np.log(_MAX_CLUTTER / (clutter + 1e-3)), 0.8)
 
     def burn(self) -> None:
         """Overexpose. The disc's edge is plainest in red, which is the first colour to burn out."""
@@ -206,16 +216,16 @@ class Degrader:
             encoded = cv2.imencode(".jpg", cv2.cvtColor(stored, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
             stored = np.asarray(cv2.imdecode(encoded[1], cv2.IMREAD_COLOR_RGB))
             self.noise = float(np.hypot(self.noise, (100 - quality) / 50 / 255))
-        if self.sometimes(0.12):
+        if rng.random() < 0.12:
             stored = equalised(stored, rng, 3)
         return cv2.resize(stored, (size, size), interpolation=cv2.INTER_CUBIC)
 
     def visible(self) -> np.ndarray:
         """Return how surely a vessel could still be seen at each pixel, if it could before. Call it after `record`."""
         if self._signal is None or self.transmission.min() > 0.6:
-            return np.ones_like(self.transmission)
+            return self._clear_of_lashes
         signal = _VESSEL_CONTRAST * blurred(self._signal.clip(1e-4), 12)
         noise = np.hypot(0.6 * self.noise, 0.008 * blurred(self.pixels[..., 1], 12))
-        return np.maximum(
+        return self._clear_of_lashes * np.maximum(
             soft_step(np.log(signal / noise / _MIN_SIGNAL_TO_NOISE), 0.8), soft_step(self.transmission - 0.45, 0.15)
         )

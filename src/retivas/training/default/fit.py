@@ -15,9 +15,9 @@ from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Muon
-from retivas.training.default.resnet import Gate, Outliner
+from retivas.training.default.resnet import Classifier, Outliner
 
-Network = UNet | Outliner | Gate
+Network = UNet | Outliner | Classifier
 Draw = Callable[[Generator], list[np.ndarray]]
 """Makes one random example: a picture, and then whatever the loss needs."""
 Loss = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]

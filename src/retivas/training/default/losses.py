@@ -9,6 +9,7 @@ from retivas.segment.normalise import COARSE_STEP
 from retivas.training.default.squares import VISIBLE
 
 _VISIBILITY_EMPHASIS = 0.1
+_MISLABELLED = 0.02
 
 
 def map_loss(outputs: Sequence[Tensor], answers: Sequence[Tensor], emphasis: tuple[float, ...]) -> Tensor:
@@ -23,7 +24,10 @@ def map_loss(outputs: Sequence[Tensor], answers: Sequence[Tensor], emphasis: tup
 
 
 def gate_loss(outputs: Sequence[Tensor], answers: Sequence[Tensor]) -> Tensor:
-    """Return the cross-entropy of the picture's kind, and of its being upside down where that is known."""
-    (kinds, upside_down), (kind, flipped, known) = outputs, answers
-    of_kind = functional.cross_entropy(kinds, kind, label_smoothing=0.02)
-    return of_kind + functional.binary_cross_entropy_with_logits(upside_down, flipped, known)
+    """Return the cross-entropy of the picture's kind."""
+    return functional.cross_entropy(outputs[0], answers[0], label_smoothing=_MISLABELLED)
+
+
+def upright_loss(outputs: Sequence[Tensor], _answers: Sequence[Tensor]) -> Tensor:
+    """Return the cross-entropy of being upside down, for pictures that are upright."""
+    return functional.binary_cross_entropy_with_logits(outputs[0], outputs[0].new_full(outputs[0].shape, _MISLABELLED))

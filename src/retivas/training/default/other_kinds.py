@@ -41,7 +41,7 @@ _RIM = 0.9
 
 
 def gate_example(overviews: Mapping[Flag | None, Sequence[np.ndarray]], rng: Generator) -> list[np.ndarray]:
-    """Return a picture, the index of its kind, whether it is upside down, and whether that can be known.
+    """Return a picture and the index of its kind.
 
     `overviews` are by kind, with None for ordinary photographs. Each has five channels: a picture's four, and the disc.
     """
@@ -53,18 +53,15 @@ def gate_example(overviews: Mapping[Flag | None, Sequence[np.ndarray]], rng: Gen
     if not real and kind is not None:
         # The signs of another kind cannot be painted on a photograph in which not even the disc shows.
         overview = max([overview, *(choices[i] for i in rng.integers(len(choices), size=2))], key=_shows_disc)
-    upright = kind is None
     if real:
         overview = overview.transpose(1, 0, 2) if rng.random() < 0.3 else overview
         pixels, field, _ = _reframed(overview, rng, log_uniform(rng, 0.9, 1.5))
     elif kind is None and rng.random() < 0.04:
-        pixels, field, upright = drawn_kinds.schematic_fundus(rng, SIZE), np.ones((SIZE, SIZE), np.float32), False
+        pixels, field = _drawn(drawn_kinds.schematic_fundus)(overview, rng)
     else:
         pixels, field = _MAKERS[kind](overview, rng)
     picture = _photographed(pixels, field, rng, recolour=kind is not Flag.PROCESSED)
-    flipped = rng.random() < 0.5
-    picture = picture[:: -1 if flipped else 1, :: rng.choice([-1, 1])]
-    return [picture, np.array(index), np.array([flipped], np.float32), np.array([upright], np.float32)]
+    return [picture[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])], np.array(index)]
 
 
 def _shows_disc(overview: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ from retivas.training.default.curriculum import Curriculum
 from retivas.training.default.fit import Stage
 from retivas.training.default.network import LANDMARKS, VESSELS, UNet
 from retivas.training.default.pseudo_labels import self_labelled_overview
-from retivas.training.default.resnet import Gate, Outliner, read_encoder
+from retivas.training.default.resnet import Gate, Orientation, Outliner, read_encoder
 from retivas.training.default.squares import has_disc, has_disc_size, has_landmarks, landmark_square
 from retivas.training.export import write_with_card
 
@@ -44,8 +44,9 @@ _OUTLINES = Stage("outlines", 5200, 8, (0.0005, 0), muon=False)
 _FIRST_VESSELS = Stage("first vessels", 80_000, 4, (0.0006, 0.0003))
 
 _VESSELS = Stage("vessels", 4500, 4, (0.00035, 0.00005))
-_PSEUDO_LABELLED_VESSELS = Stage("pseudo-labelled vessels", 13_000, 4, (0.00035, 0))
+_PSEUDO_LABELLED_VESSELS = Stage("pseudo-labelled vessels", 15_500, 4, (0.00035, 0))
 _GATE = Stage("gate", 1600, 16, (0.0005, 0), muon=False, uses=1)
+_ORIENTATION = Stage("orientation", 1500, 8, (0.0005, 0), muon=False, uses=1)
 
 
 def train_default(
@@ -96,9 +97,11 @@ def train_default(
         stages.train_vessels(curriculum, vessels, _FIRST_VESSELS, complete)
     stages.train_vessels(curriculum, vessels, _VESSELS, labelled, others)
     stages.train_vessels(curriculum, vessels, _PSEUDO_LABELLED_VESSELS, labelled + _thinned(others, labelled), others)
-    networks.gate = Gate()
-    networks.gate.encoder.load_state_dict(networks.outliner.encoder.state_dict())
+    networks.gate, orientation = Gate(), Orientation()
+    for classifier in (networks.gate, orientation):
+        classifier.encoder.load_state_dict(networks.outliner.encoder.state_dict())
     stages.train_gate(curriculum, networks.gate, _GATE, photos, networks.landmarks)
+    networks.orientation = stages.train_orientation(curriculum, orientation, _ORIENTATION, ordinary, networks.landmarks)
 
     inherited = _inherited(start, "the starting model" if initial else "the bundled landmark networks")
     card = Card(

@@ -1,4 +1,4 @@
-"""The two networks built on the start of a ResNet-18: the disc's outliner, and the gate.
+"""The networks built on the start of a ResNet-18: the disc's outliner, the gate, and the orientation network.
 
 So few discs are outlined in public data, and so few pictures are of the kinds to refuse, that an encoder which has seen
 ImageNet is much the better on new cameras. Its batch normalisation is folded into the convolutions.
@@ -81,14 +81,14 @@ class Outliner(nn.Module):
         return [functional.interpolate(3 * self.head(decoded), scale_factor=4.0, mode="bilinear")]
 
 
-class Gate(nn.Module):
-    """Maps a whole picture to (N, 8) logits of its kind, and to the (N, 1) logit that it is upside down."""
+class Classifier(nn.Module):
+    """Maps a picture to (N, `classes`) logits."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
         self.encoder = Encoder()
         self.context = nn.Sequential(nn.Conv2d(256, 96, 3, 2, 1), nn.ReLU(), nn.Conv2d(96, 96, 3, 1, 1), nn.ReLU())
-        self.head = nn.Conv2d(2 * 96, len(REFUSED_KINDS) + 2, 1)
+        self.head = nn.Conv2d(2 * 96, classes, 1)
         for early in (self.encoder.conv1, self.encoder.layer1):
             early.requires_grad_(False)
 
@@ -109,8 +109,28 @@ class Gate(nn.Module):
     def forward(self, picture: Tensor) -> list[Tensor]:
         features = self.context(self.encoder(self._normalised(picture))[0])
         pooled = torch.cat([features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)], 1)
-        logits = self.head(pooled).flatten(1)
-        return [logits[:, :-1], logits[:, -1:]]
+        return [self.head(pooled).flatten(1)]
+
+
+class Gate(Classifier):
+    """Maps a whole picture to the logits of its kind."""
+
+    def __init__(self) -> None:
+        super().__init__(len(REFUSED_KINDS) + 1)
+
+
+class Orientation(Classifier):
+    """Maps a disc's surroundings to the (N, 1) logit that they are upside down.
+
+    It sets a picture against its flipped copy, so that whatever a camera does to both has no say.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def forward(self, picture: Tensor) -> list[Tensor]:
+        as_shown, flipped = super().forward(torch.cat([picture, picture.flip(2)]))[0].chunk(2)
+        return [as_shown - flipped]
 
 
 def without_batch_norm(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -15,12 +15,13 @@ from retivas.training.default.corpus import Photo
 from retivas.training.default.crops import Cropping
 from retivas.training.default.curriculum import Curriculum, crops_of
 from retivas.training.default.fit import Stage
-from retivas.training.default.losses import gate_loss, map_loss
+from retivas.training.default.losses import gate_loss, map_loss, upright_loss
 from retivas.training.default.network import UNet
 from retivas.training.default.other_kinds import gate_example
 from retivas.training.default.repeats import pooled
-from retivas.training.default.resnet import Gate, Outliner
+from retivas.training.default.resnet import Gate, Orientation, Outliner
 from retivas.training.default.squares import Square, close_up_square, has_disc_size, has_widths
+from retivas.training.default.surroundings import disc_surroundings, upright_example
 
 _CROPS = Cropping(384, zoom=(0.75, 1.5), shift=0.75)
 _OVERVIEWS = Cropping(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, leeway=0.5)
@@ -67,6 +68,17 @@ def train_gate(curriculum: Curriculum, gate: Gate, stage: Stage, photos: Sequenc
         disc = pseudo_labels.landmark_maps(overview, landmarks)[..., 0]
         overviews[photo.example.kind].append(np.dstack([overview, disc]))
     curriculum.train(gate, stage, photos, partial(gate_example, dict(overviews)), gate_loss)
+
+
+def train_orientation(
+    curriculum: Curriculum, network: Orientation, stage: Stage, photos: Sequence[Photo], landmarks: UNet
+) -> Orientation | None:
+    """Return the network trained on the discs of upright photographs, or None if none of them shows its disc."""
+    found = [picture for photo in photos if (picture := disc_surroundings(photo, landmarks)) is not None]
+    if not found:
+        return None
+    curriculum.train(network, stage, photos, partial(upright_example, found), upright_loss)
+    return network
 
 
 def _vessel_squares(photos: Sequence[Photo], network: UNet, progress: Progress) -> list[Square]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 
 import numpy as np
@@ -23,24 +23,27 @@ from retivas.segment.inputs import (
 )
 from retivas.training.default.fit import Network
 from retivas.training.default.network import LANDMARKS, VESSELS, Shape, UNet
-from retivas.training.default.resnet import Gate, Outliner, without_batch_norm
+from retivas.training.default.resnet import Classifier, Gate, Orientation, Outliner, without_batch_norm
 from retivas.training.export import exported, quantised, side_by_side
 
 _CALIBRATION_PICTURES = 24
+_FIRST_INPUTS = "photograph", "overview", "close_up", "thumbnail", "surroundings"
+"""Each network's weights are stored under the name of its first input."""
 
 
 @dataclass
 class Networks:
-    """A model's networks. One of card format 2 has no gate, and no map of visibility."""
+    """A model's networks. One of card format 2 has no gate, no orientation network, and no map of visibility."""
 
     vessels: UNet
     landmarks: UNet
     outliner: Outliner
     gate: Gate | None
+    orientation: Orientation | None
 
 
 class _Deployed(nn.Module):
-    """A network as analysis runs it: from (1, H, W, C) arrays to probabilities or, for the gate, to logits."""
+    """A network as analysis runs it: from (1, H, W, C) arrays to probabilities or, for a classifier, to logits."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -51,7 +54,7 @@ class _Deployed(nn.Module):
         if isinstance(self.network, UNet):
             return [output.sigmoid() for output in self.network.blocks(*planes)]
         outputs: list[Tensor] = self.network(planes[0].float() / 255)
-        return outputs if isinstance(self.network, Gate) else [outputs[0].sigmoid()]
+        return outputs if isinstance(self.network, Classifier) else [outputs[0].sigmoid()]
 
 
 def as_onnx(
@@ -65,7 +68,8 @@ def as_onnx(
         (networks.vessels, ["photograph", "lighting"][:count], ["vessels", "visible"][:count], with_margin),
         (networks.landmarks, ["overview"], ["landmarks"], partial(reduced, size=OVERVIEW_SIZE)),
         (networks.outliner, ["close_up"], ["outline"], _brightest_part),
-        (networks.gate, ["thumbnail"], ["kind", "upside_down"], partial(reduced, size=GATE_SIZE)),
+        (networks.gate, ["thumbnail"], ["kind"], partial(reduced, size=GATE_SIZE)),
+        (networks.orientation, ["surroundings"], ["upside_down"], _brightest_part),
     ]
     return side_by_side(
         [
@@ -126,12 +130,14 @@ def read(model: Model) -> Networks:
     if model.card.recipe != "default":
         raise UsageError(f"only a model of the default recipe can be adapted, and {model.card.name} is not one")
     weights = without_batch_norm(dict(_weights(onnx.load(model.path).graph)))
-    inputs = "photograph/network.", "overview/network.", "close_up/network.", "thumbnail/network."
-    prefixes = inputs if model.card.format > 2 else ("vessels.", "landmarks.", "outliner.", "gate.")
-    vessels, landmarks, outliner, gate = (
+    prefixes = [
+        f"{taken}/network." if model.card.format > 2 else f"{network.name}."
+        for network, taken in zip(fields(Networks), _FIRST_INPUTS, strict=True)
+    ]
+    vessels, landmarks, _, gate, orientation = parts = [
         {name.removeprefix(prefix): weight for name, weight in weights.items() if name.startswith(prefix)}
         for prefix in prefixes
-    )
+    ]
     if model.card.format == 2:
         for unet in (vessels, landmarks):
             unet["head"], unet["head_bias"] = unet["head.weight"].flatten(1).T, unet["head.bias"]
@@ -140,8 +146,9 @@ def read(model: Model) -> Networks:
         UNet(_shape(landmarks, LANDMARKS.background)),
         Outliner(),
         Gate() if gate else None,
+        Orientation() if orientation else None,
     )
-    for network, found in zip(vars(networks).values(), (vessels, landmarks, outliner, gate), strict=True):
+    for network, found in zip(vars(networks).values(), parts, strict=True):
         if network is not None:
             # The exporter leaves out a bias that is all zeros.
             zeros = {name: torch.zeros_like(bias) for name, bias in network.state_dict().items() if "bias" in name}
