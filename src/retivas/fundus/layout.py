@@ -17,9 +17,11 @@ def layout_fault(contrast: np.ndarray, level: int, circle: tuple[float, float, f
 
     The field was found above `level`, with `circle` as its x, y and radius.
     """
-    lit, outlines = _regions(contrast, level)
-    if outlines and _has_two_fields(cv2.drawContours(lit, outlines, -1, 1, cv2.FILLED), circle):
-        return Flag.SEVERAL_FIELDS
+    # Two fields can defeat the search for a circle, and `level` may then lie below a surround that is not quite black.
+    for tried in (level,) if circle else (level, int(np.percentile(contrast, 75) / 2)):
+        lit, outlines = _regions(contrast, tried)
+        if outlines and _has_two_fields(cv2.drawContours(lit, outlines, -1, 1, cv2.FILLED), circle):
+            return Flag.SEVERAL_FIELDS
     # An oval can mislead the search for a circle into a level at which its edge is ragged, so others are tried too.
     for tried in (level, *_OTHER_LEVELS):
         outlines = _regions(contrast, tried)[1]
