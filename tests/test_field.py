@@ -93,7 +93,7 @@ def side_by_side(pixels, rows=1, trim=0):
     ("change", "flag"),
     [
         (side_by_side, Flag.SEVERAL_FIELDS),
-        (lambda pixels: np.maximum(side_by_side(pixels // 2, trim=10), np.uint8([25, 35, 10])), Flag.SEVERAL_FIELDS),
+        (lambda pixels: np.maximum(side_by_side(pixels, trim=50), np.uint8([25, 35, 10])), Flag.SEVERAL_FIELDS),
         (lambda pixels: side_by_side(pixels, trim=50), Flag.SEVERAL_FIELDS),
         (lambda pixels: side_by_side(pixels, rows=2), Flag.SEVERAL_FIELDS),
         (lambda pixels: np.rot90(side_by_side(pixels[90:-90])), Flag.SEVERAL_FIELDS),
