@@ -269,7 +269,7 @@ def test_the_recipe_starts_from_a_named_model_and_its_card_tells_all(tmp_path):
     datasets = list(map(open_dataset, sorted(clinic.glob("*.csv"))))
     assert datasets[2].examples[0].kind is Flag.WIDE_FIELD
     card = train_default(datasets, tmp_path / "ours.onnx", initial=load_model(), seed=3, steps=2)
-    assert list(card.training) == ["init", "seed", "vessels", "pseudo-labelled vessels", "gate"]
+    assert list(card.training) == ["init", "seed", "vessels", "pseudo-labelled vessels", "last vessels", "gate"]
     assert (card.training["init"], card.training["seed"]) == (load_model().sha256, 3)
     assert len(set(card.fingerprints) - set(load_model().card.fingerprints)) == 3
     (scores,) = card.scores.values()

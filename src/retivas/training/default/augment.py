@@ -11,12 +11,15 @@ from retivas.training.default.squares import ARTERY, CROSSING, VESSEL, VISIBLE, 
 from retivas.training.default.textures import coordinates
 
 _CLEAN_SHARE = 0.3
-_WEIGHT_PER_BLUR = 0.1
-"""How much more a vessel's pixels weigh for each pixel of blur, so that doubt does not shrink the mask."""
 
 
-def vessel_crop(crop: Square, rng: Generator, harshness: float, choroids: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """Return the picture, and the targets and weights from 0 to 1, each (S, S, 4)."""
+def vessel_crop(
+    crop: Square, rng: Generator, harshness: float, choroids: Sequence[np.ndarray], weight_per_blur: float = 0
+) -> list[np.ndarray]:
+    """Return the picture, and the targets and weights from 0 to 1, each (S, S, 4).
+
+    A vessel's pixels weigh `weight_per_blur` more for each pixel of blur, which teaches the network to find faint ones.
+    """
     degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
     targets, weights = (list(cv2.split(maps / np.float32(255))) for maps in (crop.targets, crop.weights))
     if degrade.sometimes(0.08):
@@ -43,7 +46,7 @@ def vessel_crop(crop: Square, rng: Generator, harshness: float, choroids: Sequen
     visible = degrade.visible()
     targets[VISIBLE] *= visible
     weights[VISIBLE] = np.maximum(weights[VISIBLE], 1 - visible)
-    weights[VESSEL] *= 1 + _WEIGHT_PER_BLUR * degrade.blur * targets[VESSEL]
+    weights[VESSEL] *= 1 + weight_per_blur * degrade.blur * targets[VESSEL]
     for target in (VESSEL, ARTERY, CROSSING):
         weights[target] *= 0.25 + 0.75 * visible
     return [picture, cv2.merge(targets), cv2.merge([weight * found for weight in weights])]

@@ -1,7 +1,7 @@
 """Training the default model on many data sets, from another model's weights or anew.
 
 The vessel network learns from the labels first. It then also learns from its own best reading of the photographs that
-have none, which carries it over to their cameras and diseases.
+have none, which carries it over to their cameras and diseases. It ends on the labels again.
 """
 
 import hashlib
@@ -36,6 +36,8 @@ _ENCODER_CREDIT = {
 }
 _VALIDATION_SHARE = 0.08
 _THRESHOLD = 0.42
+_WEIGHT_PER_BLUR = 0.1
+"""The last stage goes without this, since it also swells the mask of a soft photograph."""
 
 # These stages are left out when the training starts from another model's weights.
 _LANDMARKS = Stage("landmarks", 7000, 4, (0.00075, 0.00025))
@@ -45,6 +47,7 @@ _FIRST_VESSELS = Stage("first vessels", 80_000, 4, (0.0006, 0.0003))
 
 _VESSELS = Stage("vessels", 4500, 4, (0.00035, 0.00005))
 _PSEUDO_LABELLED_VESSELS = Stage("pseudo-labelled vessels", 15_500, 4, (0.00035, 0))
+_LAST_VESSELS = Stage("last vessels", 900, 4, (0.00008, 0))
 _GATE = Stage("gate", 1600, 16, (0.0005, 0), muon=False, uses=1)
 _ORIENTATION = Stage("orientation", 1500, 8, (0.0005, 0), muon=False, uses=1)
 
@@ -82,7 +85,7 @@ def train_default(
         vessels.load_state_dict(networks.vessels.state_dict(), strict=False)
     networks.vessels = vessels
     key = start.sha256 + (hashlib.sha256(encoder.read_bytes()).hexdigest() if encoder else "")
-    vessel_stages = [_VESSELS, _PSEUDO_LABELLED_VESSELS, *([] if initial else [_FIRST_VESSELS])]
+    vessel_stages = [_VESSELS, _PSEUDO_LABELLED_VESSELS, _LAST_VESSELS, *([] if initial else [_FIRST_VESSELS])]
     effort = 1 if steps is None else steps / sum(stage.steps for stage in vessel_stages)
     curriculum = Curriculum(output, seed, effort, progress, key)
 
@@ -94,9 +97,11 @@ def train_default(
     if initial is None:
         _train_landmarks(networks, ordinary, encoder, curriculum)
         complete = [photo for photo in labelled if photo.example.av and photo.example.fit_for_width]
-        stages.train_vessels(curriculum, vessels, _FIRST_VESSELS, complete)
-    stages.train_vessels(curriculum, vessels, _VESSELS, labelled, others)
-    stages.train_vessels(curriculum, vessels, _PSEUDO_LABELLED_VESSELS, labelled + _thinned(others, labelled), others)
+        stages.train_vessels(curriculum, vessels, _FIRST_VESSELS, complete, (), _WEIGHT_PER_BLUR)
+    stages.train_vessels(curriculum, vessels, _VESSELS, labelled, others, _WEIGHT_PER_BLUR)
+    mixed = labelled + _thinned(others, labelled)
+    stages.train_vessels(curriculum, vessels, _PSEUDO_LABELLED_VESSELS, mixed, others, _WEIGHT_PER_BLUR)
+    stages.train_vessels(curriculum, vessels, _LAST_VESSELS, labelled, others)
     networks.gate, orientation = Gate(), Orientation()
     for classifier in (networks.gate, orientation):
         classifier.encoder.load_state_dict(networks.outliner.encoder.state_dict())

@@ -31,7 +31,12 @@ _CHOROIDS = 16
 
 
 def train_vessels(
-    curriculum: Curriculum, network: UNet, stage: Stage, photos: Sequence[Photo], others: Sequence[Photo] = ()
+    curriculum: Curriculum,
+    network: UNet,
+    stage: Stage,
+    photos: Sequence[Photo],
+    others: Sequence[Photo] = (),
+    weight_per_blur: float = 0,
 ) -> None:
     """Train the vessel network on `photos`, which it first labels itself wherever their labels are silent.
 
@@ -40,7 +45,9 @@ def train_vessels(
     squares = _vessel_squares(photos, network, curriculum.progress)
     choroids = pseudo_labels.choroids(others, network, min(_CHOROIDS, len(others) // 10))
     odds = [_vessel_odds(photo) for photo in photos]
-    draw = crops_of(squares, _CROPS, vessel_crop, odds, harshness=0.65, choroids=choroids)
+    draw = crops_of(
+        squares, _CROPS, vessel_crop, odds, harshness=0.65, choroids=choroids, weight_per_blur=weight_per_blur
+    )
     curriculum.train(network, stage, photos, draw, partial(map_loss, emphasis=(1, 2.5, 1)))
 
 
