@@ -1,6 +1,6 @@
 """CPU time and peak memory of `retivas analyze --workers 1`, in turns with release 0.5.0. Linux, in a clone.
 
-Release 0.5.0 is installed from its commit beside today's libraries, so that only retivas differs.
+Release 0.5.0 is installed from its commit beside today's libraries, with Typer, which only it needs.
 """
 
 import os
@@ -30,8 +30,12 @@ def install(folder):
     source = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
     (folder / "source").mkdir()
     subprocess.run(["tar", "x", "-C", folder / "source"], input=source, check=True)
-    for name, place in (("release", folder / "source"), ("today", ROOT)):
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder / name, place]
+    for name, *wanted in (
+        ("release", "--no-deps", folder / "source"),
+        ("release", "typer"),
+        ("today", "--no-deps", ROOT),
+    ):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder / name, *wanted]
         subprocess.run(pip, check=True, capture_output=True)
     return folder / "release", folder / "today"
 
