@@ -55,7 +55,8 @@ def test_vessels_that_leave_the_picture_are_measured_where_last_seen_allowing_fo
 def test_a_disc_at_the_edge_is_corrected_flagged_and_less_certain():
     whole, cut = drawn(), drawn(columns=np.s_[: 405 + 70])
     assert Flag.FRAMING_CORRECTED in cut.flags and all(vessel.correction > 1 for vessel in cut.measured_vessels)
-    assert numbers(cut, "crae_px_sd") > 1.3 * numbers(whole, "crae_px_sd")
+    whole_share, cut_share = (numbers(eye, "crae_px_sd") / numbers(eye, "crae_px") for eye in (whole, cut))
+    assert cut_share > 1.3 * whole_share
     assert numbers(cut, "crae_px_temporal") == pytest.approx(numbers(whole, "crae_px_temporal"), rel=0.01)
 
 
