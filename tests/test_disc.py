@@ -13,7 +13,7 @@ from retivas.fundus import prepare
 from retivas.landmarks import find_landmarks
 from retivas.landmarks.disc import find_disc
 from retivas.model import load_model
-from retivas.segment.inputs import CLOSE_UP_DISCS, CLOSE_UP_SIZE, OVERVIEW_SIZE
+from retivas.segment.inputs import CLOSE_UP_DISCS, CLOSE_UP_SIZE, OVERVIEW_SIZE, working_picture
 from retivas.training.default import corpus
 from retivas.training.default.adapt import adapt
 from retivas.training.default.recipe import train_default
@@ -31,7 +31,7 @@ def hinted(fundus, centre, diameter):
     """The disc that is found when the landmark network is sure of this one."""
     frame = fundus.frame.resized(OVERVIEW_SIZE)
     rough = circle((OVERVIEW_SIZE,) * 2, frame.points_to_working(centre), diameter / frame.scale)
-    return find_disc(fundus, load_model(), rough.astype(np.float32))
+    return find_disc(working_picture(fundus), fundus.frame, load_model(), rough.astype(np.float32))
 
 
 @pytest.mark.parametrize(("aside", "size"), [(0, 0.6), (0, 1.5), (0.3, 1)])

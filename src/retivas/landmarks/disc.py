@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Fundus
+from retivas.core.types import Disc
 from retivas.landmarks.regions import interior, strongest
 from retivas.model import Model
 from retivas.segment.inputs import (
@@ -15,7 +15,6 @@ from retivas.segment.inputs import (
     OVERVIEW_SIZE,
     close_up,
     close_up_view,
-    working_picture,
 )
 from retivas.segment.network import outline_map
 
@@ -47,15 +46,18 @@ class _Outline:
     """Whether it is round enough, and enough of it is in view."""
 
 
-def find_disc(fundus: Fundus, model: Model, rough: np.ndarray) -> Disc | None:
-    """Return the disc to which the landmark network's `rough` map points, or None if it is out of view or doubtful."""
+def find_disc(picture: np.ndarray, frame: Frame, model: Model, rough: np.ndarray) -> Disc | None:
+    """Return the disc to which the landmark network's `rough` map points, or None if it is out of view or doubtful.
+
+    `picture` is the photograph in `frame`.
+    """
     rough = cv2.GaussianBlur(rough, (0, 0), 3)
     region, share = strongest(rough, rough.max() / 2)
     if rough.max() < _MIN_ROUGH_PEAK or share < _MIN_ROUGH_SHARE:
         return None
-    frame, zoom = fundus.frame, fundus.frame.size / OVERVIEW_SIZE
+    zoom = frame.size / OVERVIEW_SIZE
     centre, diameter = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5, 2 * np.sqrt(region.sum() / np.pi) * zoom
-    seen = _settled_outline(working_picture(fundus), model, centre, diameter)
+    seen = _settled_outline(picture, model, centre, diameter)
     if seen is None or not seen.disc_like or seen.confidence < _MIN_CONFIDENCE:
         return None
     if not _DISCS_ACROSS_FIELD[0] < frame.size / seen.diameter < _DISCS_ACROSS_FIELD[1]:

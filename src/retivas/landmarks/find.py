@@ -26,14 +26,15 @@ def find_landmarks(
     What is out of the picture or doubtful is None. A given eye is kept, with a note if the photograph contradicts it.
     """
     frame = fundus.frame.resized(OVERVIEW_SIZE)
-    overview = reduced(working_picture(fundus), OVERVIEW_SIZE)
+    picture = working_picture(fundus)
+    overview = reduced(picture, OVERVIEW_SIZE)
     disc_map, fovea_map, temporal_map = landmark_maps(overview, model)
     inside = interior(overview)
-    disc = disc or find_disc(fundus, model, disc_map)
+    disc = disc or find_disc(picture, fundus.frame, model, disc_map)
     fovea = fovea or _fovea(fovea_map, inside, frame, disc)
     confidence = doubt = None
     if disc is not None and (left := left_probability(temporal_map, inside, frame, disc, fovea)) is not None:
-        eye, confidence, doubt = decide(eye, left, upside_down_odds(fundus, model, disc, fovea, left))
+        eye, confidence, doubt = decide(eye, left, upside_down_odds(picture, fundus.frame, model, disc, fovea, left))
     missing = {Flag.NO_DISC: disc, Flag.NO_FOVEA: fovea, Flag.NO_EYE: eye}
     flags = [flag for flag, found in missing.items() if found is None] + ([doubt] if doubt else [])
     return Landmarks(disc, fovea, eye, confidence, tuple(map(Note, flags)))

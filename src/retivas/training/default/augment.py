@@ -80,6 +80,19 @@ def close_up_crop(crop: Square, rng: Generator, harshness: float) -> list[np.nda
     return _with_labels(crop, _picture(degrade, found))
 
 
+def surroundings_crop(picture: np.ndarray, rng: Generator, harshness: float) -> np.ndarray:
+    """Return a disc's surroundings as another camera might have taken them. The field ends in some."""
+    degrade = Degrader(picture, rng, harshness, _CLEAN_SHARE)
+    if rng.random() < 0.3:
+        x, y = coordinates(degrade.size)
+        degrade.field &= np.hypot(x - rng.uniform(-0.3, 1.5), y - rng.normal(0, 0.15)) < 2
+    degrade.recolour()
+    if degrade.sometimes(0.3):
+        degrade.haze()
+    degrade.focus(0.8)
+    return _picture(degrade, degrade.field)
+
+
 def _relight(degrade: Degrader) -> None:
     degrade.recolour()
     if degrade.sometimes(0.5):

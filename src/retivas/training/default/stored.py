@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -27,8 +27,6 @@ from retivas.training.default.resnet import Classifier, Gate, Orientation, Outli
 from retivas.training.export import exported, quantised, side_by_side
 
 _CALIBRATION_PICTURES = 24
-_FIRST_INPUTS = "photograph", "overview", "close_up", "thumbnail", "surroundings"
-"""Each network's weights are stored under the name of its first input."""
 
 
 @dataclass
@@ -130,10 +128,9 @@ def read(model: Model) -> Networks:
     if model.card.recipe != "default":
         raise UsageError(f"only a model of the default recipe can be adapted, and {model.card.name} is not one")
     weights = without_batch_norm(dict(_weights(onnx.load(model.path).graph)))
-    prefixes = [
-        f"{taken}/network." if model.card.format > 2 else f"{network.name}."
-        for network, taken in zip(fields(Networks), _FIRST_INPUTS, strict=True)
-    ]
+    prefixes = [f"{name}/network." for name in ("photograph", "overview", "close_up", "thumbnail", "surroundings")]
+    if model.card.format == 2:
+        prefixes[:3] = "vessels.", "landmarks.", "outliner."
     vessels, landmarks, _, gate, orientation = parts = [
         {name.removeprefix(prefix): weight for name, weight in weights.items() if name.startswith(prefix)}
         for prefix in prefixes

@@ -11,11 +11,10 @@ from retivas.core.types import Disc
 from retivas.landmarks.eye import left_probability
 from retivas.landmarks.regions import interior, strongest
 from retivas.segment.inputs import CLOSE_UP_SIZE, OVERVIEW_SIZE, around_disc, reduced
+from retivas.training.default.augment import surroundings_crop
 from retivas.training.default.corpus import Photo
-from retivas.training.default.degrade import Degrader
 from retivas.training.default.network import UNet
 from retivas.training.default.pseudo_labels import landmark_maps
-from retivas.training.default.textures import coordinates
 
 _SURE = 0.85
 _ROOM = 1.5
@@ -45,12 +44,4 @@ def upright_example(surroundings: Sequence[np.ndarray], rng: Generator) -> list[
     middle = (len(picture) - 1) / 2
     move = cv2.getRotationMatrix2D((middle, middle), rng.normal(0, _TILT_SD_DEG), np.exp(rng.normal(0, 0.08)))
     move[:, 2] += (CLOSE_UP_SIZE - 1) / 2 - middle + rng.normal(0, 2.5, 2)
-    degrade = Degrader(cv2.warpAffine(picture, move, (CLOSE_UP_SIZE,) * 2, flags=cv2.INTER_CUBIC), rng, 0.7, 0.3)
-    if rng.random() < 0.3:
-        x, y = coordinates(CLOSE_UP_SIZE)
-        degrade.field &= np.hypot(x - rng.uniform(-0.3, 1.5), y - rng.normal(0, 0.15)) < 2
-    degrade.recolour()
-    if degrade.sometimes(0.3):
-        degrade.haze()
-    degrade.focus(0.8)
-    return [np.dstack([degrade.record(), degrade.field * np.uint8(255)])]
+    return [surroundings_crop(cv2.warpAffine(picture, move, (CLOSE_UP_SIZE,) * 2, flags=cv2.INTER_CUBIC), rng, 0.7)]
