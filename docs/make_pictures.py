@@ -25,7 +25,7 @@ from scipy.ndimage import map_coordinates
 
 import retivas
 from retivas.core import curves
-from retivas.measure.regions import ZONES
+from retivas.core.quantities import ZONES
 from retivas.review.changes import write_changes_page
 from retivas.review.editor.server import serving
 from retivas.store import analysis_files

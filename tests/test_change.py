@@ -12,7 +12,8 @@ from visits import analysed
 import retivas
 from retivas.core.flags import Flag
 from retivas.core.frame import Frame
-from retivas.core.types import Label, Landmarks
+from retivas.core.landmarks import Landmarks
+from retivas.core.vessels import Label
 from retivas.study.change import measure_change
 from retivas.study.registration import register
 

@@ -20,9 +20,9 @@ from retivas.cohort.folders import Record, read_record
 from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import Entry
 from retivas.cohort.output import read_run
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError
 from retivas.io.escaping import escape, unescape
-from retivas.store import COLUMNS
 from retivas.store.table import read_rows, update_row
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs names or links that Windows does not allow")

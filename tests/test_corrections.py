@@ -24,14 +24,17 @@ from reviewing import (
 )
 
 import retivas
+from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Disc, Fovea, Label, Landmarks, Quality
+from retivas.core.landmarks import Disc, Fovea, Landmarks
+from retivas.core.types import Quality
+from retivas.core.vessels import Label
 from retivas.corrections import corrected_values, matching
 from retivas.corrections.log import log_path
 from retivas.errors import InputError
 from retivas.graph import forest_of
 from retivas.images import read_av
-from retivas.store import COLUMNS, read_result, values
+from retivas.store import read_result, values
 
 MEASURED = [name for name, column in COLUMNS.items() if column.region]
 

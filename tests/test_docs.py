@@ -10,9 +10,9 @@ import cv2
 import drawn_sets
 import pytest
 
+from retivas.core.columns import COLUMNS
 from retivas.core.quantities import QUANTITIES
 from retivas.model import load_model
-from retivas.store import COLUMNS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

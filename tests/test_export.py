@@ -20,7 +20,7 @@ from reviewing import (
     xy,
 )
 
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.corrections.log import log_path
 from retivas.datasets import open_dataset
 from retivas.images import read_av, read_mask, read_photograph

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from retivas import store
+from retivas.core.columns import data_dictionary
 from retivas.core.flags import Flag
 
 
 def test_every_flag_is_in_the_data_dictionary_and_the_manual():
-    (definition,) = (row["definition"] for row in store.data_dictionary() if row["name"] == "flags")
+    (definition,) = (row["definition"] for row in data_dictionary() if row["name"] == "flags")
     manual = (Path(__file__).parents[1] / "docs/outputs.md").read_text()
     for flag in Flag:
         assert f"{flag}: {flag.sentence}" in definition and f"| `{flag}` | {flag.sentence} |" in manual

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import retivas
 from retivas import Label, store
-from retivas.core.types import Disc
+from retivas.core.landmarks import Disc
 from retivas.graph import Ruler, build_forest, build_graph, forest_of
 from retivas.graph.thinning import thin
 from retivas.measure import knudtson, measure

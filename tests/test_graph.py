@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from retivas.core import curves
 from retivas.core.nearby import pairs_within
-from retivas.core.types import Junction
+from retivas.core.vessels import Junction
 from retivas.fundus import prepare
 from retivas.graph import Ruler, build_forest, build_graph, sample_profiles, with_widths
 

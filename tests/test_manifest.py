@@ -6,8 +6,8 @@ import pandas
 import pytest
 
 from retivas.cohort.inputs.manifest import read_manifest
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError
-from retivas.store import COLUMNS
 
 CLEAN = (
     "image,id,eye,microns_per_pixel,av_mask,disc_x,disc_y,disc_diameter_px,Age\n"

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import retivas
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Fovea, Landmarks, Scale
+from retivas.core.landmarks import Disc, Fovea, Landmarks
+from retivas.core.types import Scale
 from retivas.measure.fractal import multifractal_dimensions
 from retivas.measure.regions import macular_regions
 from retivas.measure.sparsity import distances_px

@@ -36,12 +36,12 @@ from reviewing import (
 )
 
 import retivas
-from retivas.core.types import Label
+from retivas.analysis.pictures import OVERLAY_COLOURS
+from retivas.core.vessels import Label
 from retivas.corrections.log import log_path
 from retivas.datasets import open_dataset
 from retivas.review import write_report
 from retivas.review.changes import write_changes_page
-from retivas.store.pictures import OVERLAY_COLOURS
 from retivas.store.table import write_rows
 
 expect.set_options(timeout=PATIENCE_MS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.evaluation.av_scores import av_scores
 from retivas.evaluation.scores import auc, confusion_scores, rates_at, summarise, vessel_scores
 

@@ -7,8 +7,8 @@ import pytest
 import visits
 
 import retivas
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError
-from retivas.store import COLUMNS
 from retivas.store.table import read_rows, write_rows
 
 

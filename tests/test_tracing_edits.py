@@ -8,7 +8,8 @@ from drawing import Stroke, line
 from PIL import Image
 from reviewing import DISC, ODD_ID, RADIUS, SIZE, STROKES, analyse, at, fresh_run, open_eye, row_of, write_eye, xy
 
-from retivas.core.types import Fovea, Label, Landmarks
+from retivas.core.landmarks import Fovea, Landmarks
+from retivas.core.vessels import Label
 from retivas.corrections import corrected_values
 from retivas.errors import InputError
 from retivas.graph import forest_of

@@ -7,8 +7,9 @@ from retivas.errors import InputError, RetivasError, UsageError
 from retivas.version import __version__
 
 if TYPE_CHECKING:
+    from retivas.analysis.result import Analysis
     from retivas.cohort.run import analyze_cohort
-    from retivas.core.types import Analysis, Label
+    from retivas.core.vessels import Label
     from retivas.pipeline import analyze
     from retivas.study.comparison import compare
     from retivas.study.frames import read_results, read_vessels
@@ -22,8 +23,8 @@ _HOMES = {
     "summarize": "retivas.study.summary",
     "read_results": "retivas.study.frames",
     "read_vessels": "retivas.study.frames",
-    "Analysis": "retivas.core.types",
-    "Label": "retivas.core.types",
+    "Analysis": "retivas.analysis.result",
+    "Label": "retivas.core.vessels",
 }
 __all__ = [
     "Analysis",

@@ -7,9 +7,14 @@ from typing import Literal
 import numpy as np
 
 from retivas import artery_vein
+from retivas.analysis.result import Analysis
+from retivas.core.choices import AvMethod, Eye
 from retivas.core.flags import Flag, Note
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
 from retivas.core.threads import one_thread
-from retivas.core.types import Analysis, AvMethod, Eye, Findings, Fundus, Label, Segmentation, VesselGraph
+from retivas.core.types import Findings
+from retivas.core.vessels import Label, VesselGraph
 from retivas.errors import require_choice
 from retivas.fundus import fingerprint, prepare
 from retivas.fundus.scale import choose_scale

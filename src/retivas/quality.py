@@ -8,7 +8,10 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Disc, Fundus, Quality, VesselGraph
+from retivas.core.landmarks import Disc
+from retivas.core.photograph import Fundus
+from retivas.core.types import Quality
+from retivas.core.vessels import VesselGraph
 from retivas.graph import Edges, Ruler
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, variances
 

@@ -5,7 +5,8 @@ from itertools import permutations
 
 import numpy as np
 
-from retivas.core.types import Fundus, Junction, VesselGraph
+from retivas.core.photograph import Fundus
+from retivas.core.vessels import Junction, VesselGraph
 from retivas.graph.profiles import ACROSS, Profiles
 from retivas.graph.widths import Edges
 

@@ -11,7 +11,7 @@ import numpy as np
 from retivas.artery_vein.ties import ties
 from retivas.core import curves
 from retivas.core.frame import Frame
-from retivas.core.types import Label, VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 from retivas.fundus import WORKING_SIZE
 from retivas.graph.cuts import cut_at
 from retivas.graph.profiles import sample

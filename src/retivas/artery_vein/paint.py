@@ -5,7 +5,8 @@ import numpy as np
 
 from retivas.artery_vein.consensus import log_odds, probability_of
 from retivas.core.frame import Frame
-from retivas.core.types import Junction, Label, Segmentation, VesselGraph
+from retivas.core.segmentation import Segmentation
+from retivas.core.vessels import Junction, Label, VesselGraph
 
 _MAX_SEGMENT_LOG_ODDS = 2.0
 """The most log-odds by which a segment may overrule the network's opinion of one of its pixels."""

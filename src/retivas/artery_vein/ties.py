@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import Junction, VesselGraph
+from retivas.core.vessels import Junction, VesselGraph
 
 WAYS = ("through", "fork", "across")
 _THROUGH, _FORK, _ACROSS = range(len(WAYS))

@@ -7,7 +7,10 @@ import numpy as np
 
 from retivas.artery_vein.consensus import contested, split_at_changes
 from retivas.artery_vein.parting import parted
-from retivas.core.types import Disc, Fundus, Label, Segmentation, VesselGraph
+from retivas.core.landmarks import Disc
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
+from retivas.core.vessels import Label, VesselGraph
 from retivas.graph import Ruler, build_graph, cut_at_hairpins
 
 _GIVEN_COVER = 0.4

@@ -18,9 +18,10 @@ from retivas.cohort.table import Tally, gather, row_of
 from retivas.cohort.task import analysis_stage, crashed, finished, method_of, perform
 from retivas.cohort.workers.pool import Crash, Pool, open_pool
 from retivas.core.choices import AvMethod, Progress
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError, import_extra, require_choice, require_plausible
 from retivas.model import BUNDLED, load_model
-from retivas.store import COLUMNS, derived, table
+from retivas.store import derived, table
 from retivas.store.formats import IMAGES, PARQUET, REGIONS, RUN_FORMAT, STATE
 from retivas.version import __version__
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from retivas.cohort.jobs import Entry, Outcome
 from retivas.cohort.output import read_run, write_run
+from retivas.core.columns import COLUMNS, data_dictionary
 from retivas.core.flags import Flag
 from retivas.corrections import corrected_regions, corrected_values
 from retivas.corrections.following import follow_photographs
 from retivas.errors import InputError, RetivasError
-from retivas.store import COLUMNS, data_dictionary, derived, read_result, table
+from retivas.store import derived, read_result, table
 from retivas.store.formats import DICTIONARY, REGIONS, TABLE
 from retivas.store.locks import lock
 from retivas.store.table import read_rows

@@ -36,8 +36,9 @@ _CALLED = {
 
 def method_of(model: str) -> str:
     """A digest of this installation: its version, its columns, the model, and the network that finds landmarks."""
+    from retivas.core.columns import COLUMNS
     from retivas.model import load_model
-    from retivas.store import COLUMNS, RESULT_FORMAT
+    from retivas.store import RESULT_FORMAT
 
     chosen = load_model(model)
     network = chosen if chosen.card.recipe == "default" else load_model("default")

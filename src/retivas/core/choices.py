@@ -5,5 +5,6 @@ from typing import Literal
 
 Eye = Literal["left", "right"]
 AvMethod = Literal["network", "colour", "colour-plain"]
+Verdict = Literal["", "accepted", "rejected"]
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, how much of it is done, and its total."""

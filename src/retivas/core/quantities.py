@@ -6,7 +6,9 @@ from typing import Literal
 Vessels = Literal["all", "artery", "vein"]
 
 VESSELS: tuple[Vessels, ...] = ("all", "artery", "vein")
-RINGS: tuple[str, ...] = ("zone_b", "zone_c")
+ZONES = {"zone_b": (2.0, 3.0), "zone_c": (2.0, 5.0)}
+"""Inner and outer radius, in disc radii from the disc's centre."""
+RINGS: tuple[str, ...] = tuple(ZONES)
 REGIONS: tuple[str, ...] = ("field", *RINGS)
 
 

@@ -10,7 +10,7 @@ from retivas.store.formats import REGIONS, RESULT
 from retivas.store.migrations import current_row
 
 if TYPE_CHECKING:
-    from retivas.store.columns import Value
+    from retivas.core.columns import Value
 
 __all__ = ["corrected_regions", "corrected_values"]
 

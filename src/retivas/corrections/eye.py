@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from retivas.analysis.result import Analysis
+from retivas.core.choices import Verdict
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Analysis, Findings, Measurement, Verdict
+from retivas.core.types import Findings, Measurement
 from retivas.corrections import matching, stretches
 from retivas.corrections.edits import describe
 from retivas.corrections.identity import made_on, stamp

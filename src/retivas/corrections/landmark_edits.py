@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Disc, Fovea, Landmarks
+from retivas.core.landmarks import Disc, Fovea, Landmarks
 from retivas.corrections.log import Edit
 
 

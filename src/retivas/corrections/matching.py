@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from retivas.core import curves
-from retivas.core.types import Label, VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 
 Lines = list[list[list[float]]]
 """Per line, per point: x, y and the vessel's radius, in the photograph's pixels."""

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from retivas.artery_vein import nearest_segment
-from retivas.core.types import Findings, Junction, Label, VesselGraph
+from retivas.core.types import Findings
+from retivas.core.vessels import Junction, Label, VesselGraph
 
 _SIXTEENTHS = 4
 """OpenCV's `shift` for places in sixteenths of a pixel."""

@@ -4,12 +4,12 @@ import csv
 import io
 from pathlib import Path
 
+from retivas.core.columns import COLUMNS, Value
 from retivas.core.flags import Flag
 from retivas.corrections.eye import ReviewedEye, last_verdict, not_applied, standing
 from retivas.corrections.log import read_edits
 from retivas.errors import InputError
-from retivas.store import COLUMNS, read_result, values
-from retivas.store.columns import Value
+from retivas.store import read_result, values
 from retivas.store.formats import GRAPH, REGIONS
 from retivas.store.region_table import regions_csv
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from retivas.core.types import Findings, Label
+from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.errors import InputError
 from retivas.graph import forest_of
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from retivas.core import curves
-from retivas.core.types import Label, VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 from retivas.corrections.matching import PARALLEL
 from retivas.graph import sample_profiles, with_widths
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Findings, Label, VesselGraph
+from retivas.core.types import Findings
+from retivas.core.vessels import Label, VesselGraph
 from retivas.corrections import matching
 from retivas.corrections.log import Edit
 from retivas.corrections.repaint import Painter

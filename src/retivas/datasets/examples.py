@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from retivas.core.choices import Eye
 from retivas.core.flags import Flag
-from retivas.core.types import Eye
 from retivas.errors import InputError
 from retivas.images import read_mask
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from retivas.core.flags import Flag
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.datasets.examples import UNSTATED, Dataset, Example, Split
 from retivas.datasets.pairing import listing, pair, pictures, stem
 from retivas.datasets.published import open_published

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from retivas.core.types import Eye
+from retivas.core.choices import Eye
 from retivas.datasets.examples import Dataset, Example, Split
 from retivas.datasets.pairing import listing, pictures, stem
 from retivas.errors import UsageError

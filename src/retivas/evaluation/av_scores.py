@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.evaluation.scores import Scores, ratio
 
 QUARTERS = ("thinnest", "second", "third", "widest")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retivas.core.types import Landmarks
+from retivas.core.landmarks import Landmarks
 from retivas.datasets import Example
 from retivas.evaluation.scores import Scores
 from retivas.images import read_mask

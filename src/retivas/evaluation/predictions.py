@@ -7,7 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from retivas.core.types import AvMethod, Fundus, Label
+from retivas.core.choices import AvMethod
+from retivas.core.photograph import Fundus
+from retivas.core.vessels import Label
 from retivas.datasets import Dataset, Example
 from retivas.datasets.pairing import listing, pair, pictures
 from retivas.errors import InputError, UsageError

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from retivas.core.types import Fundus, Label
+from retivas.core.photograph import Fundus
+from retivas.core.vessels import Label
 from retivas.datasets import Dataset, Example, vessel_mask
 from retivas.datasets.pairing import listing
 from retivas.errors import InputError, UsageError

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from retivas.core.types import Fundus
+from retivas.core.photograph import Fundus
 
 _SIDE = 24
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame, shrink
-from retivas.core.types import Fundus
+from retivas.core.photograph import Fundus
 from retivas.errors import InputError
 from retivas.fundus.field import circle_around, find_field
 from retivas.images import require_same_size

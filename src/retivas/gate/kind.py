@@ -3,7 +3,7 @@
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Fundus
+from retivas.core.photograph import Fundus
 from retivas.model import Model
 from retivas.model.card import REFUSED_KINDS
 from retivas.segment.inputs import OVERVIEW_SIZE, reduced, working_picture

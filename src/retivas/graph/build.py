@@ -6,7 +6,7 @@ import numpy as np
 from retivas.core import curves
 from retivas.core.frame import Frame
 from retivas.core.nearby import pairs_within
-from retivas.core.types import Junction, Label, VesselGraph
+from retivas.core.vessels import Junction, Label, VesselGraph
 from retivas.graph.thinning import thin
 from retivas.graph.topology import Network
 from retivas.graph.trace import Path, trace

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 from retivas.graph.ruler import Ruler
 
 # Lengths are in disc radii, and turns in degrees.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import Label, VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 from retivas.graph.forest import Forest
 
 _OTHER = {Label.ARTERY: Label.VEIN, Label.VEIN: Label.ARTERY}

@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from retivas.core.types import Findings, Label, VesselGraph
+from retivas.core.types import Findings
+from retivas.core.vessels import Label, VesselGraph
 from retivas.graph.growth import grow
 from retivas.graph.pieces import find_joins, find_pieces
 from retivas.graph.ruler import Ruler

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 from retivas.graph.pieces import Joins, Pieces
 from retivas.graph.ruler import Ruler
 

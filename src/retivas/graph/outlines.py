@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 from retivas.graph.profiles import ACROSS, SAMPLES, Profiles
 
 _MIDDLE = SAMPLES // 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.nearby import pairs_within
-from retivas.core.types import Junction, Label, VesselGraph
+from retivas.core.vessels import Junction, Label, VesselGraph
 from retivas.graph.cuts import hairpins
 from retivas.graph.ruler import Ruler
 

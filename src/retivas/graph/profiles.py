@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 
 SAMPLES = 41
 ACROSS = np.linspace(-1, 1, SAMPLES, dtype=np.float32)

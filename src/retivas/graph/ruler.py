@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retivas.core.types import Disc, VesselGraph
+from retivas.core.landmarks import Disc
+from retivas.core.vessels import VesselGraph
 
 DISCS_ACROSS_FIELD = 6.4
 """The width of a 45 degree field, in disc diameters."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.threads import one_thread
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 from retivas.graph import width_model
 from retivas.graph.outlines import find_outlines
 from retivas.graph.profiles import Profiles

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from retivas.core.choices import Eye
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Eye, Photograph
+from retivas.core.photograph import Photograph
 from retivas.errors import InputError
 from retivas.images.dicom_pixels import holds_three_samples, stored_samples
 from retivas.images.limits import require_within_limit

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core.flags import Flag
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.errors import InputError
 from retivas.images.photographs import Picture, samples_of
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from retivas.core.types import Photograph
+from retivas.core.photograph import Photograph
 from retivas.errors import InputError, UsageError
 from retivas.images.decode import decode
 from retivas.images.dicom import read_dicom

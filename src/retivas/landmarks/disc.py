@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame
-from retivas.core.types import Disc
+from retivas.core.landmarks import Disc
 from retivas.landmarks.regions import interior, strongest
 from retivas.model import Model
 from retivas.segment.inputs import (

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from retivas.core.choices import Eye
 from retivas.core.flags import Flag
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Eye, Fovea
+from retivas.core.landmarks import Disc, Fovea
 from retivas.landmarks.regions import from_disc
 from retivas.model import Model
 from retivas.segment.inputs import around_disc

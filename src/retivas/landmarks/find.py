@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
+from retivas.core.choices import Eye
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Eye, Fovea, Fundus, Landmarks
+from retivas.core.landmarks import Disc, Fovea, Landmarks
+from retivas.core.photograph import Fundus
 from retivas.landmarks.disc import find_disc
 from retivas.landmarks.eye import decide, left_probability, upside_down_odds
 from retivas.landmarks.regions import from_disc, interior, strongest

@@ -5,7 +5,7 @@ import numpy as np
 
 from retivas.core.flags import Flag
 from retivas.core.frame import Frame
-from retivas.core.types import Disc, Fovea
+from retivas.core.landmarks import Disc, Fovea
 from retivas.errors import InputError
 
 _MIN_ROUNDNESS = 0.5

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame
-from retivas.core.types import Disc
+from retivas.core.landmarks import Disc
 
 
 def strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float]:

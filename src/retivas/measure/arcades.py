@@ -4,7 +4,8 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Findings, Label
+from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.graph import Forest
 from retivas.measure.calibre import Choice
 from retivas.measure.readings import too_little

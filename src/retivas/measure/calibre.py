@@ -6,7 +6,7 @@ import numpy as np
 
 from retivas.core.flags import Flag, Note
 from retivas.core.quantities import Vessels
-from retivas.core.types import Label, MeasuredVessel
+from retivas.core.vessels import Label, MeasuredVessel
 from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, parr_hubbard
 from retivas.measure.readings import Reading
 from retivas.measure.selection import Candidate

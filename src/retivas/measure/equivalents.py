@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 
 MOST_VESSELS, FEWEST_VESSELS = 6, 4
 

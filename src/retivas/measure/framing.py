@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from retivas.core.types import Disc, Label
+from retivas.core.landmarks import Disc
+from retivas.core.vessels import Label
 from retivas.measure.uncertainty import fitted
 from retivas.measure.view import View
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from retivas.core.flags import Flag, Note
 from retivas.core.quantities import Vessels
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
 from retivas.core.quantities import VESSELS, Vessels
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.graph import Forest
 from retivas.measure.branching import measure_forks
 from retivas.measure.fractal import fractal_dimension

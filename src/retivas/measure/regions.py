@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Disc, Findings
+from retivas.core.landmarks import Disc
+from retivas.core.quantities import ZONES
+from retivas.core.types import Findings
 
-ZONES = {"zone_b": (2.0, 3.0), "zone_c": (2.0, 5.0)}
-"""Inner and outer radius, in disc radii from the disc's centre."""
 MIN_COVERAGE, FULL_COVERAGE = 0.5, 0.9
 DISC_TO_FOVEA_MM = 4.76
 """The usual distance, which sizes the ETDRS grid when the size of a pixel is unknown."""

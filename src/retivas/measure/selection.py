@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.graph import Forest
 from retivas.graph.entwined import entwined
 from retivas.measure.view import View

@@ -6,16 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from retivas.analysis.result import Analysis
 from retivas.core.flags import Flag, Note
-from retivas.core.quantities import QUANTITIES
-from retivas.core.types import Analysis, Findings, Label, MeasuredVessel, Measurement
+from retivas.core.quantities import QUANTITIES, ZONES
+from retivas.core.types import Findings, Measurement
+from retivas.core.vessels import Label, MeasuredVessel
 from retivas.graph import forest_of
 from retivas.measure.arcades import temporal_angle_deg, temporal_choice, temporal_direction
 from retivas.measure.calibre import FORK_LIMITS, Choice, calibres
 from retivas.measure.framing import hidden_shares, log_loss
 from retivas.measure.readings import Reading
 from retivas.measure.regional import Regional
-from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, ZONES, Region, standard_regions
+from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, Region, standard_regions
 from retivas.measure.selection import Candidate, Selection
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, relative_sd
 from retivas.measure.view import View

@@ -5,7 +5,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from retivas.core.types import Findings, Label
+from retivas.core.types import Findings
+from retivas.core.vessels import Label
 
 _AREA_GRID = 256
 """Samples across the field, for the areas of regions."""

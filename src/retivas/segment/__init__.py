@@ -1,6 +1,7 @@
 """Finding vessels with a model."""
 
-from retivas.core.types import Fundus, Segmentation
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
 from retivas.model import Model
 from retivas.segment.network import segment_network
 from retivas.segment.patches import segment_patches

@@ -6,7 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retivas.core.types import Fundus, Segmentation
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
 from retivas.model import Model
 from retivas.segment.inputs import MARGIN, STRIDE, held, whole_strides, window, with_margin, working_picture
 

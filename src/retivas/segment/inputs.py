@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame, shrink
-from retivas.core.types import Fundus
+from retivas.core.photograph import Fundus
 
 OVERVIEW_SIZE = 320
 """The landmark network sees the whole field at this size."""

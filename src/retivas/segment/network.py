@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from retivas.core.types import Fundus, Segmentation
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
 from retivas.model import Model, load_model
 from retivas.segment import card_format_2
 from retivas.segment.inputs import GATE_SIZE, reduced, window, with_margin, working_picture

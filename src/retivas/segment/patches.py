@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from retivas.core.types import Fundus, Segmentation
+from retivas.core.photograph import Fundus
+from retivas.core.segmentation import Segmentation
 from retivas.model import Model
 
 MIN_THRESHOLD = 0.1

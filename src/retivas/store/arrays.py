@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from retivas.analysis.result import Analysis
 from retivas.core import curves
-from retivas.core.types import Analysis, Disc, Label, MeasuredVessel, VesselGraph
+from retivas.core.landmarks import Disc
+from retivas.core.vessels import Label, MeasuredVessel, VesselGraph
 from retivas.graph.ruler import Ruler
 from retivas.store import formats
 

@@ -9,17 +9,19 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from retivas.analysis import pictures as drawn
+from retivas.analysis.result import Analysis
+from retivas.analysis.row import values
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
+from retivas.core.landmarks import Disc, Fovea, Landmarks
 from retivas.core.quantities import QUANTITIES
-from retivas.core.types import Analysis, Disc, Findings, Fovea, Landmarks, Measurement, Quality, Scale
+from retivas.core.types import Findings, Measurement, Quality, Scale
 from retivas.errors import InputError
 from retivas.store import formats
-from retivas.store import pictures as drawn
 from retivas.store.arrays import graph_npz, read_arrays
 from retivas.store.region_table import regions_csv
 from retivas.store.result import describe, read_result
-from retivas.store.row import values
 from retivas.store.shapes import shapes_script
 from retivas.store.vessel_tables import calibre_csv, segments_csv
 

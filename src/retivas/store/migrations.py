@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
-from retivas.store.columns import COLUMNS
 
 _FLAG_OF_WORDS = {
     **{re.escape(flag.sentence) + "$": flag for flag in Flag},

@@ -3,10 +3,10 @@
 import csv
 import io
 
-from retivas.core.types import Analysis
+from retivas.analysis.result import Analysis
+from retivas.analysis.row import rounded
+from retivas.core.columns import Value
 from retivas.measure.by_region import measure_regions
-from retivas.store.columns import Value
-from retivas.store.row import rounded
 
 
 def region_rows(analysis: Analysis) -> list[dict[str, Value]]:

@@ -12,7 +12,7 @@ from retivas.store import formats, migrations
 from retivas.version import __version__
 
 if TYPE_CHECKING:
-    from retivas.core.types import Analysis
+    from retivas.analysis.result import Analysis
 
 
 def describe(analysis: "Analysis", row: dict[str, Any]) -> dict[str, Any]:

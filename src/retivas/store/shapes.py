@@ -11,7 +11,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retivas.core.types import Analysis, Findings, MeasuredVessel, VesselGraph
+from retivas.analysis.result import Analysis
+from retivas.core.types import Findings
+from retivas.core.vessels import MeasuredVessel, VesselGraph
 
 _STEP, _MEASURED_STEP = 4, 2
 """One point in so many is drawn: of a segment, and of a measured vessel, whose edges are looked at closely."""

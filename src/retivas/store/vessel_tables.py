@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from retivas.core.types import Analysis, Label
+from retivas.analysis.result import Analysis
+from retivas.analysis.row import rounded
+from retivas.core.vessels import Label
 from retivas.graph import forest_of
 from retivas.measure.tortuosity import SMOOTHING_RADII, tortuosity
-from retivas.store.row import rounded
 
 CLASS_NAMES = {
     Label.ARTERY: "artery",

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from retivas.core.types import Findings, Label
+from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.measure.view import View
 
 _TANGENT_REACH = 0.004

@@ -6,7 +6,8 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Findings, Label
+from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.study.registration import Registration
 from retivas.study.stretches import BendChange, Stretches, WidthChange
 from retivas.study.uncertainty import Estimate, pair_terms

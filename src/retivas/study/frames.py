@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError, import_extra, require_choice
 from retivas.io.escaping import unescape
 from retivas.store import derived, formats
-from retivas.store.columns import COLUMNS
 from retivas.store.table import read_rows
 from retivas.study.change_tables import CHANGE_COLUMNS, VESSEL_COLUMNS
 from retivas.study.people import VALUE_COLUMNS
@@ -16,7 +16,7 @@ from retivas.study.people import VALUE_COLUMNS
 if TYPE_CHECKING:
     import pandas
 
-    from retivas.core.types import Analysis
+    from retivas.analysis.result import Analysis
 
 RunTable = Literal["results", "regions", "changes", "vessel_changes", "people"]
 VesselTable = Literal["segments", "calibre"]
@@ -65,7 +65,7 @@ def read_vessels(
 
     `source` is an `Analysis`, a photograph's folder, or a run's folder with the photograph's `id`. Corrections apply.
     """
-    from retivas.core.types import Analysis
+    from retivas.analysis.result import Analysis
     from retivas.corrections.eye import ReviewedEye
     from retivas.corrections.log import log_path
     from retivas.store.vessel_tables import calibre_csv, segments_csv

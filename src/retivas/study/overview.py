@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
+from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
 from retivas.evaluation.table import Cell, Table
-from retivas.store.columns import COLUMNS
 from retivas.study.cameras import Camera
 from retivas.study.people import MEASUREMENTS
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
+from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
 from retivas.errors import UsageError
-from retivas.store.columns import COLUMNS
 from retivas.store.formats import TABLE
 from retivas.study.subjects import Row
 

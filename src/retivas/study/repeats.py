@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from retivas.cohort.run import analyze_cohort
-from retivas.core.types import AvMethod, Progress
+from retivas.core.choices import AvMethod, Progress
+from retivas.core.columns import COLUMNS
 from retivas.datasets import Dataset, Example
 from retivas.datasets.pairing import listing
 from retivas.errors import UsageError
@@ -17,7 +18,6 @@ from retivas.evaluation.repeatability import Repeatability, repeatability
 from retivas.evaluation.runs import is_run, rows_of
 from retivas.evaluation.scoring import SplitChoice, members
 from retivas.evaluation.table import Cell, Table
-from retivas.store.columns import COLUMNS
 from retivas.store.table import read_rows
 from retivas.study.people import MEASUREMENTS, number, pixels_differ
 from retivas.study.subjects import Row

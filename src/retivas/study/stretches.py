@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.types import Disc, Label, VesselGraph
+from retivas.core.landmarks import Disc
+from retivas.core.vessels import Label, VesselGraph
 from retivas.graph import Ruler, forest_of
 from retivas.measure.regional import TORTUOSITY_WINDOW
 from retivas.measure.tortuosity import SMOOTHING_RADII, Bends

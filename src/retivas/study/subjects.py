@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from retivas.core.columns import COLUMNS
 from retivas.corrections import corrected_values
 from retivas.corrections.log import logged_folders
 from retivas.errors import UsageError
-from retivas.store.columns import COLUMNS
 from retivas.store.formats import TABLE
 from retivas.store.migrations import current_row
 from retivas.store.table import read_rows

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
 from retivas.errors import UsageError
-from retivas.store.columns import COLUMNS
 from retivas.store.derived import PEOPLE_FORMAT
 from retivas.store.formats import PEOPLE, TABLE
 from retivas.study.cameras import Cameras

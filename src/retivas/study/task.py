@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from retivas.analysis.row import rounded
+from retivas.core.columns import Value
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Findings
 from retivas.corrections.eye import ReviewedEye
 from retivas.errors import InputError
 from retivas.store import read_analysis
-from retivas.store.columns import Value
-from retivas.store.row import rounded
 from retivas.store.vessel_tables import CLASS_NAMES
 from retivas.study.centrelines import Centrelines
 from retivas.study.change import VesselChange, measure_change

@@ -13,7 +13,7 @@ from scipy.special import expit
 from retivas.artery_vein import classify_by_vote_of_map, with_given_classes
 from retivas.artery_vein.consensus import crossing_at_ends
 from retivas.artery_vein.ties import WAYS, meetings
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.datasets import Example, open_dataset
 from retivas.images import read_av
 from retivas.pipeline import analyze

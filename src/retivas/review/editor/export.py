@@ -11,15 +11,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from retivas.analysis.pictures import av_png, grey_png
+from retivas.analysis.result import Analysis
+from retivas.core.choices import Progress
 from retivas.core.flags import Flag
-from retivas.core.types import Analysis, Label, Progress
+from retivas.core.vessels import Label
 from retivas.corrections.eye import Reviewed, ReviewedEye
 from retivas.corrections.log import logged_folders
 from retivas.errors import InputError
 from retivas.images import read_photograph
 from retivas.io.atomic import write_atomically
 from retivas.store import formats
-from retivas.store.pictures import av_png, grey_png
 
 _COLUMNS = (
     *("image", "av_mask", "field_mask", "eye", "disc_x", "disc_y", "disc_diameter_px", "fovea_x", "fovea_y"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retivas.core.types import Segmentation
+from retivas.core.segmentation import Segmentation
 from retivas.datasets import Example
 from retivas.errors import InputError
 from retivas.evaluation.scores import rates_at, vessel_scores

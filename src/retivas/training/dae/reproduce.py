@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Dataset
 from retivas.errors import UsageError
 from retivas.evaluation.scoring import field_note

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Dataset, Example
 from retivas.errors import RetivasError, UsageError
 from retivas.evaluation.scores import rates_at

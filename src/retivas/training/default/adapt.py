@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Dataset
 from retivas.errors import UsageError
 from retivas.model import CARD_FORMAT, Card, Model

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from retivas.core.choices import Progress
 from retivas.core.frame import Frame
-from retivas.core.types import Progress
 from retivas.datasets import Dataset, Example
 from retivas.errors import InputError
 from retivas.fundus import fingerprint, prepare

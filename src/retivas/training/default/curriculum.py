@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Example
 from retivas.training.checkpoints import Checkpoint, settings_key
 from retivas.training.default.corpus import Photo

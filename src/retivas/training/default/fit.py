@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet

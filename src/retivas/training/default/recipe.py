@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Dataset, Example
 from retivas.errors import UsageError
 from retivas.model import Card, Model, load_model

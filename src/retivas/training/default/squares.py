@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame
-from retivas.core.types import Label
+from retivas.core.vessels import Label
 from retivas.datasets import Example
 from retivas.errors import InputError
 from retivas.evaluation.landmark_scores import RADII_ACROSS_FIELD, RADII_TO_FOVEA

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.datasets import Example
 from retivas.segment.inputs import CLOSE_UP_SIZE, OVERVIEW_SIZE, reduced
 from retivas.training.default import pseudo_labels

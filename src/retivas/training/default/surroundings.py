@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from retivas.core.frame import Frame
-from retivas.core.types import Disc
+from retivas.core.landmarks import Disc
 from retivas.landmarks.eye import left_probability
 from retivas.landmarks.regions import interior, strongest
 from retivas.segment.inputs import CLOSE_UP_SIZE, OVERVIEW_SIZE, around_disc, reduced

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import onnx
 
-from retivas.core.types import Label, Progress
+from retivas.core.choices import Progress
+from retivas.core.vessels import Label
 from retivas.datasets import Example
 from retivas.evaluation import scoring
 from retivas.evaluation.landmark_scores import RADII_ACROSS_FIELD, landmark_scores

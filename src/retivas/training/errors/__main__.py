@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from retivas.core.types import Analysis, Findings
+from retivas.analysis.result import Analysis
+from retivas.core.types import Findings
 from retivas.datasets import open_dataset
 from retivas.measure.uncertainty import fitted
 from retivas.pipeline import analyze

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from retivas.core.types import Progress
+from retivas.core.choices import Progress
 from retivas.graph import width_model
 from retivas.graph.outlines import FEATURES
 from retivas.training.widths import drawn, real

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from retivas.core.types import Analysis
+from retivas.analysis.result import Analysis
 from retivas.graph import width_model
 from retivas.pipeline import analyze
 

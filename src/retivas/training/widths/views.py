@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from retivas.core.types import VesselGraph
+from retivas.core.vessels import VesselGraph
 from retivas.graph import sample_profiles
 from retivas.graph.outlines import FEATURES, find_outlines
 

@@ -1,16 +1,21 @@
 """The pictures of an analysis. Nothing outside the field is shown, so burnt-in names stay out of them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 import simplejpeg
 
-from retivas.core.types import Analysis, Fundus, Label
+from retivas.core.photograph import Fundus
+from retivas.core.quantities import ZONES
+from retivas.core.vessels import Label
 from retivas.errors import InputError
 from retivas.images import AV_COLOURS
 from retivas.io.png import mask_png
-from retivas.measure.regions import ZONES
+
+if TYPE_CHECKING:
+    from retivas.analysis.result import Analysis
 
 PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
@@ -64,7 +69,7 @@ def preview(fundus: Fundus) -> np.ndarray:
     return cv2.copyTo(pixels, field, np.zeros_like(pixels))
 
 
-def overlay(analysis: Analysis, photograph: np.ndarray) -> np.ndarray:
+def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
     """Vessels, disc, zones and the vessels measured, drawn on the `preview` of the photograph."""
     picture = photograph.copy()
     zoom = picture.shape[1] / analysis.av.shape[1]
@@ -97,7 +102,7 @@ def overlay(analysis: Analysis, photograph: np.ndarray) -> np.ndarray:
     return picture
 
 
-def _hatch_hidden(picture: np.ndarray, analysis: Analysis, zoom: float) -> bool:
+def _hatch_hidden(picture: np.ndarray, analysis: "Analysis", zoom: float) -> bool:
     """Hatch the retina where vessels could not be seen, and say whether there is any."""
     findings = analysis.findings
     if findings.visible is None:

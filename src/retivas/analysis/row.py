@@ -1,19 +1,23 @@
 """One analysis as a row of results.csv."""
 
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from retivas.core.columns import COLUMNS, Value
 from retivas.core.flags import Flag, Note
-from retivas.core.types import Analysis, Label, VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 from retivas.graph.ruler import Ruler
-from retivas.store.columns import COLUMNS, Value
+
+if TYPE_CHECKING:
+    from retivas.analysis.result import Analysis
 
 _TRUE_OF_THE_RUN = {Note(Flag.NO_SCALE), Note(Flag.SCALE_ESTIMATED), Note(Flag.OLDER_RESULT)}
 """These say nothing of one photograph, so they are flags and not notes."""
 
 
-def values(analysis: Analysis) -> dict[str, Value]:
+def values(analysis: "Analysis") -> dict[str, Value]:
     """Every column but `id` and `folder`, which belong to a run. None is blank."""
     findings, landmarks = analysis.findings, analysis.landmarks
     disc, fovea, microns, quality = landmarks.disc, landmarks.fovea, findings.microns_per_pixel, findings.quality
@@ -51,7 +55,7 @@ def rounded(value: Value) -> Value:
     return value
 
 
-def _by_colour(analysis: Analysis) -> bool:
+def _by_colour(analysis: "Analysis") -> bool:
     """Whether the colour votes gave the classes, and so cannot disagree with them."""
     provenance = analysis.provenance
     return bool(provenance) and provenance["settings"]["av"] != "network" and "av_mask" not in provenance["given"]
@@ -63,7 +67,7 @@ def _disagreement(graph: VesselGraph) -> float | None:
     return float(compared[by_colour != graph.label].sum() / compared.sum()) if compared.any() else None
 
 
-def _notes(analysis: Analysis) -> list[str]:
+def _notes(analysis: "Analysis") -> list[str]:
     """Each doubt once, and each reason for a blank once, with the first columns that it blanks."""
     blank, doubts = defaultdict(list), list(analysis.findings.all_notes)
     for measurement in filter(None, map(analysis.measurements.get, COLUMNS)):

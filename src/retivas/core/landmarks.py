@@ -1,0 +1,45 @@
+"""The optic disc, the fovea and the eye. Positions are in the photograph's pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retivas.core.choices import Eye
+from retivas.core.flags import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Disc:
+    row: float
+    column: float
+    diameter_px: float
+    confidence: float | None = None
+    """None for a disc that a person gave."""
+    outline: np.ndarray | None = None
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.array([self.row, self.column])
+
+    @property
+    def radius_px(self) -> float:
+        return self.diameter_px / 2
+
+
+@dataclass(frozen=True)
+class Fovea:
+    row: float
+    column: float
+    confidence: float | None
+    """None for a fovea that a person gave."""
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """Each is None when it is out of the picture or doubtful, and `notes` says so."""
+
+    disc: Disc | None = None
+    fovea: Fovea | None = None
+    eye: Eye | None = None
+    eye_confidence: float | None = None
+    notes: tuple[Note, ...] = ()
