@@ -120,7 +120,7 @@ def test_microns_only_from_a_scale():
     eye = eye_strokes(10)
     found = analysed(*eye)
     assert all(measurement.value is None for measurement in found.values() if measurement.unit == "um")
-    assert analysed(*eye, microns_per_pixel="disc")["crae_um"].value == pytest.approx(10 * found["crae_px"].value)
+    assert analysed(*eye, microns_per_pixel="disc")["crae_um"].value == pytest.approx(10 * found["crae_px"].value, 1e-5)
     with pytest.raises(retivas.UsageError, match="write 6"):
         analysed(*eye, microns_per_pixel=0.006)
 

@@ -87,4 +87,11 @@ QUANTITIES = (
     Quantity("branch_count", "count", "Forks, less those of the finest vessels; crossings are not counted"),
     Quantity("temporal_angle_deg", "degree", "Angle between the two arcades at the disc", "", ("all",), ("field",)),
     Quantity("disc_fovea_px", "px", "Distance from the disc's centre to the fovea", "", ("all",), ("field",)),
+    Quantity(
+        "avr_doubt",
+        "1",
+        "The share by which checking the most doubtful vessel is expected to change AVR",
+        vessels=("all",),
+        regions=("zone_b",),
+    ),
 )

@@ -1,8 +1,9 @@
 """Vessels as centrelines with widths and classes. Points are (row, column) in the photograph's pixels."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -55,11 +56,20 @@ class VesselGraph:
     label: np.ndarray
     """Per segment: a `Label`. Background marks a segment that a person excluded."""
     artery_probability: np.ndarray
-    """Per segment, by the method that gave `label`; NaN if it gave none."""
+    """Per segment, by the method that gave `label`; NaN if it gave none. Only a person's word is exactly 0 or 1."""
     colour_votes: np.ndarray
     """Per segment: the colour method's votes for artery and for vein."""
     network_probability: np.ndarray
     """Per segment: the network's own mean probability of artery, before neighbours are heard; NaN if not run."""
+    hand_width_px: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Per point: a width that a person measured, or NaN. It stands for its whole vessel in the equivalents."""
+    counted: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+    """Per point: 1 if a person put its vessel among the six, -1 if they took it out, and else 0."""
+
+    def __post_init__(self) -> None:
+        for name, unmarked in (("hand_width_px", np.nan), ("counted", np.int8(0))):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self.points), unmarked))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -133,4 +143,27 @@ class MeasuredVessel:
     """Indices into the graph's points, where it was measured."""
     share_outside_zone: float = 0.0
     correction: float = 1.0
-    """What the width that was seen was multiplied by, to allow for the photograph's framing."""
+    """What the measured width was multiplied by, to allow for other plausible readings and for unseen vessels."""
+    by_hand: bool = False
+    """Whether a person measured its width."""
+    probability: float | None = None
+    """That it is one retinal vessel of this class. Results of earlier releases have none."""
+
+    @property
+    def measured_width_px(self) -> float:
+        return self.width_px / self.correction
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The vessel whose other reading is expected to change AVR the most."""
+
+    point: int
+    """An index into the graph's points, in the middle of the stretch that was measured."""
+    read_as: Literal["artery", "vein", "merged", "none"]
+    alternative: Literal["artery", "vein", "merged", "none"]
+    """`merged` is two vessels that run together, and `none` is no retinal vessel."""
+    probability: float
+    """Of the alternative."""
+    avr: float
+    """What AVR would be if the alternative were certain."""

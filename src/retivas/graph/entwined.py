@@ -1,10 +1,14 @@
 """Where an artery and a vein wind together so closely that the mask shows one wide vessel."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from retivas.core import curves
 from retivas.core.vessels import Label, VesselGraph
-from retivas.graph.forest import Forest
+
+if TYPE_CHECKING:
+    from retivas.graph.forest import Forest
 
 _OTHER = {Label.ARTERY: Label.VEIN, Label.VEIN: Label.ARTERY}
 # Lengths are in disc radii.
@@ -22,7 +26,7 @@ _FARTHEST = 3.5
 """Vessels that part further from the disc's centre cannot be told from a fork with a daughter of the wrong class."""
 
 
-def entwined(forest: Forest) -> tuple[np.ndarray, dict[int, int]]:
+def entwined(forest: "Forest") -> tuple[np.ndarray, dict[int, int]]:
     """The points whose width is that of two vessels; and, for each tree that comes out of such a stretch, its host."""
     graph, ruler = forest.graph, forest.ruler
     swollen, hosts = np.zeros(len(graph.points), bool), {}
@@ -72,7 +76,7 @@ def _rivals(graph: VesselGraph, widest: np.ndarray, second: np.ndarray, reach: i
     return bool(graph.radius_px[second[:reach]].mean() > _RIVAL * graph.radius_px[widest[:reach]].mean())
 
 
-def _way_to(forest: Forest, point: int) -> np.ndarray:
+def _way_to(forest: "Forest", point: int) -> np.ndarray:
     """The points from a tree's root to one of its points."""
     way = [point]
     while (point := forest.upstream.item(point)) >= 0:

@@ -12,6 +12,7 @@ import numpy as np
 
 from retivas.core.types import Findings
 from retivas.core.vessels import Label, VesselGraph
+from retivas.graph.entwined import entwined
 from retivas.graph.growth import grow
 from retivas.graph.pieces import find_joins, find_pieces
 from retivas.graph.ruler import Ruler
@@ -70,6 +71,16 @@ class Forest:
         for number, vessel in enumerate(self.vessels):
             numbers[vessel.points] = number
         return numbers
+
+    @cached_property
+    def merged(self) -> np.ndarray:
+        """Per point: whether two vessels overlap or run together there, so that a width would be of both."""
+        return self.graph.shared | entwined(self)[0]
+
+    @cached_property
+    def width_px(self) -> np.ndarray:
+        """Per point: the width of one vessel, or NaN. Every measurement takes its widths from here."""
+        return np.where(self.merged, np.nan, self.graph.width_px)
 
     @cached_property
     def vessel_of_segment(self) -> np.ndarray:

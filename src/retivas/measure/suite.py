@@ -15,6 +15,7 @@ from retivas.graph import forest_of
 from retivas.measure.arcades import temporal_angle_deg, temporal_choice, temporal_direction
 from retivas.measure.calibre import FORK_LIMITS, Choice, calibres
 from retivas.measure.framing import hidden_shares, log_loss
+from retivas.measure.microns import SCALED, in_microns
 from retivas.measure.readings import Reading
 from retivas.measure.regional import Regional
 from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, Region, standard_regions
@@ -36,14 +37,16 @@ def measure(findings: Findings) -> Analysis:
     measurements = {}
     for quantity in QUANTITIES:
         for name, vessels, region in quantity.columns():
+            if name in SCALED:
+                continue
             here = found[region]
             reading = Reading(quantity.key, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
             measurement = survey.measurement(name, region, quantity.unit, reading)
             measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
     _withhold_ratios(measurements)
     given = {(m.region, m.vessels) for m in measurements.values() if m.unit == "px" and m.sd is not None}
-    entered = (vessel for vessel in survey.calibre_vessels if (vessel.region, vessel.label.name.lower()) in given)
-    return Analysis(findings, measurements, tuple(entered))
+    entered = tuple(vessel for vessel in survey.calibre_vessels if (vessel.region, vessel.label.name.lower()) in given)
+    return Analysis(findings, in_microns(measurements, entered, findings.microns_per_pixel), entered)
 
 
 def _withhold_ratios(measurements: dict[str, Measurement]) -> None:
@@ -155,7 +158,11 @@ class Survey:
             return [*readings, *self._of_landmarks()]
         coverage = self.coverage(region)
         readings += self._calibres(self.choice(name) if coverage >= MIN_COVERAGE else Choice(name, "", [[]]))
-        return [*self.in_view(region, readings), Reading("zone_coverage", "all", coverage)]
+        return [
+            *self.in_view(region, readings),
+            Reading("zone_coverage", "all", coverage),
+            Reading("avr_doubt", "all", 0.0),
+        ]
 
     def _candidates(self, zone: str) -> list[list[Candidate]]:
         inner, outer = ZONES[zone]

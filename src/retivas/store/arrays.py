@@ -46,7 +46,7 @@ def read_arrays(
         unmarked = np.zeros(count, bool)
         graph = VesselGraph(**arrays, width_sd_px=np.full(count, np.nan), shared=unmarked, set_aside=unmarked)
         return graph, None, _measured_in_format_1(folder, graph, disc)
-    graph = VesselGraph(**{part.name: arrays[part.name] for part in fields(VesselGraph)})
+    graph = VesselGraph(**{part.name: arrays[part.name] for part in fields(VesselGraph) if part.name in arrays})
     points = np.split(arrays["calibre_points"], arrays["calibre_starts"][1:-1])
     rows = [row | {"label": Label(row["label"]), "points": own} for row, own in zip(rows, points, strict=False)]
     return graph, arrays.get("visible"), tuple(MeasuredVessel(**row) for row in rows)
