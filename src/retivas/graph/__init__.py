@@ -5,7 +5,7 @@ from retivas.graph.cuts import cut_at_hairpins
 from retivas.graph.forest import Forest, Vessel, build_forest, forest_of
 from retivas.graph.profiles import Profiles, sample_profiles
 from retivas.graph.ruler import Ruler
-from retivas.graph.widths import Edges, with_widths
+from retivas.graph.widths import Edges, widths_along, with_widths
 
 __all__ = [
     "Edges",
@@ -18,5 +18,6 @@ __all__ = [
     "cut_at_hairpins",
     "forest_of",
     "sample_profiles",
+    "widths_along",
     "with_widths",
 ]

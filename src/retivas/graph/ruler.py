@@ -1,4 +1,4 @@
-"""The optic disc as the origin and the unit of length, with a usual size for one that was not found."""
+"""Two lengths: this eye's disc radius, which places the zones, and a usual one, by which vessels are followed."""
 
 from dataclasses import dataclass
 
@@ -13,14 +13,19 @@ DISCS_ACROSS_FIELD = 6.4
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
-    """Gives lengths in disc radii."""
+    """Gives places in this disc's radii, and lengths along vessels in `unit_px`."""
 
     disc: Disc | None
     field_diameter_px: float
 
     @property
+    def unit_px(self) -> float:
+        """The radius that a usual disc has in this field. Nothing measured in it follows this disc's size."""
+        return self.field_diameter_px / DISCS_ACROSS_FIELD / 2
+
+    @property
     def radius_px(self) -> float:
-        return self.disc.radius_px if self.disc else self.field_diameter_px / DISCS_ACROSS_FIELD / 2
+        return self.disc.radius_px if self.disc else self.unit_px
 
     def radii(self, points: np.ndarray) -> np.ndarray:
         """The distance of (N, 2) points from the disc's centre. Without a disc, all are infinitely far."""
@@ -29,5 +34,5 @@ class Ruler:
         return np.hypot(points[:, 0] - self.disc.row, points[:, 1] - self.disc.column) / self.radius_px
 
     def points_in(self, length: float, graph: VesselGraph) -> int:
-        """How many of a graph's steps make up a length."""
-        return max(round(length * self.radius_px / max(graph.spacing_px, 1e-3)), 1)
+        """How many of a graph's steps make up a length in `unit_px`."""
+        return max(round(length * self.unit_px / max(graph.spacing_px, 1e-3)), 1)

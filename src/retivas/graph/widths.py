@@ -8,8 +8,9 @@ from retivas.core import curves
 from retivas.core.threads import one_thread
 from retivas.core.vessels import VesselGraph
 from retivas.graph import width_model
+from retivas.graph.build import build_graph
 from retivas.graph.outlines import find_outlines
-from retivas.graph.profiles import Profiles
+from retivas.graph.profiles import Profiles, sample_profiles
 
 _EVERY = 3
 """Profiles are averaged along the vessel, so only every so many are measured, and stand for their neighbours."""
@@ -62,3 +63,20 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     points = graph.points + profiles.normals * (shift[:, :1] / shift[:, 1:])
     measured = replace(graph, points=points, width_px=table[:, 0], width_sd_px=table[:, 1])
     return measured, Edges(table[:, 3:], table[:, 2], blur, grain)
+
+
+def widths_along(
+    lines: list[np.ndarray], radii_px: list[np.ndarray], pixels: np.ndarray, field: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each (n, 2) line of a photograph, the width and its uncertainty at every point; NaN where none is trusted."""
+    points, starts = curves.flatten(lines)
+    graph = replace(
+        build_graph(np.zeros((1, 1), bool)),
+        points=points,
+        starts=starts,
+        radius_px=np.concatenate(radii_px),
+        shared=np.zeros(len(points), bool),
+        end_node=np.full(2 * len(lines), -1),
+    )
+    graph = with_widths(graph, sample_profiles(graph, pixels, np.zeros_like(field), field))[0]
+    return [(graph.width_px[graph.span(line)], graph.width_sd_px[graph.span(line)]) for line in range(len(lines))]
