@@ -19,13 +19,13 @@ from repeatability import SQUARE_CROP_PX
 
 import retivas
 from retivas.store import analysis_files
-from retivas.study.centrelines import Centrelines
-from retivas.study.change import measure_change
+from retivas.study.change.measure import measure_change
+from retivas.study.change.task import compare_pair, stored_findings
+from retivas.study.change.uncertainty import WEIGHTS_FILE, Estimate
 from retivas.study.pairs import Pair
 from retivas.study.registration import register
+from retivas.study.registration.centrelines import Centrelines
 from retivas.study.subjects import Subjects
-from retivas.study.task import compare_pair, stored_findings
-from retivas.study.uncertainty import WEIGHTS_FILE, Estimate
 from retivas.training.errors.variance import most_likely
 
 NAMES = ("crae", "crve", "avr", "tortuosity_artery", "tortuosity_vein", "vessel_density")

@@ -14,7 +14,7 @@ from retivas.core.flags import Flag
 from retivas.core.frame import Frame
 from retivas.core.landmarks import Landmarks
 from retivas.core.vessels import Label
-from retivas.study.change import measure_change
+from retivas.study.change.measure import measure_change
 from retivas.study.registration import register
 
 

@@ -19,7 +19,7 @@ from retivas.cohort.workers.pool import Pool
 from retivas.errors import UsageError
 from retivas.review.changes import write_changes_page
 from retivas.store.table import read_rows, write_rows
-from retivas.study.change import measure_change
+from retivas.study.change.measure import measure_change
 from retivas.study.pairs import pairs_of
 from retivas.study.registration import register
 from retivas.study.subjects import Subjects

@@ -26,12 +26,12 @@ def compare(out: Path, workers: int | None, scheduler: str | None) -> None:
     from retivas.review import write_report
     from retivas.review.changes import write_changes_page
     from retivas.store.formats import CHANGES
-    from retivas.study import comparison
+    from retivas.study import change
 
     try:
         with ExitStack() as stack:
             executor = workers if scheduler is None else stack.enter_context(dask_executor(scheduler))
-            done = comparison.compare(out, workers=executor, progress=stack.enter_context(showing_stages()))
+            done = change.compare(out, workers=executor, progress=stack.enter_context(showing_stages()))
         counts = ", ".join(f"{done.counts[status]} {status}" for status in ("ok", "unmatched", "ungradable"))
         lines = [f"{done.counts.total()} pair(s): {counts}"]
         lines += [f"{done.failed} could not be read or compared: see their reasons"] * bool(done.failed)

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from retivas.core.types import DISC_MICRONS
-from retivas.study.people import SAME_PIXELS
+
+SAME_PIXELS = 1.04
 
 
 @dataclass(frozen=True)

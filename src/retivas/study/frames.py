@@ -10,8 +10,8 @@ from retivas.errors import UsageError, import_extra, require_choice
 from retivas.io.escaping import unescape
 from retivas.store import derived, formats
 from retivas.store.table import read_rows
-from retivas.study.change_tables import CHANGE_COLUMNS, VESSEL_COLUMNS
-from retivas.study.people import VALUE_COLUMNS
+from retivas.study.change.tables import CHANGE_COLUMNS, VESSEL_COLUMNS
+from retivas.study.summary.people import VALUE_COLUMNS
 
 if TYPE_CHECKING:
     import pandas

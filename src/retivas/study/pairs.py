@@ -89,4 +89,4 @@ def _path(out: Path, follow_up: str) -> Path:
 
 @cache
 def _method() -> bytes:
-    return __version__.encode() + Path(__file__).with_name("uncertainty.json").read_bytes()
+    return __version__.encode() + Path(__file__).with_name("change").joinpath("uncertainty.json").read_bytes()

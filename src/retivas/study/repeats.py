@@ -19,8 +19,8 @@ from retivas.evaluation.runs import is_run, rows_of
 from retivas.evaluation.scoring import SplitChoice, members
 from retivas.evaluation.table import Cell, Table
 from retivas.store.table import read_rows
-from retivas.study.people import MEASUREMENTS, number, pixels_differ
 from retivas.study.subjects import Row
+from retivas.study.summary.people import MEASUREMENTS, number, pixels_differ
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
 from retivas.evaluation.table import Cell, Table
 from retivas.study.cameras import Camera
-from retivas.study.people import MEASUREMENTS
+from retivas.study.summary.people import MEASUREMENTS
 
 NO_SUBJECT = "no_subject"
 _MEANINGS: dict[str, str] = {NO_SUBJECT: "the manifest names no subject", **{flag: flag.sentence for flag in Flag}}

@@ -11,10 +11,19 @@ from retivas.errors import UsageError
 from retivas.store.derived import PEOPLE_FORMAT
 from retivas.store.formats import PEOPLE, TABLE
 from retivas.study.cameras import Cameras
-from retivas.study.overview import NO_SUBJECT, Overview, Spread
-from retivas.study.people import MEASUREMENTS, MIXED_PIXELS, NEEDED, SAME_PIXELS, VALUE_COLUMNS, Person, combine, number
 from retivas.study.publishing import holding, until_current, write_tables
 from retivas.study.subjects import Row, Subjects
+from retivas.study.summary.overview import NO_SUBJECT, Overview, Spread
+from retivas.study.summary.people import (
+    MEASUREMENTS,
+    MIXED_PIXELS,
+    NEEDED,
+    SAME_PIXELS,
+    VALUE_COLUMNS,
+    Person,
+    combine,
+    number,
+)
 
 _LEADING = ("subject", "visit", "n_eyes", "n_photographs", "n_excluded", "flags")
 _MOST_GROUPS = 50

@@ -13,13 +13,13 @@ from retivas.corrections.eye import ReviewedEye
 from retivas.errors import InputError
 from retivas.store import read_analysis
 from retivas.store.vessel_tables import CLASS_NAMES
-from retivas.study.centrelines import Centrelines
-from retivas.study.change import VesselChange, measure_change
-from retivas.study.change_tables import unmeasured
+from retivas.study.change.measure import VesselChange, measure_change
+from retivas.study.change.tables import unmeasured
+from retivas.study.change.uncertainty import Estimate
 from retivas.study.pairs import Pair, Record, write_record
 from retivas.study.registration import Registration, register
+from retivas.study.registration.centrelines import Centrelines
 from retivas.study.subjects import Row
-from retivas.study.uncertainty import Estimate
 
 _UNMATCHED = "the vessels are not the same in the two photographs: check the subject and the eye"
 _DRAWN_SPACING = 0.008

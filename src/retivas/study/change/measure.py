@@ -8,9 +8,9 @@ from retivas.core import curves
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Findings
 from retivas.core.vessels import Label
+from retivas.study.change.stretches import BendChange, Stretches, WidthChange
+from retivas.study.change.uncertainty import Estimate, pair_terms
 from retivas.study.registration import Registration
-from retivas.study.stretches import BendChange, Stretches, WidthChange
-from retivas.study.uncertainty import Estimate, pair_terms
 
 # Lengths are in disc radii.
 CALIBRE_RING = (1.2, 6.0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import fft, ndimage
 
-from retivas.study.centrelines import Centrelines
+from retivas.study.registration.centrelines import Centrelines
 
 Similarity = tuple[complex, complex]
 """(a, b) of the map z -> a z + b, from the baseline's places to the follow-up's."""

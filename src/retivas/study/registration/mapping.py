@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from retivas.core.types import Findings
-from retivas.study.centrelines import Centrelines
-from retivas.study.search import MAX_ZOOM, Similarity, first_guesses
+from retivas.study.registration.centrelines import Centrelines
+from retivas.study.registration.search import MAX_ZOOM, Similarity, first_guesses
 
 # Lengths are in diameters of the follow-up's field.
 _ROUGH = ((0.03, 3), (0.025, 3), (0.02, 3), (0.015, 6), (0.012, 6), (0.009, 6), (0.007, 6))
