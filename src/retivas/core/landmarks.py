@@ -1,4 +1,4 @@
-"""The optic disc, the fovea and the eye. Positions are in the photograph's pixels."""
+"""The optic disc, its cup, the fovea and the eye. Positions are in the photograph's pixels."""
 
 from dataclasses import dataclass
 
@@ -25,6 +25,21 @@ class Disc:
     def radius_px(self) -> float:
         return self.diameter_px / 2
 
+    @property
+    def height_px(self) -> float:
+        """The outline's height, or the diameter of a disc that was given as a circle."""
+        return self.diameter_px if self.outline is None else float(np.ptp(self.outline[:, 0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Cup:
+    ratio: float
+    """The cup's height over the disc's."""
+    ratio_sd: float | None
+    """How much the ratio differs between photographs of one eye. None for a cup that a person gave."""
+    outline: np.ndarray
+    """Rows and columns, (N, 2). It is empty for a given mask that shows no cup."""
+
 
 @dataclass(frozen=True)
 class Fovea:
@@ -43,3 +58,4 @@ class Landmarks:
     eye: Eye | None = None
     eye_confidence: float | None = None
     notes: tuple[Note, ...] = ()
+    cup: Cup | None = None

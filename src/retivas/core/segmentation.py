@@ -27,6 +27,8 @@ class Segmentation:
     """Probability that a vessel could be seen there, if the model can tell. The square may be a smaller one."""
     given_mask: np.ndarray | None = None
     """A user's own mask at the photograph's size, which the probabilities were made from."""
+    equalised: float = 0.0
+    """From 0 to 1, how surely the photograph has been through CLAHE or the like."""
 
     @cached_property
     def in_view(self) -> np.ndarray | None:

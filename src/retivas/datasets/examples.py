@@ -29,6 +29,7 @@ class Example:
     """Who was photographed; the example's own name if that is unknown."""
     eye: Eye | None = None
     disc_mask: Path | None = None
+    cup_mask: Path | None = None
     disc_x: float | None = None
     disc_y: float | None = None
     disc_diameter_px: float | None = None

@@ -138,6 +138,7 @@ def _example(row: Row, name: str, image: Path) -> Example:
         subject=row.text("subject"),
         eye=row.eye(),
         disc_mask=file("disc_mask"),
+        cup_mask=file("cup_mask"),
         disc_x=row.number("disc_x"),
         disc_y=row.number("disc_y"),
         disc_diameter_px=diameter,

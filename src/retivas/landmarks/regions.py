@@ -14,6 +14,21 @@ def strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float]
     return (labels == mass.argmax() + 1, float(mass.max() / mass.sum())) if count > 1 else (labels > 0, 0.0)
 
 
+def outline_of(mask: np.ndarray) -> np.ndarray:
+    """Return about 64 rows and columns around the largest region of a mask that is not empty.
+
+    They lie on the outer edges of its pixels, and include the highest and the lowest.
+
+    >>> outline_of(np.pad(np.ones((10, 4), bool), 3))[:, 0].max()
+    np.float64(12.5)
+    """
+    contours, _ = cv2.findContours(np.ascontiguousarray(mask).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    points = max(contours, key=cv2.contourArea)[:, 0, ::-1].astype(float)
+    low, high = points.min(axis=0), points.max(axis=0)
+    kept = {*range(0, len(points), max(len(points) // 64, 1)), int(points[:, 0].argmin()), int(points[:, 0].argmax())}
+    return low - 0.5 + (points[sorted(kept)] - low) * (high - low + 1) / np.maximum(high - low, 1)
+
+
 def interior(picture: np.ndarray) -> np.ndarray:
     """Return a picture's field, short of its edge."""
     return cv2.erode(np.ascontiguousarray(picture[..., 3]), np.ones((5, 5), np.uint8), borderValue=0) > 0
