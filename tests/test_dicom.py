@@ -9,8 +9,10 @@ from PIL import Image
 from pydicom import uid
 
 from retivas.core.flags import Flag, Note
+from retivas.core.frame import Frame
+from retivas.core.landmarks import Disc, Fovea, Landmarks
 from retivas.errors import InputError
-from retivas.fundus.scale import choose_scale
+from retivas.fundus.scale import stated_scale
 from retivas.images import is_dicom, read_photograph
 
 LOSSLESS = [
@@ -207,9 +209,20 @@ def test_the_eye(path, rgb, tags, eye):
 )
 def test_spacing_is_used_only_if_it_can_be_true(path, rgb, spacing, microns):
     read = read_photograph(write_dicom(path, rgb, PixelSpacing=spacing))
-    scale, notes = choose_scale(None, read.microns_per_pixel, 2000)
+    scale = stated_scale(read, Frame((2000, 2000), 0, 0, 2000, 1024), Landmarks())
     assert scale.microns_per_pixel == microns
-    assert len(read.notes + notes) == (microns is None)
+    assert len(read.notes + scale.notes) == (microns is None)
+
+
+@pytest.mark.parametrize("spacing", [0.0065, 0.00325, 0.012])
+@pytest.mark.parametrize("witness", ["angle", "fovea"])
+def test_a_spacing_that_the_angle_or_the_eye_contradicts_is_not_used(path, rgb, spacing, witness):
+    tags = {"HorizontalFieldOfView": 45} if witness == "angle" else {}
+    landmarks = Landmarks(Disc(1000, 300, 280), Fovea(1000, 1030, 1)) if witness == "fovea" else Landmarks()
+    read = read_photograph(write_dicom(path, rgb, PixelSpacing=[spacing] * 2, **tags))
+    scale = stated_scale(read, Frame((2000, 2000), 0, 0, 2000, 1024), landmarks)
+    expected = (6.5, ()) if spacing == 0.0065 else (None, (Note(Flag.SPACING_IGNORED),))
+    assert (scale.microns_per_pixel, scale.notes) == expected
 
 
 def test_only_the_camera_is_copied(path, rgb):

@@ -69,8 +69,8 @@ FRAMINGS = {
 @pytest.mark.parametrize("framing", FRAMINGS)
 def test_field_is_tight(eye, framing):
     pixels, truth = FRAMINGS[framing](*eye)
-    field, circle, fault = find_field(np.ascontiguousarray(pixels))
-    assert fault is None
+    field, circle, several, oval = vars(find_field(np.ascontiguousarray(pixels))).values()
+    assert not several and oval == pytest.approx(1, abs=0.01)
     assert circle.radius == pytest.approx(RADIUS, abs=2)
     assert (field & ~truth).sum() < 0.004 * truth.sum()
     assert (truth & ~field).sum() < 0.012 * truth.sum()
@@ -79,9 +79,9 @@ def test_field_is_tight(eye, framing):
 @pytest.mark.parametrize("pad", [0, 120])
 def test_no_border_is_all_field(eye, pad):
     pixels = np.pad(eye[0][130:510, 130:510], ((pad, pad), (pad, pad), (0, 0)))
-    field, circle, fault = find_field(pixels)
+    field, circle, several, oval = vars(find_field(pixels)).values()
     assert field.sum() == pytest.approx(380**2, rel=0.002)
-    assert fault is None
+    assert not several and oval == 1
     assert circle.radius == pytest.approx(190 * 2**0.5, abs=2)
 
 
@@ -97,9 +97,7 @@ def side_by_side(pixels, rows=1, trim=0):
         (lambda pixels: side_by_side(pixels, trim=50), Flag.SEVERAL_FIELDS),
         (lambda pixels: side_by_side(pixels, rows=2), Flag.SEVERAL_FIELDS),
         (lambda pixels: np.rot90(side_by_side(pixels[90:-90])), Flag.SEVERAL_FIELDS),
-        (lambda pixels: cv2.resize(pixels, None, fx=0.67, fy=1), Flag.SQUEEZED),
-        (lambda pixels: cv2.resize(pixels[90:-90], (640, 640)), Flag.SQUEEZED),
-        (lambda pixels: cv2.resize(pixels, None, fx=1.15, fy=1), Flag.SQUEEZED),
+        (lambda pixels: cv2.resize(pixels, None, fx=2.4, fy=1), Flag.SQUEEZED),
         (lambda pixels: cv2.resize(pixels, (224, 224)), Flag.TOO_SMALL),
         (lambda pixels: cv2.resize(pixels, None, fx=1.03, fy=1), None),
         (lambda pixels: pixels * (np.abs(np.arange(640) - 320) > 25)[:, None].astype(np.uint8), None),
@@ -108,6 +106,26 @@ def side_by_side(pixels, rows=1, trim=0):
 def test_a_frame_that_is_not_one_round_field_is_named(eye, change, flag):
     fault = prepare(change(eye[0])).fault
     assert (fault and fault.flag) == flag
+
+
+@pytest.mark.parametrize(("cut", "size"), [(0, (430, 640)), (90, (640, 640)), (0, (736, 640)), (50, (512, 512))])
+def test_an_oval_field_is_made_round(eye, cut, size):
+    whole = eye[0][cut : 640 - cut]
+    fundus = prepare(cv2.resize(whole, size, interpolation=cv2.INTER_AREA))
+    height, width = fundus.field.shape
+    assert fundus.fault is None and [note.flag for note in fundus.notes] == [Flag.UNSQUEEZED]
+    assert height / width == pytest.approx(len(whole) / 640, rel=0.01)
+    assert fundus.frame.side == pytest.approx(2 * RADIUS * width / 640, rel=0.01)
+    assert fundus.frame.to_file(fundus.field).shape == size[::-1]
+
+
+@given(st.integers(3, 60), st.integers(0, 60))
+def test_a_stretched_map_is_squeezed_back_exactly(width, more):
+    frame, labels = Frame((4, width + more), 0, 0, 4, 4, file_shape=(4, width)), np.arange(4 * width).reshape(4, -1)
+    assert np.array_equal(frame.to_file(frame.from_file(labels)), labels)
+    place = frame.points_from_file(np.array([2.0, width // 2]))
+    assert frame.from_file(labels)[tuple(place.round().astype(int))] == labels[2, width // 2]
+    assert frame.points_to_file(place) == pytest.approx([2, width // 2])
 
 
 @given(st.integers(130, 900), st.integers(16, 128))

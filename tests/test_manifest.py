@@ -1,3 +1,4 @@
+import re
 from dataclasses import astuple
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from retivas.errors import UsageError
 CLEAN = (
     "image,id,eye,microns_per_pixel,av_mask,disc_x,disc_y,disc_diameter_px,Age\n"
     "photos/a.jpg,007,left,6.5,labels/a.png,100.5,200,80,054\n"
-    "photos/b.jpg,,right,,,,,,\n"
+    "photos/b.jpg,8,right,,,,,,\n"
 )
 
 
@@ -31,7 +32,7 @@ def test_each_row_keeps_its_own_files_and_options(tmp_path):
             {"eye": "left", "microns_per_pixel": 6.5, "disc": (100.5, 200, 80)},
             '["054"]',
         ),
-        ("photos/b.jpg", {"photograph": str(tmp_path / "photos/b.jpg")}, {"eye": "right"}, '[""]'),
+        ("8", {"photograph": str(tmp_path / "photos/b.jpg")}, {"eye": "right"}, '[""]'),
     ]
 
 
@@ -104,8 +105,52 @@ def test_a_data_frame_reads_as_its_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     expected = read(tmp_path, CLEAN.replace("007", "7").replace("054", "54"))
     frame = pandas.read_csv("m.csv")
-    assert frame["id"].dtype == float
+    frame["id"] = frame["id"].astype(float)  # as pandas makes of numbers with a gap
     for form in (frame, frame.set_index("image"), frame.convert_dtypes(), frame.assign(image=frame.image.map(Path))):
         assert read_manifest(form, COLUMNS) == expected
     with pytest.raises(UsageError, match="the DataFrame, row 1, column eye"):
         read_manifest(frame.assign(eye=["L", "both"]), COLUMNS)
+
+
+def test_one_blank_id_among_given_ones_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="row 2, column id: it is blank, although row 3 has one"):
+        read(tmp_path, "image,id\nJane Doe.jpg,\nb.jpg,2\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("p01", "P01"), ("1", "01"), ("P-7", "P 007"), ("12", "12.0"), ("0", "00"), ("é", "e\u0301")]
+)
+def test_subjects_that_are_nearly_alike_are_refused(tmp_path, first, second):
+    with pytest.raises(UsageError, match=f"row 3, column subject: '{second}' is nearly '{first}' of row 2"):
+        read(tmp_path, f"image,subject\na.jpg,{first}\nb.jpg,{second}\n")
+
+
+def test_distinct_and_blank_subjects_pass(tmp_path):
+    subjects = ["1-11", "11-1", "111", "10", "1", "1", "", "", "A1", "B1", "#1a", "王", "李"]
+    entries, _ = read(tmp_path, "image,subject\n" + "".join(f"{n}.jpg,{name}\n" for n, name in enumerate(subjects)))
+    assert len(entries) == len(subjects)
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "Err:502", "########"])
+@pytest.mark.parametrize("column", ["id", "subject", "visit", "date", "camera"])
+def test_an_error_cell_joins_no_rows(tmp_path, column, cell):
+    with pytest.raises(UsageError, match=f"row 2, column {column}: '{re.escape(cell)}'"):
+        read(tmp_path, f"image,{column}\na.jpg,{cell}\n")
+
+
+def test_a_word_for_no_value_is_no_subject(tmp_path):
+    with pytest.raises(UsageError, match="'NA' is no subject"):
+        read(tmp_path, "image,subject\na.jpg,NA\n")
+
+
+def test_the_eyes_length_and_refraction_are_read_and_carried(tmp_path):
+    text = "image;Axial length (mm);refraction_d\na.jpg;26,5;\u22124,25\nb.jpg;NA;+1\n"
+    entries, carried = read(tmp_path, text)
+    assert carried == ["Axial length (mm)", "refraction_d"]
+    assert [e.options for e in entries] == [{"axial_length_mm": 26.5, "refraction_d": -4.25}, {"refraction_d": 1}]
+
+
+@pytest.mark.parametrize(("column", "cell"), [("axial_length_mm", 2.4), ("axial_length_mm", 0), ("refraction_d", -425)])
+def test_an_eye_that_cannot_be_is_refused(tmp_path, column, cell):
+    with pytest.raises(UsageError, match=f"row 2, column {column}: .* is implausible"):
+        read(tmp_path, f"image,{column}\na.jpg,{cell}\n")

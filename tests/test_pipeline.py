@@ -196,3 +196,36 @@ def test_bundled_models_are_small_and_credit_their_data():
     for model in models:
         assert model.card.data and all(row["credit"] and row["terms"] for row in model.card.data)
         assert "STARE" not in {row["name"] for row in model.card.data}
+
+
+def test_a_squeezed_frame_is_measured_round_and_reported_in_its_own_pixels(tmp_path, retina, retina_analysis):
+    squeezed = cv2.resize(retina, (1000, 1411), interpolation=cv2.INTER_AREA)
+    analysis = retivas.analyze(squeezed)
+    assert analysis.status == "ok" and "unsqueezed" in analysis.flags
+    names = "avr", "crae_px", "crve_px", "disc_diameter_px", "disc_y", "fovea_y"
+    assert numbers(analysis, *names) == pytest.approx(numbers(retina_analysis, *names), rel=0.03)
+    assert analysis["fovea_x"] == pytest.approx(retina_analysis["fovea_x"] * 1000 / 1411, abs=10)
+    narrow = cv2.resize(retina_analysis.av, (1000, 1411), interpolation=cv2.INTER_NEAREST_EXACT) > 0
+    assert confusion_scores(analysis.vessels, narrow)["dice"] > 0.9
+    for name, content in store.analysis_files(analysis, probability=True).items():
+        (tmp_path / name).write_bytes(content)
+    assert {Image.open(path).size for path in tmp_path.glob("*.png")} == {(1000, 1411)}
+    assert np.array_equal(store.read_analysis(tmp_path).findings.av, analysis.findings.av)
+
+    given = retivas.analyze(squeezed, vessel_mask=narrow, disc=(160, 640, 200), fovea=(500, 700))
+    assert numbers(given, "disc_x", "disc_y", "fovea_x") == [160, 640, 500]
+    assert confusion_scores(given.vessels, narrow)["dice"] > 0.999
+
+
+def test_a_given_cup_gives_its_height_over_the_discs_and_is_stored(tmp_path, retina):
+    disc, cup = (
+        cv2.ellipse(np.zeros_like(retina), (225, 640), axes, 0, 0, 360, (255,) * 3, -1)
+        for axes in [(90, 100), (60, 40)]
+    )
+    analysis = retivas.analyze(retina, disc_mask=disc, cup_mask=cup)
+    assert numbers(analysis, "cup_disc_ratio", "cup_disc_ratio_sd") == [pytest.approx(0.4, abs=0.01), None]
+    for name, content in store.analysis_files(analysis).items():
+        (tmp_path / name).write_bytes(content)
+    assert dict(store.read_analysis(tmp_path)) == dict(analysis)
+    with pytest.raises(retivas.InputError, match="cup"):
+        retivas.analyze(retina, disc_mask=disc, cup_mask=np.roll(cup, 500, axis=1))

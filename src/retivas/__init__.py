@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from retivas.cohort.run import analyze_cohort
     from retivas.core.vessels import Label
     from retivas.pipeline import analyze
-    from retivas.study.comparison import compare
+    from retivas.study.change import compare
     from retivas.study.frames import read_results, read_vessels
     from retivas.study.summary import summarize
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "analyze": "retivas.pipeline",
     "analyze_cohort": "retivas.cohort.run",
-    "compare": "retivas.study.comparison",
+    "compare": "retivas.study.change",
     "summarize": "retivas.study.summary",
     "read_results": "retivas.study.frames",
     "read_vessels": "retivas.study.frames",

@@ -8,6 +8,7 @@ from retivas.core.flags import Flag
 
 MICRONS_PER_PIXEL = (0.5, 100.0)
 """What a fundus camera's pixel can measure on the retina."""
+AXIAL_LENGTH_MM, REFRACTION_D = (15.0, 40.0), (-35.0, 20.0)
 
 
 class RetivasError(Exception):
@@ -55,3 +56,13 @@ def require_plausible(microns_per_pixel: float) -> None:
         raise UsageError(
             f"{microns_per_pixel:g} microns per pixel is implausible: it must be {low:g} to {high:g}{hint}"
         )
+
+
+def require_plausible_eye(axial_length_mm: float | None = None, refraction_d: float | None = None) -> None:
+    """Refuse a length or a refraction that no eye has."""
+    for value, (low, high), what in (
+        (axial_length_mm, AXIAL_LENGTH_MM, "an axial length of {:g} mm"),
+        (refraction_d, REFRACTION_D, "a spherical equivalent of {:g} dioptres"),
+    ):
+        if value is not None and not low <= value <= high:
+            raise UsageError(f"{what.format(value)} is implausible: it must be {low:g} to {high:g}")

@@ -21,7 +21,7 @@ PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
 # Amber and sky blue differ in lightness and along the blue-yellow axis, which nearly all colour-blind readers keep.
 OVERLAY_COLOURS = np.array([(0, 0, 0), (255, 214, 10), (20, 110, 255), (255, 255, 255), (175, 175, 175)], np.uint8)
-_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+_WHITE, _BLACK, _CUP = (255, 255, 255), (0, 0, 0), (0, 90, 70)
 
 
 def grey_png(levels: np.ndarray) -> bytes:
@@ -70,10 +70,10 @@ def preview(fundus: Fundus) -> np.ndarray:
 
 
 def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
-    """Vessels, disc, zones and the vessels measured, drawn on the `preview` of the photograph."""
+    """Vessels, disc, cup, zones and the vessels measured, drawn on the `preview` of the photograph."""
     picture = photograph.copy()
-    zoom = picture.shape[1] / analysis.av.shape[1]
-    labels = cv2.resize(analysis.av, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    zoom = picture.shape[1] / analysis.findings.av.shape[1]
+    labels = cv2.resize(analysis.findings.av, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     hidden = _hatch_hidden(picture, analysis, zoom)
     on = np.flatnonzero(labels != 0)
     flat, shown = picture.reshape(-1, 3), labels.ravel()[on]
@@ -90,6 +90,8 @@ def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
         for radii in sorted({1, *ZONES["zone_b"], *ZONES["zone_c"]}):
             radius = round(radii * disc.radius_px * zoom * 16)
             cv2.circle(picture, centre, radius, _WHITE, pen + (radii == 1), cv2.LINE_AA, 4)
+    if (cup := analysis.landmarks.cup) is not None and len(cup.outline):
+        cv2.polylines(picture, [place(cup.outline)], True, _CUP, pen, cv2.LINE_AA, 4)
     if fovea is not None:
         x, y = (place(np.array([fovea.row, fovea.column])) // 16).tolist()
         cv2.drawMarker(picture, (x, y), _WHITE, cv2.MARKER_CROSS, 14 * pen, pen + 1)

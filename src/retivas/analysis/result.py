@@ -15,7 +15,7 @@ from retivas.core.landmarks import Landmarks
 from retivas.core.photograph import Fundus
 from retivas.core.segmentation import Segmentation
 from retivas.core.types import Findings, Measurement
-from retivas.core.vessels import Label, MeasuredVessel, VesselGraph
+from retivas.core.vessels import Doubt, Label, MeasuredVessel, VesselGraph
 
 _SHOWN = ("crae_px", "crve_px", "avr", "vessel_density")
 
@@ -33,6 +33,9 @@ class Analysis:
     segmentation: Segmentation | None = None
     corrected: bool = False
     verdict: Verdict = ""
+    grader: str = ""
+    """Who made the last edit or verdict that stands."""
+    doubt: Doubt | None = None
 
     def __getitem__(self, column: str) -> Any:
         """The value of any column of results.csv but `id` and `folder`, such as `avr_sd`. None is blank."""
@@ -46,7 +49,7 @@ class Analysis:
         return self._row.keys()
 
     def __repr__(self) -> str:
-        row, (height, width) = self._row, self.findings.frame.source_shape
+        row, (height, width) = self._row, self.findings.frame.file_shape or self.findings.frame.source_shape
         parts = [self.status, f"{width} x {height} px", *[f"{row['eye']} eye"] * bool(row["eye"])]
         if row["reason"]:
             return f"<Analysis: {', '.join(parts)}: {row['reason']}>"
@@ -79,8 +82,8 @@ class Analysis:
 
     @property
     def av(self) -> np.ndarray:
-        """A `Label` per pixel of the photograph."""
-        return self.findings.av
+        """A `Label` per pixel of the photograph, at its size in the file."""
+        return self.findings.frame.to_file(self.findings.av)
 
     @property
     def vessels(self) -> np.ndarray:

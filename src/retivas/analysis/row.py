@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from retivas.core.columns import COLUMNS, Value
-from retivas.core.flags import Flag, Note
+from retivas.core.flags import ORDINARY, Note
 from retivas.core.vessels import Label, VesselGraph
 from retivas.graph.ruler import Ruler
 
 if TYPE_CHECKING:
     from retivas.analysis.result import Analysis
 
-_TRUE_OF_THE_RUN = {Note(Flag.NO_SCALE), Note(Flag.SCALE_ESTIMATED), Note(Flag.OLDER_RESULT)}
+_TRUE_OF_THE_RUN = set(map(Note, ORDINARY))
 """These say nothing of one photograph, so they are flags and not notes."""
 
 
@@ -21,28 +21,35 @@ def values(analysis: "Analysis") -> dict[str, Value]:
     """Every column but `id` and `folder`, which belong to a run. None is blank."""
     findings, landmarks = analysis.findings, analysis.landmarks
     disc, fovea, microns, quality = landmarks.disc, landmarks.fovea, findings.microns_per_pixel, findings.quality
+    scale = findings.scale
     row: dict[str, Value] = {
         "status": analysis.status,
         "reason": str(quality.fault or ""),
         "notes": "; ".join(_notes(analysis)),
         "flags": ";".join(analysis.flags),
         "verdict": analysis.verdict,
+        "grader": analysis.grader,
         "quality": quality.score,
         "blur": quality.signs.get("blur_px", np.nan) / (2 * Ruler(disc, findings.frame.side).radius_px),
         "visible_share": quality.signs.get("visible_share"),
         "eye": landmarks.eye,
         "corrected": analysis.corrected,
-        "microns_per_pixel": microns,
-        "scale_source": findings.scale.source if microns else None,
+        "microns_per_pixel": scale.microns_per_pixel or microns,
+        "scale_source": scale.source if microns else None,
+        "magnification": scale.magnification if microns or scale.magnification != 1 else None,
         "eye_confidence": landmarks.eye_confidence,
         "field_diameter_px": findings.frame.side,
         "av_disagreement": None if _by_colour(analysis) else _disagreement(analysis.graph),
     }
     if disc:
-        row |= {"disc_x": disc.column, "disc_y": disc.row, "disc_diameter_px": disc.diameter_px}
-        row["disc_confidence"] = disc.confidence
+        row["disc_y"], row["disc_x"] = findings.frame.points_to_file(disc.centre).tolist()
+        row |= {"disc_diameter_px": disc.diameter_px, "disc_confidence": disc.confidence}
+        row["disc_offset"] = 2 * np.hypot(*findings.frame.resized(1).points_to_working(disc.centre))
     if fovea:
-        row |= {"fovea_x": fovea.column, "fovea_y": fovea.row, "fovea_confidence": fovea.confidence}
+        row["fovea_y"], row["fovea_x"] = findings.frame.points_to_file(np.array([fovea.row, fovea.column])).tolist()
+        row["fovea_confidence"] = fovea.confidence
+    if landmarks.cup and not quality.fault:
+        row |= {"cup_disc_ratio": landmarks.cup.ratio, "cup_disc_ratio_sd": landmarks.cup.ratio_sd}
     for name, measurement in analysis.measurements.items():
         row[name], row[f"{name}_sd"] = measurement.value, measurement.sd
     return {name: rounded(row.get(name)) for name in COLUMNS if name not in ("id", "folder")}

@@ -33,7 +33,7 @@ _ABOUT_THE_IMAGE = (
     Column("disc_diameter_px", "px", "Diameter of the circle with the disc's area"),
     Column("fovea_x", "px", "Column of the fovea"),
     Column("fovea_y", "px", "Row of the fovea"),
-    Column("microns_per_pixel", "um/px", "Size of a pixel on the retina"),
+    Column("microns_per_pixel", "um/px", "Size of a pixel on the retina, before any magnification"),
     Column("scale_source", "text", "given, dicom or disc estimate"),
     Column("flags", "text", "A code for each reason that the row is not ok, or a value blank or doubtful, joined by ;"),
     Column("verdict", "text", "accepted or rejected in review, else blank"),
@@ -44,6 +44,11 @@ _ABOUT_THE_IMAGE = (
     Column("eye_confidence", "1", "The network's confidence in left or right; blank if the eye was given"),
     Column("field_diameter_px", "px", "Diameter of the field of view"),
     Column("av_disagreement", "1", "Share of the centreline with colour votes where they name the other class"),
+    Column("cup_disc_ratio", "1", "The cup's height over the disc's"),
+    Column("cup_disc_ratio_sd", "1", "Its standard uncertainty; blank for a given cup"),
+    Column("magnification", "1", "The factor for the eye's length or refraction that is in every value in microns"),
+    Column("disc_offset", "1", "Distance of the disc's centre from the field's, in radii of the field"),
+    Column("grader", "text", "Who made the last edit or verdict that stands, as named by --grader"),
 )  # fmt: skip
 _LEADING = (
     *(column.name for column in _ABOUT_THE_IMAGE[:15]),

@@ -30,7 +30,7 @@ class Flag(StrEnum):
     SCANNING_LASER = "scanning_laser", "it is a scanning-laser picture, not a photograph"
     ANGIOGRAM = "angiogram", "it is an angiogram, not a colour or red-free photograph"
     SEVERAL_FIELDS = "several_fields", "the frame holds two fields or more"
-    SQUEEZED = "squeezed", "the field is an oval, so the frame was squeezed or stretched"
+    SQUEEZED = "squeezed", "the field is too narrow an oval to be made round again"
     PROCESSED = "processed", "it was processed, as by Graham's enhancement, and no longer shows the camera's contrast"
     TOO_SMALL = "too_small", "it has too few pixels across its vessels"
     BLACK = "black", "the picture is black, or nearly so"
@@ -43,6 +43,7 @@ class Flag(StrEnum):
     # A value is blank.
     NO_SCALE = "no_scale", "the size of a pixel is unknown"
     NO_DISC = "no_disc", "the optic disc is out of the picture or doubtful"
+    NO_CUP = "no_cup", "the cup could not be outlined"
     NO_FOVEA = "no_fovea", "the fovea is out of the picture or doubtful"
     NO_EYE = "no_eye", "left or right eye could not be told"
     NO_COLOUR = "no_colour", "the photograph has no colour, so arteries are not told from veins"
@@ -50,15 +51,19 @@ class Flag(StrEnum):
     NO_VEINS = "no_veins", "no vessel was classed as vein"
     ZONE_OUTSIDE = "zone_outside", "under half of a zone or region is in view"
     TOO_FEW_VESSELS = "too_few_vessels", "too few arteries or veins could be measured for an equivalent"
-    TOO_LITTLE_VESSEL = "too_little_vessel", "a region has too little vessel, or no fork, for a measurement"
+    TOO_LITTLE_VESSEL = "too_little_vessel", "a region has too little vessel for a measurement"
+    NO_FORK = "no_fork", "a region has no fork whose angle and widths could be measured"
     TOO_UNCERTAIN = "too_uncertain", "a value's expected error is too large for it to be given"
     TOO_LITTLE_VISIBLE = "too_little_visible", "too little of the retina is in view for a measurement"
+    VESSEL_LOST = "vessel_lost", "a main vessel is hidden or could not be measured, so an equivalent would be too small"
+    ARCADE_MISSING = "arcade_missing", "the temporal equivalents need both arcades, and one is out of view"
     OLDER_RESULT = "older_result", "the release that stored this result did not make this measurement"
 
     # A value is doubtful, or rests on an assumption.
     ZONE_PARTIAL = "zone_partial", "part of a zone is out of view"
     FEW_VESSELS = "few_vessels", "an equivalent rests on fewer than six vessels"
     FRAMING_CORRECTED = "framing_corrected", "calibres allow for vessels that leave the disc out of view"
+    VESSEL_IN_DOUBT = "vessel_in_doubt", "another reading of one vessel is plausible, and would change AVR by over 5%"
     SHADOWED = "shadowed", "part of the retina cannot be seen, and is left out"
     SOFT = "soft", "the photograph is soft"
     LOW_CONTRAST = "low_contrast", "the photograph is hazy: the vessels have little contrast"
@@ -67,7 +72,7 @@ class Flag(StrEnum):
     QUALITY_OVERRULED = "quality_overruled", "it was measured on a given mask or a person's word, despite its quality"
     CHANNELS_SWAPPED = "channels_swapped", "red and blue look swapped, and were swapped back"
     TWO_COLOURS = "two_colours", "the camera records two colours only"
-    UNSQUEEZED = "unsqueezed", "the frame was squeezed, and was measured with its round field restored"
+    UNSQUEEZED = "unsqueezed", "the oval field was made round again, and lengths are in the pixels of its longer axis"
     UPSIDE_DOWN = "upside_down", "the photograph looks upside down"
     EYE_CONTRADICTED = "eye_contradicted", "the photograph looks like the other eye than the one given"
     SPACING_IGNORED = "spacing_ignored", "the file's pixel spacing is implausible for an eye, and was not used"
@@ -77,8 +82,20 @@ class Flag(StrEnum):
     CORRECTION_WAITING = "correction_waiting", "a correction is kept but not applied"
     CORRECTION_PARTIAL = "correction_partial", "a corrected vessel was found only in part in this result"
     TRACE_UNMEASURED = "trace_unmeasured", "a traced vessel has no width that can be trusted, and enters no calibre"
+    WIDTH_BY_HAND = "width_by_hand", "a vessel's width was set by hand"
+    CHOSEN_BY_HAND = "chosen_by_hand", "a vessel was put into the six or taken out by hand"
+    DUPLICATE = "duplicate_photograph", "the very same pixels are listed under another subject"
     ACCEPTANCE_OUTDATED = "acceptance_outdated", "the result has changed since it was accepted"
     MEASURED_AGAIN = "measured_again", "a correction made a later release measure this result again"
+
+    # A change between visits is blank or doubtful.
+    CAMERA_CHANGED = "camera_changed", "the photographs are from different cameras or settings, which can shift widths"
+    CAMERA_CONFOUNDED = "camera_confounded", "a change of camera cannot be told apart from time: the trend holds both"
+    ODD_ONE_OUT = "odd_one_out", "its vessels are not those of the eye's other photographs"
+
+
+ORDINARY = frozenset({Flag.NO_SCALE, Flag.SCALE_ESTIMATED, Flag.OLDER_RESULT, Flag.NO_FORK})
+"""The flags that good photographs have too, and that therefore call for no look."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Frame:
     side: int
     size: int
     mirrored: bool = False
+    file_shape: tuple[int, int] | None = None
+    """The size of a squeezed file. The source is then its pixels, stretched to make the field round again."""
 
     @property
     def scale(self) -> float:
@@ -53,6 +55,26 @@ class Frame:
         """Map (..., 2) source (row, column) positions to the working frame."""
         return (self._mirror(np.asarray(points, float)) - (self.top, self.left) + 0.5) / self.scale - 0.5
 
+    def from_file(self, image: np.ndarray) -> np.ndarray:
+        """Stretch (H, W, 3) pixels smoothly, or an (H, W) mask or map of labels without blending, to the source."""
+        return image if self.file_shape is None else stretched(image, self.source_shape)
+
+    def to_file(self, image: np.ndarray) -> np.ndarray:
+        """Squeeze pixels or a map of the source back to the file's size."""
+        return image if self.file_shape is None else stretched(image, self.file_shape)
+
+    def as_stored(self, labels: np.ndarray) -> np.ndarray:
+        """Return a map of the source as it will be read back from a picture of the file's size."""
+        return self.from_file(self.to_file(labels))
+
+    def points_to_file(self, points: np.ndarray) -> np.ndarray:
+        """Map (..., 2) source (row, column) positions to the file's pixels."""
+        return points if self.file_shape is None else (points + 0.5) * self.file_shape / self.source_shape - 0.5
+
+    def points_from_file(self, points: np.ndarray) -> np.ndarray:
+        """Map (..., 2) (row, column) positions in the file to the source."""
+        return points if self.file_shape is None else (points + 0.5) * self.source_shape / self.file_shape - 0.5
+
     def _mirror(self, points: np.ndarray) -> np.ndarray:
         return points * (1, -1) + (0, self.source_shape[1] - 1) if self.mirrored else points
 
@@ -77,6 +99,14 @@ class Frame:
         if self.scale > 1:
             return shrink(square, self.size, self.size)
         return cv2.resize(square, (self.size, self.size), interpolation=growing)
+
+
+def stretched(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Return (H, W, 3) pixels interpolated to another shape, or an (H, W) map with each pixel's nearest value."""
+    if image.ndim == 3:
+        return cv2.resize(image, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(shape, image.shape, strict=True))
+    return image.take(rows, axis=0).take(columns, axis=1)
 
 
 def shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:

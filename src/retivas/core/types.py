@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from retivas.core.flags import Note
+from retivas.core.choices import Protocol
+from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.landmarks import Landmarks
 from retivas.core.quantities import Vessels
@@ -35,6 +36,16 @@ class Scale:
 
     microns_per_pixel: float | None = None
     source: Literal["", "given", "dicom", "disc estimate"] = ""
+    magnification: float = 1.0
+    """How much more retina a pixel covers in this eye than in the eye for which `microns_per_pixel` holds."""
+    stated: float | None = None
+    """The file's own scale, if it states one that can be true."""
+    stated_is_false: bool = False
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        ignored, estimated = self.stated_is_false and self.source != "given", self.source == "disc estimate"
+        return (Note(Flag.SPACING_IGNORED),) * ignored + (Note(Flag.SCALE_ESTIMATED),) * estimated
 
 
 @dataclass(frozen=True)
@@ -71,16 +82,17 @@ class Findings:
     notes: tuple[Note, ...] = ()
     visible: np.ndarray | None = None
     """Where vessels could be seen, as a small boolean square over `frame`. Without it, the whole field counts."""
+    protocol: Protocol = "default"
 
     @property
     def microns_per_pixel(self) -> float | None:
-        """The size of a pixel. One that is estimated follows the disc, wherever a person has moved that."""
+        """The size of a pixel in this eye, magnification included. An estimate follows the disc, if that is moved."""
         if self.scale.source != "disc estimate":
-            return self.scale.microns_per_pixel
+            return self.scale.microns_per_pixel and self.scale.microns_per_pixel * self.scale.magnification
         disc = self.landmarks.disc
         return DISC_MICRONS / disc.diameter_px if disc and not self.quality.fault else None
 
     @property
     def all_notes(self) -> tuple[Note, ...]:
-        """Its own notes, and those of its quality and landmarks."""
-        return (*self.notes, *self.quality.doubts, *self.landmarks.notes)
+        """Its own notes, and those of its scale, quality and landmarks."""
+        return (*self.notes, *self.scale.notes, *self.quality.doubts, *self.landmarks.notes)

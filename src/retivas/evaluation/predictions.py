@@ -44,7 +44,8 @@ def from_model(model: Model, av: AvMethod = "network") -> Predictor:
         analysis = analyze(example.image, model=model, av=av)
         assert analysis.segmentation is not None and analysis.fundus is not None
         seen = was_trained_on(model, analysis.fundus)
-        return Prediction(analysis.vessels, analysis.segmentation.probability, analysis.av, analysis.fundus, seen)
+        probability = analysis.fundus.frame.to_file(analysis.segmentation.probability)
+        return Prediction(analysis.vessels, probability, analysis.av, analysis.fundus, seen)
 
     return predict
 

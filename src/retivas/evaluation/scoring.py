@@ -103,7 +103,8 @@ def label_and_field(example: Example, fundus: Fundus | None = None) -> tuple[np.
     """The vessel label, and the field to score in: the data set's mask, or else the one that we find."""
     label = vessel_mask(example)
     if example.field is None:
-        field = (fundus or prepare(read_photograph(example.image).pixels)).field
+        fundus = fundus or prepare(read_photograph(example.image).pixels)
+        field = fundus.frame.to_file(fundus.field)
     else:
         field = read_mask(example.field)
     _require_size("photograph" if example.field is None else "field mask", field, label)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from retivas.core.flags import Flag
 from retivas.core.frame import shrink
-from retivas.fundus.layout import layout_fault
+from retivas.fundus.layout import has_several_fields, height_over_width
 
 _SEARCH_SIZE = 512
 _LEVELS = (3, 5, 8, 12, 18, 26, 38, 54, 76)
@@ -26,11 +25,19 @@ class Circle:
     radius: float
 
 
-def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle, Flag | None]:
-    """Return the field as a boolean mask, the circle that encloses it, and any fault in the frame's layout.
+@dataclass(frozen=True, eq=False)
+class Field:
+    mask: np.ndarray
+    circle: Circle
+    """It encloses the mask."""
+    several: bool = False
+    """Whether the frame holds other fields too."""
+    height_over_width: float = 1.0
+    """Of the oval that its edge follows. A frame that was squeezed has no round field."""
 
-    A black frame is all field.
-    """
+
+def find_field(pixels: np.ndarray) -> Field:
+    """Return the field of view of (H, W, 3) pixels. A black frame is all field."""
     height, width = pixels.shape[:2]
     # Cropping to what is not black first makes the search the same under any padding.
     left, top, box_width, box_height = cv2.boundingRect(255 - cv2.inRange(pixels, (0, 0, 0), (2, 2, 2)))
@@ -44,9 +51,12 @@ def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle, Flag | None]:
     if found is None:
         return _whole_frame(height, width)
     hull, circle, level = found
-    fault = layout_fault(contrast, level, None if circle is None else (circle.column, circle.row, circle.radius))
-
     step = np.array([box_width / size[0], box_height / size[1]])
+    several = has_several_fields(
+        contrast, level, None if circle is None else (circle.column, circle.row, circle.radius)
+    )
+    oval = height_over_width(contrast, level) * step[1] / step[0]
+
     # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.
     hull = hull + np.where(hull <= 0, -0.5, 0) + np.where(hull >= np.subtract(size, 1), 0.5, 0)
     hull = (hull + 0.5) * step - 0.5 + (left, top)
@@ -54,18 +64,18 @@ def find_field(pixels: np.ndarray) -> tuple[np.ndarray, Circle, Flag | None]:
     cv2.fillConvexPoly(mask, np.round(hull * 16).astype(np.int32), 1, shift=4)
     mask[:top], mask[top + box_height :], mask[:, :left], mask[:, left + box_width :] = 0, 0, 0, 0
     if circle is None:
-        return mask.view(bool), _enclosing(hull), fault
+        return Field(mask.view(bool), _enclosing(hull), several, oval)
     column, row = (np.array([circle.column, circle.row]) + 0.5) * step - 0.5 + (left, top)
     circle = Circle(row, column, circle.radius * step.mean())
     half_chord = np.sqrt(np.maximum(circle.radius**2 - (np.arange(height) - row) ** 2, 0))
     starts, stops = (np.floor(column + sign * half_chord + 1).clip(0).astype(int).tolist() for sign in (-1, 1))
     for line, start, stop in zip(mask, starts, stops, strict=True):
         line[:start] = line[stop:] = 0
-    return mask.view(bool), circle, fault
+    return Field(mask.view(bool), circle, several, oval)
 
 
-def _whole_frame(height: int, width: int) -> tuple[np.ndarray, Circle, None]:
-    return np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32)), None
+def _whole_frame(height: int, width: int) -> Field:
+    return Field(np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32)))
 
 
 def circle_around(mask: np.ndarray) -> Circle:

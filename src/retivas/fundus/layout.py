@@ -5,15 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from retivas.core.flags import Flag
-
-_MAX_AXIS_RATIO = 1.08
 _ON_OUTLINE_PX = 1.5
 _OTHER_LEVELS = (12, 24, 6)
 
 
-def layout_fault(contrast: np.ndarray, level: int, circle: tuple[float, float, float] | None) -> Flag | None:
-    """Return the fault, if any, of a small picture of how far each pixel is from the surround.
+def has_several_fields(contrast: np.ndarray, level: int, circle: tuple[float, float, float] | None) -> bool:
+    """Say whether a small picture of how far each pixel is from the surround shows two fields or more.
 
     The field was found above `level`, with `circle` as its x, y and radius.
     """
@@ -21,13 +18,18 @@ def layout_fault(contrast: np.ndarray, level: int, circle: tuple[float, float, f
     for tried in (level,) if circle else (level, int(np.percentile(contrast, 75) / 2)):
         lit, outlines = _regions(contrast, tried)
         if outlines and _has_two_fields(cv2.drawContours(lit, outlines, -1, 1, cv2.FILLED), circle):
-            return Flag.SEVERAL_FIELDS
+            return True
+    return False
+
+
+def height_over_width(contrast: np.ndarray, level: int) -> float:
+    """Return the shape of the upright oval that the field's edge follows in such a picture, or 1 if it follows none."""
     # An oval can mislead the search for a circle into a level at which its edge is ragged, so others are tried too.
     for tried in (level, *_OTHER_LEVELS):
         outlines = _regions(contrast, tried)[1]
         if outlines and (ratio := _axis_ratio(max(outlines, key=cv2.contourArea)[:, 0])):
-            return Flag.SQUEEZED if ratio > _MAX_AXIS_RATIO else None
-    return None
+            return ratio
+    return 1.0
 
 
 def _regions(contrast: np.ndarray, level: int) -> tuple[np.ndarray, Sequence[np.ndarray]]:
@@ -49,7 +51,7 @@ def _has_two_fields(lit: np.ndarray, circle: tuple[float, float, float] | None) 
 
 
 def _axis_ratio(outline: np.ndarray) -> float | None:
-    """Return the long axis over the short one of the upright oval that an outline follows, if it follows one."""
+    """Return the height over the width of the upright oval that an outline follows, if it follows one."""
     # Straight cuts and the frame's own edges are level or upright, so only the slanting stretches count.
     along = np.abs(np.roll(outline, 6, axis=0) - np.roll(outline, -6, axis=0))
     points = (outline - outline.mean(axis=0))[along.min(axis=1) > 0.2 * along.max(axis=1)]
@@ -58,7 +60,7 @@ def _axis_ratio(outline: np.ndarray) -> float | None:
     if _fitted(points, np.ones((2, 1)))[1] > 0.85:
         return 1.0
     oval, on_oval = _fitted(points, np.eye(2))
-    return float(np.sqrt(oval.max() / oval.min())) if on_oval > 0.85 else None
+    return float(np.sqrt(oval[0] / oval[1])) if on_oval > 0.85 else None
 
 
 def _fitted(points: np.ndarray, tied: np.ndarray) -> tuple[np.ndarray, float]:

@@ -6,40 +6,57 @@ import cv2
 import numpy as np
 
 from retivas.core.flags import Flag, Note
-from retivas.core.frame import Frame, shrink
+from retivas.core.frame import Frame, shrink, stretched
 from retivas.core.photograph import Fundus
 from retivas.errors import InputError
-from retivas.fundus.field import circle_around, find_field
+from retivas.fundus.field import Field, circle_around, find_field
 from retivas.images import require_same_size
 
 WORKING_SIZE = 1024
 """The field's diameter in the working frame."""
 _MIN_FIELD_PX = 300
 """In a field that is narrower than this, the widest arteries are under three pixels across."""
+_ROUND_WITHIN, _MAX_SQUEEZE = 1.04, 2.0
+"""An oval field whose axes are in a ratio between these is made round again."""
 
 
 def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
-    """Find the field of (H, W, 3) 8-bit RGB pixels, unless it is given, and normalise the scale.
+    """Find a photograph's field of view, make it round if it was squeezed, and normalise the scale.
 
     A photograph and its mirror image share one working frame, so every later stage treats them alike.
+
+    Args:
+        pixels: An array of shape (H, W, 3), of 8-bit RGB.
+        field_mask: A boolean array of shape (H, W), which is taken for the field as it is.
+
+    Returns:
+        The photograph with its field, its working frame, and any fault that the frame's layout shows.
+
+    >>> import skimage.data
+    >>> prepare(skimage.data.retina()).frame.side // 100
+    13
     """
     pixels = np.ascontiguousarray(pixels)
-    mirrored, fault = _leans_right(pixels), None
-    if field_mask is None:
-        field, circle, fault = find_field(cv2.flip(pixels, 1) if mirrored else pixels)
-        field = cv2.flip(field.view(np.uint8), 1).view(bool) if mirrored else field
-    else:
-        require_same_size("the field mask", field_mask, pixels)
-        if not field_mask.any():
-            raise InputError("the field mask is empty")
-        field = np.ascontiguousarray(field_mask, bool)
-        circle = circle_around(field[:, ::-1] if mirrored else field)
-    side = max(round(2 * circle.radius), 2)
+    mirrored, file_shape = _leans_right(pixels), (pixels.shape[0], pixels.shape[1])
+    field = _found(pixels, mirrored) if field_mask is None else _given(pixels, field_mask, mirrored)
+    squeeze = max(field.height_over_width, 1 / field.height_over_width)
+    unsqueezed = bool(_ROUND_WITHIN < squeeze <= _MAX_SQUEEZE and not field.several)
+    if unsqueezed:
+        height, width = np.multiply(file_shape, (1, squeeze) if field.height_over_width > 1 else (squeeze, 1))
+        pixels = stretched(pixels, (round(height), round(width)))
+        field = _found(pixels, mirrored)
+    circle, side = field.circle, max(round(2 * field.circle.radius), 2)
     top, left = round(circle.row - (side - 1) / 2), round(circle.column - (side - 1) / 2)
-    frame = Frame((pixels.shape[0], pixels.shape[1]), top, left, side, WORKING_SIZE, mirrored)
+    shape = pixels.shape[0], pixels.shape[1]
+    frame = Frame(shape, top, left, side, WORKING_SIZE, mirrored, file_shape if unsqueezed else None)
 
-    fault = Flag.TOO_SMALL if fault is None and side < _MIN_FIELD_PX else fault
-    fundus = Fundus(pixels, field, frame, False, fault=None if fault is None else Note(fault))
+    faults = {
+        Flag.SEVERAL_FIELDS: field.several,
+        Flag.SQUEEZED: squeeze > _MAX_SQUEEZE,
+        Flag.TOO_SMALL: side / (squeeze if unsqueezed else 1) < _MIN_FIELD_PX,
+    }
+    fault = next((Note(flag) for flag, found in faults.items() if found), None)
+    fundus = Fundus(pixels, frame.as_stored(field.mask), frame, False, (Note(Flag.UNSQUEEZED),) * unsqueezed, fault)
     inside = cv2.erode(np.ascontiguousarray(fundus.working_field[4::8, 4::8]).view(np.uint8), np.ones((2, 2), np.uint8))
     colours = shrink(fundus.working_pixels, *inside.shape)[inside > 0].astype(float)
     if _is_monochrome(colours):
@@ -47,8 +64,24 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
         brightest = cv2.extractChannel(pixels, int(colours.sum(axis=0).argmax()))
         return replace(fundus, pixels=cv2.cvtColor(brightest, cv2.COLOR_GRAY2RGB), grey=True)
     if np.median(colours[:, 2]) > 1.15 * np.median(colours[:, 0]):
-        return replace(fundus, pixels=cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), notes=(Note(Flag.CHANNELS_SWAPPED),))
+        return replace(
+            fundus, pixels=cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), notes=(*fundus.notes, Note(Flag.CHANNELS_SWAPPED))
+        )
     return fundus
+
+
+def _found(pixels: np.ndarray, mirrored: bool) -> Field:
+    """Return the field, with its circle in the mirrored photograph if the frame is to be mirrored."""
+    field = find_field(cv2.flip(pixels, 1) if mirrored else pixels)
+    return replace(field, mask=cv2.flip(field.mask.view(np.uint8), 1).view(bool)) if mirrored else field
+
+
+def _given(pixels: np.ndarray, mask: np.ndarray, mirrored: bool) -> Field:
+    require_same_size("the field mask", mask, pixels)
+    if not mask.any():
+        raise InputError("the field mask is empty")
+    mask = np.ascontiguousarray(mask, bool)
+    return Field(mask, circle_around(mask[:, ::-1] if mirrored else mask))
 
 
 def _leans_right(pixels: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -29,6 +30,7 @@ class GivenMasks:
     """From the vessel mask, or else from the artery/vein mask."""
     av: np.ndarray | None
     disc: np.ndarray | None
+    cup: np.ndarray | None
 
 
 def read_given_masks(
@@ -38,6 +40,7 @@ def read_given_masks(
     vessel_mask: Picture | None = None,
     av_mask: Picture | None = None,
     disc_mask: Picture | None = None,
+    cup_mask: Picture | None = None,
 ) -> GivenMasks:
     """Read the masks that belong to (H, W, 3) 8-bit `pixels`, each from a file, an array or a PIL image.
 
@@ -47,7 +50,9 @@ def read_given_masks(
     vessels = _read("the vessel mask", vessel_mask, read_mask, _vessel_fault, pixels)
     av = _read("the artery/vein mask", av_mask, read_av, _vessel_fault, pixels)
     disc = _read("the disc mask", disc_mask, read_mask, _disc_fault, pixels)
-    return GivenMasks(field, av > 0 if vessels is None and av is not None else vessels, av, disc)
+    # A blank mask of the cup says that the disc has none.
+    cup = _read("the cup mask", cup_mask, read_mask, partial(_disc_fault, what="cup"), pixels, blank="")
+    return GivenMasks(field, av > 0 if vessels is None and av is not None else vessels, av, disc, cup)
 
 
 def _read(
@@ -56,6 +61,7 @@ def _read(
     read: Callable[[Picture], np.ndarray],
     fault_of: Callable[[np.ndarray, np.ndarray], str],
     pixels: np.ndarray,
+    blank: str = "is blank",
 ) -> np.ndarray | None:
     if source is None:
         return None
@@ -65,7 +71,7 @@ def _read(
         flag = error.flag if error.flag == Flag.MISSING_FILE else Flag.UNUSABLE_MASK
         raise InputError(f"{what}: {error}", flag) from error
     require_same_size(what, values, pixels)
-    if fault := fault_of(*_reduced(values > 0, pixels)) if values.any() else "is blank":
+    if fault := fault_of(*_reduced(values > 0, pixels)) if values.any() else blank:
         raise InputError(f"{what} {fault}", Flag.UNUSABLE_MASK)
     return values
 
@@ -124,14 +130,14 @@ def _agreement(cover: np.ndarray, green: np.ndarray, lit: np.ndarray) -> tuple[f
     return float(depth), float(np.mean((here - here.mean()) * (beside - here.mean())) / here.var())
 
 
-def _disc_fault(cover: np.ndarray, pixels: np.ndarray) -> str:
+def _disc_fault(cover: np.ndarray, pixels: np.ndarray, what: str = "disc") -> str:
     disc = cover > 0.5
     if (share := disc.mean()) > _MAX_DISC_SHARE:
-        return f"marks {share:.0%} of the picture, so it is inverted or not of the disc: draw the disc white, on black"
+        return f"marks {share:.0%} of the picture, so it is inverted or not of the {what}: draw it white, on black"
     parts = cv2.connectedComponentsWithStats(disc.view(np.uint8))[2][1:]
     if not len(parts):
-        return "holds only lines or specks: fill the disc's outline"
+        return f"holds only lines or specks: fill the {what}'s outline"
     *_, width, height, area = max(parts, key=lambda part: part[cv2.CC_STAT_AREA])
     if area < 0.8 * np.count_nonzero(disc) or area < 0.5 * width * height:
-        return "is not one filled disc"
+        return f"is not one filled {what}"
     return ""

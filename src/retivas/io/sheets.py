@@ -18,7 +18,8 @@ _HEADER_WITHIN = 50
 _EYES: dict[str, Eye] = {"left": "left", "l": "left", "os": "left", "right": "right", "r": "right", "od": "right"}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_MISSING = ("", "na", "n/a", "n.a.", "<na>", "#n/a", "nan", "null", "none", "-", ".", "?", "unknown")
+_ERROR_CELL = re.compile(r"#(?:[^\W\d]+(?:/0)?[!?¡]|[¡¿][^\W\d]+(?:/0)?[!?]|N[/.]?[ABDV]|#+)|Err:\d{3}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,9 @@ class Row:
     def number(self, column: str) -> float | None:
         """Give the cell as a number, with either decimal mark and any thousands separators, or None if it is blank."""
         text = cell.value if isinstance(cell := self.cells.get(column), Shown) else self.text(column)
-        if text.casefold() in _NO_NUMBER:
+        if text.casefold() in _MISSING:
             return None
+        text = text.replace("\N{MINUS SIGN}", "-")
         if thousands := _THOUSANDS.fullmatch(text):
             # Between semicolons, a point may part thousands, but only a position or a length in pixels has so many.
             in_pixels = column.endswith(("_x", "_y", "_px"))
@@ -80,6 +82,16 @@ class Row:
         return self.sheet.path.parent / text.replace("\\", "/") if text else None
 
 
+def is_error_cell(text: str) -> bool:
+    """Say whether a cell holds a spreadsheet's error, such as `#N/A` or `#REF!`, in place of its value."""
+    return bool(_ERROR_CELL.fullmatch(text))
+
+
+def is_missing(text: str) -> bool:
+    """Say whether a cell holds an error, or one of the words that people and programs write for no value."""
+    return text.casefold() in _MISSING or is_error_cell(text)
+
+
 def read_sheet(path: str | Path, required: str = "image") -> tuple[Sheet, Iterator[Row]]:
     """Give the columns, and a stream of the rows that are not blank. The header is the first row naming `required`."""
     path = Path(path)
@@ -104,7 +116,7 @@ def _table(
     path: Path, records: Iterator[tuple[int, list[str]]], required: str, delimiter: str | None
 ) -> tuple[Sheet, Iterator[Row]]:
     for position, header in itertools.islice(records, _HEADER_WITHIN):
-        names = [_column_name(cell) for cell in header]
+        names = [column_name(cell) for cell in header]
         if required not in names:
             continue
         _require_calculated(path, header)
@@ -142,8 +154,13 @@ def _require_calculated(path: Path, cells: Iterable[str]) -> None:
         )
 
 
-def _column_name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", header.strip().casefold())
+def column_name(header: str) -> str:
+    """Return the name by which a column is known, however its header is spelt.
+
+    >>> column_name(" Axial length (mm)")
+    'axial_length_mm'
+    """
+    return re.sub(r"[\s-]+", "_", re.sub(r"\s*[(\[](\w+)[)\]]$", r" \1", header.strip().casefold()))
 
 
 def _delimiter(path: Path, required: str) -> str:
@@ -151,7 +168,7 @@ def _delimiter(path: Path, required: str) -> str:
 
     def header_width(delimiter: str) -> int:
         records = itertools.islice(_text_records(path, delimiter, strict=False), _HEADER_WITHIN)
-        return next((len(record) for record in records if required in map(_column_name, record)), 0)
+        return next((len(record) for record in records if required in map(column_name, record)), 0)
 
     return max("\t,;", key=header_width)
 
@@ -172,7 +189,7 @@ def _workbook_records(path: Path, required: str) -> list[list[str]]:
     found = {}
     for title, rows in read_worksheets(path).items():
         for top, row in enumerate(rows[:_HEADER_WITHIN]):
-            if required in (names := [_column_name(cell) for cell in row]):
+            if required in (names := [column_name(cell) for cell in row]):
                 column = names.index(required)
                 found[title] = rows, [row[column] for row in rows[top + 1 : top + _HEADER_WITHIN] if row[column:]]
                 break

@@ -32,7 +32,8 @@ _ACCEPTED, _UNGRADABLE = "accepted in review", "the photograph is ungradable"
 
 def current_result(result: dict[str, Any]) -> dict[str, Any]:
     """The content of a result.json of any version, as the newest."""
-    return _result_from_1(result) if result["format"] == 1 else result
+    result = _result_from_1(result) if result["format"] == 1 else result
+    return _result_from_2(result) if result["format"] == 2 else result
 
 
 def is_current_row(cells: Mapping[str, Any]) -> bool:
@@ -66,19 +67,33 @@ def _result_from_1(result: dict[str, Any]) -> dict[str, Any]:
     for words in row["notes"].split("; "):
         if _flag(words, None) in (Flag.ZONE_PARTIAL, Flag.FEW_VESSELS):
             concerned[words] = [name for name in row if row[name] is not None and _bears_on(words, name)]
-    absent = [name for name, column in COLUMNS.items() if column.region and name not in row]
     return result | {
         "format": 2,
-        "values": {name: None for name in COLUMNS if name not in ("id", "folder")} | current_row(row),
-        "measurement_notes": [
-            *(note(words) | {"columns": " ".join(names)} for words, names in concerned.items()),
-            {"flag": Flag.OLDER_RESULT, "detail": "", "columns": " ".join(absent)},
-        ],
+        "values": current_row(row),
+        "measurement_notes": [note(words) | {"columns": " ".join(names)} for words, names in concerned.items()],
         "calibre_vessels": None,
         "landmarks": result["landmarks"] | {"notes": list(map(note, result["landmarks"]["notes"]))},
         "quality": result["quality"] | {"fault": note(fault) if fault else None, "doubts": [], "signs": {}},
         "notes": [note(words) for text in result["notes"] for words in text.split("; ")],
     }
+
+
+def _result_from_2(result: dict[str, Any]) -> dict[str, Any]:
+    row = result["values"]
+    absent = [name for name, column in COLUMNS.items() if column.region and name not in row]
+    added = {name: None for name in COLUMNS if name not in ("id", "folder")}
+    return (
+        {"protocol": "default", "doubt": None}
+        | result
+        | {
+            "format": 3,
+            "values": added | {"magnification": row["microns_per_pixel"] and 1.0} | row,
+            "measurement_notes": [
+                *result["measurement_notes"],
+                {"flag": Flag.OLDER_RESULT, "detail": "", "columns": " ".join(absent)},
+            ],
+        }
+    )
 
 
 def _bears_on(words: str, name: str) -> bool:

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 def describe(analysis: "Analysis", row: dict[str, Any]) -> dict[str, Any]:
     """The content of result.json, given the analysis's `values`."""
     findings, landmarks = analysis.findings, asdict(analysis.landmarks)
-    if landmarks["disc"] and landmarks["disc"]["outline"] is not None:
-        landmarks["disc"]["outline"] = landmarks["disc"]["outline"].round(1).tolist()
+    for outlined in (landmarks["disc"], landmarks["cup"]):
+        if outlined and outlined["outline"] is not None:
+            outlined["outline"] = outlined["outline"].round(1).tolist()
     concerned: dict[Note, list[str]] = defaultdict(list)
     for name, measurement in analysis.measurements.items():
         for note in measurement.notes:
@@ -35,12 +36,19 @@ def describe(analysis: "Analysis", row: dict[str, Any]) -> dict[str, Any]:
             {part.name: getattr(vessel, part.name) for part in fields(vessel) if part.name != "points"}
             for vessel in analysis.calibre_vessels
         ],
+        "doubt": analysis.doubt and asdict(analysis.doubt),
         "frame": asdict(findings.frame),
         "landmarks": landmarks,
         "scale": asdict(findings.scale),
+        "protocol": findings.protocol,
         "quality": asdict(findings.quality),
         "notes": [asdict(note) for note in findings.notes],
     }
+
+
+def result_json(result: dict[str, Any]) -> bytes:
+    """Return the bytes of result.json."""
+    return json.dumps(result, ensure_ascii=False, allow_nan=False, indent=1).encode()
 
 
 def read_result(folder: str | Path) -> dict[str, Any]:

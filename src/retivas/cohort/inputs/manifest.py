@@ -7,13 +7,22 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from retivas.cohort.inputs.files import FileSet
+from retivas.cohort.inputs.subjects import Subjects
 from retivas.cohort.jobs import Entry
-from retivas.errors import UsageError, require_plausible
-from retivas.io.sheets import Row, Sheet, read_frame, read_sheet
+from retivas.errors import UsageError, require_plausible, require_plausible_eye
+from retivas.io.sheets import Row, Sheet, is_error_cell, read_frame, read_sheet
+from retivas.io.visits import VisitCheck
 
-_FILES = {"image": "photograph"} | {name: name for name in ("field_mask", "vessel_mask", "av_mask", "disc_mask")}
+_FILES = {"image": "photograph"} | {f"{name}_mask": f"{name}_mask" for name in ("field", "vessel", "av", "disc", "cup")}
 _PLACES = {"disc": ("disc_x", "disc_y", "disc_diameter_px"), "fovea": ("fovea_x", "fovea_y")}
 _READ = {*_FILES, *_PLACES["disc"], *_PLACES["fovea"], "id", "eye", "microns_per_pixel"}
+_CHECKED_NUMBERS = {
+    "microns_per_pixel": require_plausible,
+    "axial_length_mm": lambda value: require_plausible_eye(axial_length_mm=value),
+    "refraction_d": lambda value: require_plausible_eye(refraction_d=value),
+}
+_NAMES = ("id", "visit", "date", "camera")
+"""The columns, besides `subject`, whose equal cells join rows. An error cell there would join strangers."""
 
 
 def read_manifest(source: Any, taken: Iterable[str]) -> tuple[list[Entry], list[str]]:
@@ -27,8 +36,15 @@ def read_manifest(source: Any, taken: Iterable[str]) -> tuple[list[Entry], list[
     carried = _carried(sheet, set(taken))
     entries: list[Entry] = []
     positions: dict[str, int] = {}
-    unnamed = FileSet()
+    unnamed, subjects, visits = FileSet(), Subjects(), VisitCheck(sheet.headers)
+    with_id: dict[bool, Row] = {}
     for row in rows:
+        _require_names(row, subjects)
+        visits.add(row)
+        with_id.setdefault(bool(row.text("id")), row)
+        if len(with_id) == 2:
+            words = f"it is blank, although row {with_id[True].position} has one, so the file's path would be published"
+            raise with_id[False].error("id", f"{words}: give every row an id, or none")
         files = _files(row)
         name = _id(row)
         if positions.setdefault(name, row.position) != row.position:
@@ -42,6 +58,7 @@ def read_manifest(source: Any, taken: Iterable[str]) -> tuple[list[Entry], list[
         entries.append(Entry(name, files, _options(row), cells))
     if not entries:
         raise UsageError(f"{sheet.path.name} has no rows below its header")
+    visits.finish()
     return entries, list(carried.values())
 
 
@@ -56,6 +73,14 @@ def _carried(sheet: Sheet, taken: set[str]) -> dict[str, str]:
         taken.add(name)
         headers[column] = header
     return headers
+
+
+def _require_names(row: Row, subjects: Subjects) -> None:
+    for column in _NAMES:
+        if is_error_cell(text := row.text(column)):
+            raise row.error(column, f"{text!r} is a spreadsheet's error: write the value, or leave it blank")
+    if problem := subjects.problem(row.text("subject"), f"row {row.position}"):
+        raise row.error("subject", problem)
 
 
 def _files(row: Row) -> dict[str, str]:
@@ -82,12 +107,13 @@ def _options(row: Row) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if eye := row.eye():
         options["eye"] = eye
-    if (microns := row.number("microns_per_pixel")) is not None:
-        try:
-            require_plausible(microns)
-        except UsageError as error:
-            raise row.error("microns_per_pixel", str(error)) from error
-        options["microns_per_pixel"] = microns
+    for column, require in _CHECKED_NUMBERS.items():
+        if (number := row.number(column)) is not None:
+            try:
+                require(number)
+            except UsageError as error:
+                raise row.error(column, str(error)) from error
+            options[column] = number
     for place, columns in _PLACES.items():
         values = [row.number(column) for column in columns]
         if None not in values:
