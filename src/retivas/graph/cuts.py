@@ -9,7 +9,7 @@ from retivas.core import curves
 from retivas.core.vessels import VesselGraph
 from retivas.graph.ruler import Ruler
 
-# Lengths are in disc radii, and turns in degrees.
+# Lengths are in the ruler's `unit_px`, and turns in degrees.
 _CORNER_REACH, _CORNER_TURN = 0.2, 55
 _ARM, _SHORTEST_ARM, _ARMS_TURN = 3.0, 0.3, 60
 """A corner is a hairpin only between arms that keep their new headings. Those of a tortuous vessel swing back."""
@@ -41,13 +41,13 @@ def hairpins(graph: VesselGraph, ruler: Ruler) -> np.ndarray:
     """The points at which a segment turns a corner into another vessel, crosses the disc, or turns back."""
     segment, index = graph.segment_of_point, np.arange(len(graph.points))
     first, last = graph.starts[segment], graph.starts[segment + 1] - 1
-    along = np.cumsum(curves.steps(graph.points, graph.starts)) / ruler.radius_px
+    along = np.cumsum(curves.steps(graph.points, graph.starts)) / ruler.unit_px
 
     def bend(reach: float) -> tuple[np.ndarray, np.ndarray]:
         """The turn between the chords before and after each point, and the greater arc over chord of the two."""
         count = ruler.points_in(reach, graph)
         arms = np.array([np.maximum(index - count, first), np.minimum(index + count, last)])
-        chords = (graph.points[arms] - graph.points) / ruler.radius_px
+        chords = (graph.points[arms] - graph.points) / ruler.unit_px
         winding = np.abs(along[arms] - along) / np.maximum(np.hypot(chords[..., 0], chords[..., 1]), 1e-9)
         return curves.turn_deg(-chords[0], chords[1]), winding.max(axis=0)
 
@@ -57,14 +57,14 @@ def hairpins(graph: VesselGraph, ruler: Ruler) -> np.ndarray:
     runs = np.split(index[corner], np.flatnonzero(np.diff(index[corner]) > 2) + 1)
     cuts = {int(run[sharp[run].argmax()]) for run in runs if len(run)}
     if ruler.disc is not None:
-        radii, cornered = ruler.radii(graph.points), set(segment[corner].tolist())
-        at_ends = radii[graph.end_point].reshape(-1, 2)
+        radii, cornered = ruler.radii(graph.points) * ruler.radius_px / ruler.unit_px, set(segment[corner].tolist())
+        at_ends, rim = radii[graph.end_point].reshape(-1, 2), ruler.radius_px / ruler.unit_px
         dip = at_ends.min(axis=1) - np.minimum.reduceat(radii, graph.starts[:-1])
         rise = np.maximum.reduceat(radii, graph.starts[:-1]) - at_ends.max(axis=1)
         for number in set(np.flatnonzero(np.maximum(dip, rise) > _RETURN).tolist()) - cornered:
             span = graph.span(number)
             nearest, farthest = span.start + radii[span].argmin(), span.start + radii[span].argmax()
-            if dip[number] > _RETURN and (radii[nearest] < 1 or broad[nearest] > _TURN_NEAR_DISC):
+            if dip[number] > _RETURN and (radii[nearest] < rim or broad[nearest] > _TURN_NEAR_DISC):
                 cuts.add(nearest)
             elif rise[number] > _RETURN and broad[farthest] > _TURN_AFAR:
                 cuts.add(farthest)

@@ -26,7 +26,7 @@ _KEPT_AT_FORK, _KEPT_PAST_TWIG, _TWIG = 0.85, 0.65, 0.6
 _TWINS, _TWINS_TURN_DEG = 0.85, 12
 """Nor does it go on where it divides into two daughters of like width, both of which turn aside."""
 _AT_FORK, _SHORTEST_DAUGHTER = 1.0, 0.4
-"""In disc radii: the length on each side of a fork over which widths are compared, and a daughter's least length."""
+"""In `unit_px`: the length on each side of a fork over which widths are compared, and a daughter's least length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ class _Builder:
             for column in (joins.parent // 2, joins.origin, growth.turn_deg, joins.gap)
         )
         self.width = self.pieces.width_px.tolist()
-        self.radii = ruler.radii(graph.points) if ruler.disc else np.zeros(len(graph.points))
+        self.radii = np.nan_to_num(ruler.radii(graph.points), posinf=0) * ruler.radius_px / ruler.unit_px
         self.reach, self.fewest = (ruler.points_in(length, graph) for length in (_AT_FORK, _SHORTEST_DAUGHTER))
         self.label = self.pieces.label.tolist()
         self._split_at_side_branches()

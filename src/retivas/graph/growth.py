@@ -1,4 +1,4 @@
-"""Growing trees outward from the disc. Each piece is reached in the cheapest way, by one cost in disc radii."""
+"""Growing trees outward from the disc. Each piece is reached in the cheapest way, by one cost in `unit_px`."""
 
 import heapq
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Growth:
 
 def grow(graph: VesselGraph, pieces: Pieces, joins: Joins, ruler: Ruler) -> Growth:
     """Give every piece a direction and at most one parent, by Dijkstra's method."""
-    along = np.cumsum(curves.steps(graph.points, graph.starts)) / ruler.radius_px
+    along = np.cumsum(curves.steps(graph.points, graph.starts)) / ruler.unit_px
     at_end = joins.origin == pieces.tips[joins.parent ^ 1]
     tangent = curves.tangents(graph.points, graph.starts)[joins.origin] * np.where(joins.parent % 2, -1, 1)[:, None]
     heading = np.where(at_end[:, None], pieces.outward[joins.parent ^ 1], tangent)
@@ -47,9 +47,9 @@ def grow(graph: VesselGraph, pieces: Pieces, joins: Joins, ruler: Ruler) -> Grow
     cost += _PER_WIDENING * np.maximum(widening - _FREE_WIDENING, 0)
     possible = turn < _MAX_TURN_DEG
     if ruler.disc:
-        radii = ruler.radii(graph.points[pieces.tips])
+        radii = (ruler.radii(graph.points[pieces.tips]) - 1) * ruler.radius_px / ruler.unit_px
         inward = _PER_INWARD * np.maximum(radii - radii[np.arange(len(radii)) ^ 1], 0)
-        rooting, cost = _PER_ROOT_DISTANCE * (radii - 1) + inward, cost + inward[joins.daughter]
+        rooting, cost = _PER_ROOT_DISTANCE * radii + inward, cost + inward[joins.daughter]
     else:
         # With nothing to grow from, one tree after another takes its plain joins, each from the widest free end.
         possible &= cost < _ACROSS

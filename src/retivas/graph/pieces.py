@@ -8,10 +8,9 @@ import numpy as np
 from retivas.core import curves
 from retivas.core.nearby import pairs_within
 from retivas.core.vessels import Junction, Label, VesselGraph
-from retivas.graph.cuts import hairpins
 from retivas.graph.ruler import Ruler
 
-# Lengths are in disc radii.
+# Lengths are in the ruler's `unit_px`.
 _HEADING = 0.35
 """The length over which the heading of a piece's end is taken."""
 _GAP_ASIDE, _GAP_AHEAD = 0.25, 0.8
@@ -21,7 +20,7 @@ _AHEAD_DEG = 35
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """Segments without their points on the disc, where vessels are a tangle, and cut at hairpins.
+    """Segments without their points on the disc, where vessels are a tangle.
 
     Piece `p` holds the graph's points from `tips[2 * p]` to `tips[2 * p + 1]`, which are its two ends.
     """
@@ -53,7 +52,7 @@ class Joins:
     """The parent's point that the daughter leaves from."""
     daughter: np.ndarray
     gap: np.ndarray
-    """The length in disc radii over which no vessel was seen."""
+    """The length over which no vessel was seen."""
     across: np.ndarray
     """Whether the daughter seems to belong to another vessel, which only crosses the parent."""
 
@@ -62,7 +61,7 @@ def find_pieces(graph: VesselGraph, ruler: Ruler) -> Pieces:
     """The pieces of every segment that a person has not excluded."""
     kept = (ruler.radii(graph.points) >= 1) & (graph.label[graph.segment_of_point] != Label.BACKGROUND)
     opens = np.zeros(len(kept) + 1, bool)
-    opens[graph.starts] = opens[hairpins(graph, ruler)] = opens[np.flatnonzero(np.diff(kept)) + 1] = True
+    opens[graph.starts] = opens[np.flatnonzero(np.diff(kept)) + 1] = True
     bounds = np.flatnonzero(opens)
     chosen = np.flatnonzero(kept[bounds[:-1]] & (np.diff(bounds) > 1))
     number = np.full(len(bounds) - 1, -1)
@@ -104,7 +103,7 @@ def find_joins(graph: VesselGraph, pieces: Pieces, ruler: Ruler) -> Joins:
 
 def _over_gaps(graph: VesselGraph, pieces: Pieces, ruler: Ruler, loose: np.ndarray) -> tuple[np.ndarray, ...]:
     """Parent, origin, daughter and gap, from the nearest point of each piece that a loose end may have broken from."""
-    places = graph.points / ruler.radius_px
+    places = graph.points / ruler.unit_px
     sources = np.union1d(np.flatnonzero(pieces.of_point >= 0)[:: ruler.points_in(0.1, graph)], pieces.tips)
     # Classes are set far apart, so that only like finds like.
     apart = places + graph.label[graph.segment_of_point, None] * np.array([0, 1000.0])
