@@ -41,13 +41,14 @@ def assess(
     in_view: np.ndarray | None = None,
     *,
     given: bool = False,
+    equalised: float = 0,
 ) -> Quality:
     """The quality of a photograph, from its graph with widths and the `Segmentation.in_view` of its model.
 
     The score is one half where calibres are expected to be a tenth out, and the photograph is ungradable below that.
     Say if the vessels were `given`, for then their number tells nothing of the photograph.
     """
-    signs = _signs(fundus, graph, edges, in_view)
+    signs = _signs(fundus, graph, edges, in_view) | {"equalised": equalised}
     if "blur_px" not in signs:
         green = fundus.working_pixels[::8, ::8, 1][fundus.working_field[::8, ::8]]
         black = not len(green) or np.percentile(green, 90) < _BLACK_LEVEL

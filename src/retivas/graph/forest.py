@@ -72,6 +72,13 @@ class Forest:
             numbers[vessel.points] = number
         return numbers
 
+    def way_to(self, point: int) -> np.ndarray:
+        """The points from a tree's root to one of its points."""
+        way = [point]
+        while (point := self.upstream.item(point)) >= 0:
+            way.append(point)
+        return np.array(way[::-1])
+
     @cached_property
     def merged(self) -> np.ndarray:
         """Per point: whether two vessels overlap or run together there, so that a width would be of both."""

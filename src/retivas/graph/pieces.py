@@ -8,6 +8,7 @@ import numpy as np
 from retivas.core import curves
 from retivas.core.nearby import pairs_within
 from retivas.core.vessels import Junction, Label, VesselGraph
+from retivas.graph.cuts import hairpins
 from retivas.graph.ruler import Ruler
 
 # Lengths are in the ruler's `unit_px`.
@@ -62,6 +63,8 @@ def find_pieces(graph: VesselGraph, ruler: Ruler) -> Pieces:
     kept = (ruler.radii(graph.points) >= 1) & (graph.label[graph.segment_of_point] != Label.BACKGROUND)
     opens = np.zeros(len(kept) + 1, bool)
     opens[graph.starts] = opens[np.flatnonzero(np.diff(kept)) + 1] = True
+    if np.isnan(graph.width_sd_px).all():  # as in a graph that release 0.5.0 stored, which it had not cut
+        opens[hairpins(graph, ruler)] = True
     bounds = np.flatnonzero(opens)
     chosen = np.flatnonzero(kept[bounds[:-1]] & (np.diff(bounds) > 1))
     number = np.full(len(bounds) - 1, -1)

@@ -13,7 +13,7 @@ from retivas.analysis.result import Analysis
 from retivas.core import curves
 from retivas.core.landmarks import Disc
 from retivas.core.vessels import Label, MeasuredVessel, VesselGraph
-from retivas.graph import Ruler, cut_at_hairpins
+from retivas.graph.ruler import Ruler
 from retivas.store import formats
 
 _ZONE_B_OF_FORMAT_1 = (2, 3)
@@ -45,9 +45,7 @@ def read_arrays(
         count = len(arrays["points"])
         unmarked = np.zeros(count, bool)
         graph = VesselGraph(**arrays, width_sd_px=np.full(count, np.nan), shared=unmarked, set_aside=unmarked)
-        # Its segments were not cut where two vessels meet. The centrelines span about as much as the field.
-        ruler = Ruler(disc, float(np.ptp(graph.points, axis=0).max()) if count else 1)
-        return cut_at_hairpins(graph, ruler), None, _measured_in_format_1(folder, graph, disc)
+        return graph, None, _measured_in_format_1(folder, graph, disc)
     graph = VesselGraph(**{part.name: arrays[part.name] for part in fields(VesselGraph) if part.name in arrays})
     points = np.split(arrays["calibre_points"], arrays["calibre_starts"][1:-1])
     rows = [row | {"label": Label(row["label"]), "points": own} for row, own in zip(rows, points, strict=False)]
