@@ -1,5 +1,6 @@
 """A cheap stage for tests of cohorts, and a `retivas` command that uses it. Its "photograph" is one word."""
 
+import hashlib
 import json
 import multiprocessing
 import os
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -41,7 +43,7 @@ def stage(job):
         time.sleep(0.02)
     if word == "large" and (path.parent / ".full").exists():
         _fill_the_disk_at("vessels.png")
-    values = {"status": "ok", "reason": "", "corrected": False, "crae_px": len(word), "disc_x": -1.5}
+    values = {"status": "ok", "reason": "", "flags": "", "corrected": False, "crae_px": len(word), "disc_x": -1.5}
     values |= {"microns_per_pixel": job.options["microns_per_pixel"], "eye": job.options.get("eye")}
     values["notes"] = f"av {job.options['av']}"
     if word == "threads":
@@ -56,7 +58,51 @@ def stage(job):
     if job.settings.regions:
         files["regions.csv"] = f"{REGIONS}\r\nsuperior,all,vessel_density,{len(word)},1,\r\n".encode()
     result = {"format": RESULT_FORMAT, "libraries": {"numpy": "2.0" if word == "older" else "2.4"}, "values": values}
+    result["provenance"] = {"photograph": identity_of(word)}
     return files | {"result.json": json.dumps(result).encode()}
+
+
+def identity_of(word):
+    """Words that differ only in case look alike."""
+    blocks = hashlib.shake_128(word.lower().encode()).hexdigest(144)
+    return {"shape": [9, 9], "digest": hashlib.sha256(word.encode()).hexdigest()[:32], "blocks": blocks}
+
+
+def store_rows(out, rows, **settings):
+    """Make `out` a finished run with these rows, in this order, which are dicts by column. Any other key is carried.
+
+    A row's `folder` gets a result.json with its values, unless it is blank. One that is there keeps its findings.
+    """
+    from retivas.cohort import run
+    from retivas.cohort.jobs import Settings
+    from retivas.cohort.table import refresh
+    from retivas.core.columns import COLUMNS
+    from retivas.store import read_result
+    from retivas.store.roster import Listed, roster_lines, write_roster
+    from retivas.store.runs import read_run, write_run
+
+    rows, stored = list(rows), {}
+    carried = [name for name in rows[0] if name not in COLUMNS]
+
+    def listed(row):
+        values = {name: row[name] for name in row if name in COLUMNS and name not in ("id", "folder")}
+        cells, folder = [str(row.get(name) or "") for name in carried], row.get("folder") or ""
+        if not folder:
+            return Listed(row["id"], "", cells, 0, failure=values)
+        if folder not in stored:
+            path, result = out / folder / "result.json", {"format": RESULT_FORMAT, "provenance": {"given": []}}
+            path.parent.mkdir(parents=True, exist_ok=True)
+            result = read_result(path.parent) if path.exists() else result
+            path.write_bytes(content := json.dumps(result | {"values": values}).encode())
+            path.with_name(".record.json").unlink(missing_ok=True)
+            stored[folder] = zlib.crc32(content)
+        return Listed(row["id"], folder, cells, stored[folder])
+
+    out.mkdir(parents=True, exist_ok=True)
+    about = read_run(out) or run._description(Settings("default", "network", None, True, False, "method"))
+    write_run(out, about | {"settings": about["settings"] | settings})
+    write_roster(out / "photographs.jsonl", roster_lines(about["key"], carried, len(rows), map(listed, rows)))
+    return refresh(out)
 
 
 def _fill_the_disk_at(name):

@@ -15,15 +15,16 @@ from stand_in import called, contents, photographs
 
 import retivas
 from retivas.cohort import run
-from retivas.cohort import table as gather
-from retivas.cohort.folders import Record, read_record
 from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import Entry
-from retivas.cohort.output import read_run
+from retivas.cohort.table import refresh
 from retivas.core.columns import COLUMNS
+from retivas.corrections.log import Log
 from retivas.errors import UsageError
 from retivas.io.escaping import escape, unescape
-from retivas.store.table import read_rows, update_row
+from retivas.store.records import Record, read_record
+from retivas.store.runs import read_run
+from retivas.store.table import read_rows
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs names or links that Windows does not allow")
 
@@ -314,49 +315,40 @@ def test_shards_share_the_work_and_a_last_run_gathers_it(photos, out, analyse, t
     assert contents(out) == contents(tmp_path / "whole")
 
 
-def test_gathering_applies_corrections(photos, out, analyse, monkeypatch):
-    analyse(photos)
-    folder = rows(out)["b.jpg"]["folder"]
-    corrections = {folder: {"crae_px": 9.5, "corrected": True}}
-    monkeypatch.setattr(gather, "corrected_values", lambda _, folder: corrections.get(folder))
-    analyse(photos)
-    assert [(row["crae_px"], row["corrected"]) for row in read_rows(out)] == [
-        *(("1", "false"), ("9.5", "true"), ("3", "false"))
-    ]
-
-
-def test_a_row_is_updated_in_both_tables_and_nothing_else_changes(photos, out, analyse):
+def test_only_an_edited_row_is_made_again_and_every_table_follows(photos, out, analyse, monkeypatch):
     folder = Entry("008", {}).folder
     with (photos / "m.csv").open("w", newline="") as file:
-        lines = [["image", "id", "said"], ["a.jpg", "007", f'"two\nlines" {folder}'], ["b.jpg", "008", "=A1"]]
+        lines = [["image", "id", "said"], ["a.jpg", "007", '"two\n008,lines"'], ["b.jpg", "008", "=A1"]]
         csv.writer(file).writerows([*lines, ["none.jpg", "009", "-3"]])
-    analyse(manifest=photos / "m.csv", parquet=True)
-    expected = rows(out)
-    assert update_row(out, folder, {"crae_px": None, "avr": 0.75, "corrected": True, "notes": "-a, b"})
-    expected["008"] |= {"crae_px": "", "avr": "0.75", "corrected": "true", "notes": "-a, b"}
-    assert rows(out) == expected
-    assert not update_row(out, "images/none", {"avr": 1})
-
-    def typed():
-        return pyarrow.parquet.read_table(out / "results.parquet").to_pydict()
-
-    assert list(typed()) == [*COLUMNS, "said"]
-    assert [typed()[name] for name in ("id", "crae_px", "avr", "corrected", "said")] == [
-        ["007", "008", "009"],
-        [1.0, None, None],
-        [None, 0.75, None],
-        [False, True, False],
-        [lines[1][2], "=A1", "-3"],
+    analyse(manifest=photos / "m.csv", parquet=True, regions=True)
+    before, since = rows(out), refresh(out)
+    Log(out, folder).add({"kind": "reject"})
+    with monkeypatch.context() as patch:
+        patch.delattr("retivas.cohort.results.Run.results")
+        refresh(out, since)
+    assert rows(out)["008"]["verdict"] == "rejected" and rows(out) | {"008": before["008"]} == before
+    assert [row["value"] for row in read_rows(out, "regions.csv")] == ["1", ""]
+    typed = pyarrow.parquet.read_table(out / "results.parquet").to_pydict()
+    assert list(typed) == [*COLUMNS, "said"]
+    assert [typed[name] for name in ("id", "crae_px", "corrected", "said")] == [
+        *(["007", "008", "009"], [1.0, None, None], [False, True, False], [lines[1][2], "=A1", "-3"])
     ]
-    assert analyse(manifest=photos / "m.csv").notes == ()
-    assert typed()["crae_px"] == [1.0, 2.0, None]
+    patched = contents(out)
+    for name in ("results.csv", "regions.csv"):
+        (out / name).unlink()
+    assert (analyse(manifest=photos / "m.csv", regions=True).notes, contents(out)) == ((), patched)
 
 
-def test_updates_at_the_same_time_are_all_kept(photos, out, analyse):
+def test_edits_at_the_same_time_are_all_kept(photos, out, analyse):
+    def edit(number):
+        Log(out, Entry("a.jpg", {}).folder, f"grader {number}").add({"kind": "reject"})
+        refresh(out)
+
     analyse(photos)
     with ThreadPoolExecutor(3) as threads:
-        assert all(threads.map(lambda row: update_row(out, row["folder"], {"avr": 0.5}), rows(out).values()))
-    assert [row["avr"] for row in read_rows(out)] == ["0.5"] * 3
+        list(threads.map(edit, range(6)))
+    assert sorted(edit["grader"][-1] for edit in Log(out, Entry("a.jpg", {}).folder).edits()) == list("012345")
+    assert [row["verdict"] for row in read_rows(out)] == ["rejected", "", ""]
 
 
 def test_a_manifests_id_hides_the_path_even_from_a_bug(tmp_path, out, analyse, capfd):
@@ -457,7 +449,7 @@ def test_a_table_that_excel_saved_is_named_and_then_kept(photos, out, analyse, s
     photographs(photos, {"é.jpg": "x"})
     analyse(photos)
     (out / "results.csv").write_bytes(saved := save((out / "results.csv").read_text("utf-8")))
-    with pytest.raises(UsageError, match=r"another program changed results\.csv, and saved it"):
+    with pytest.raises(UsageError, match=r"results\.csv .* another program changed it"):
         rows(out)
     analyse(photos)
     assert "é.jpg" in rows(out) and saved in contents(out).values()
@@ -473,7 +465,7 @@ def test_the_run_records_the_libraries_that_made_its_results(photos, out, analys
 
 def test_the_run_and_records_of_release_0_5_are_read():
     out = Path(__file__).parent / "fixtures" / "release-0.5.0" / "out"
-    assert read_run(out).items() >= {"format": 2, "retivas_version": "0.5.0", "libraries": {}}.items()
+    assert read_run(out).items() >= {"retivas_version": "0.5.0", "libraries": {}}.items()
     folder = out / rows(out)["accepted"]["folder"]
     stored = json.loads((folder / ".record.json").read_bytes())
-    assert read_record(folder) == Record(stored["key"], stored["glance"], stored["files"])
+    assert read_record(folder) == Record(stored["key"], stored["glance"], "", "", stored["files"])

@@ -16,8 +16,9 @@ import stand_in
 from stand_in import analyzing, called, calls, contents, ended, photographs, started, wait_for
 
 from retivas import RetivasError, UsageError, analyze_cohort
-from retivas.cohort import folders, task
+from retivas.cohort import task
 from retivas.cohort.jobs import Entry, Job, Settings
+from retivas.store import records
 from retivas.store.table import read_rows
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")
@@ -110,7 +111,7 @@ def test_a_kill_at_any_step_of_writing_is_mended(tmp_path, monkeypatch):
         except Killed:
             (folder,) = out.glob("images/*/*")
             assert not (folder / "result.json").exists() or all(
-                (folder / name).exists() for name in folders.read_record(folder).files
+                (folder / name).exists() for name in records.read_record(folder).files
             )
         perform(out, "colour")
         assert contents(out) == contents(tmp_path / "whole")
@@ -129,9 +130,7 @@ def test_only_the_culprit_fails_when_a_worker_dies_or_hangs(photos, out, expecte
     assert "1 failed: the analysis timed out after 4 seconds" in messages
     assert [row["id"] for row in read_rows(out) if row["status"] == "failed"] == ["b1.jpg", "b2.jpg"]
     assert [row["notes"] for row in read_rows(out) if row["id"] == "t.jpg"] == ["1 1 1"]
-    assert {name: content for name, content in expected.items() if name != "results.csv"}.items() < contents(
-        out
-    ).items()
+    assert {name: expected[name] for name in expected if name.count("/") == 3}.items() < contents(out).items()
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -27,6 +27,12 @@ _CAUSES_SHOWN = 10
 @click.option("--model", default="default", metavar="default|dae|FILE", help="The model that finds vessels.")
 @click.option("--av", type=options.AV_METHODS, default="network", help="How arteries are told from veins.")
 @click.option("--microns-per-pixel", metavar="X|disc", help="The scale, or 'disc' to estimate it from the optic disc.")
+@click.option(
+    "--protocol",
+    type=click.Choice(["default", "strict"]),
+    default="default",
+    help="'strict' measures calibre as the graders' protocol does.",
+)
 @click.option("--probability", is_flag=True, help="Also write probability.png.")
 @click.option("--tables-only", is_flag=True, help="Write no masks or overlays.")
 @click.option("--parquet", is_flag=True, help="Also write results.parquet.")
@@ -134,6 +140,8 @@ def _show(summary: "Summary") -> None:
         _say(f"{summary.reused} already done by an earlier run, and skipped")
     if summary.replaced:
         _say(f"{summary.replaced} analysed again, as an input or a setting had changed")
+    if summary.measured_again:
+        _say(f"{summary.measured_again} measured again from their stored vessels")
     for note in summary.notes:
         _say(f"Note: {note}")
 

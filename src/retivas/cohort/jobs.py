@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from retivas.core.choices import AvMethod
+from retivas.core.choices import AvMethod, Protocol
 from retivas.core.flags import Flag
 from retivas.store.formats import IMAGES
 
@@ -45,6 +45,11 @@ class Settings:
     method: str
     """A digest of the software and models. Only results that share it may share a table."""
     regions: bool = False
+    protocol: Protocol = "default"
+
+
+MEASURING = ("microns_per_pixel", "axial_length_mm", "refraction_d", "protocol")
+"""The options that change how the vessels are measured, but not which are found."""
 
 
 @dataclass(frozen=True)
@@ -53,26 +58,40 @@ class Job:
     settings: Settings = field(repr=False)
     out: Path = field(repr=False)
     stage: "Stage" = field(repr=False)
+    analysed: bool = False
+    """Whether its folder holds a whole analysis that differs only in the `MEASURING` options."""
 
     @property
     def options(self) -> dict[str, Any]:
         """The arguments of `analyze` other than files. A manifest's scale comes before the run's."""
-        return {"av": self.settings.av, "microns_per_pixel": self.settings.microns_per_pixel} | self.entry.options
+        run = self.settings
+        return {"av": run.av, "microns_per_pixel": run.microns_per_pixel, "protocol": run.protocol} | self.entry.options
+
+    @property
+    def terms(self) -> str:
+        """A digest of all that decides the result but the files."""
+        return digest([self.settings.method, self.options])
 
     def key(self, files: dict[str, Any]) -> str:
-        """A digest of all that decides the result, given something that stands for each file's content."""
-        return digest([self.entry.id, self.settings.method, self.options, files])
+        """Give a digest of all that decides the vessels, from something that stands for each file's content."""
+        options = {name: value for name, value in self.options.items() if name not in MEASURING}
+        return digest([self.entry.id, self.settings.method, options, files])
 
 
 Stage = Callable[[Job], dict[str, bytes]]
-"""Makes the files of one image's folder, result.json among them."""
+"""Makes the files of one image's folder, result.json among them. If the job is `analysed`, those that change."""
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    state: Literal["analysed", "replaced", "reused", "failed"]
-    detail: str
-    """The result's key, or the cause of the failure."""
+    state: Literal["analysed", "replaced", "measured again", "reused", "failed"]
+    checksum: int = 0
+    """That of result.json."""
+    pixels: str = ""
+    """The digest of the photograph's identity."""
+    graph: bool = False
+    """Whether the vessels are stored, without which most corrections wait."""
+    cause: str = ""
     flag: Flag = Flag.ANALYSIS_FAILED
     """The code of a failure."""
 

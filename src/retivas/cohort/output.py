@@ -1,57 +1,46 @@
 """Claiming an output folder for a run."""
 
-import json
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from retivas.cohort.jobs import digest
 from retivas.errors import UsageError
-from retivas.io.atomic import write_atomically
-from retivas.store import formats, table
-from retivas.store.formats import RUN, RUN_FORMAT, STATE
+from retivas.io.atomic import copy_atomically, write_atomically
+from retivas.store import derived, formats
+from retivas.store.formats import CORRECTIONS, RUN, RUN_FORMAT, STATE, TABLE, UNFINISHED
 from retivas.store.locks import Busy, lock
-from retivas.store.run_migrations import current_run
+from retivas.store.roster import write_roster
+from retivas.store.runs import is_output, read_run, upgrade, write_run
 
-FOLDERS = (formats.IMAGES, formats.REPORT, formats.CORRECTIONS, formats.EARLIER)
-_FILES = (RUN, formats.TABLE, formats.PARQUET, formats.DICTIONARY, formats.REGIONS)
+__all__ = ["FOLDERS", "claiming", "is_output", "keep_copy", "read_run"]
 
-
-def read_run(out: str | Path) -> dict[str, Any] | None:
-    """Give the content of run.json in today's format, if retivas wrote one here."""
-    try:
-        run = json.loads((Path(out) / RUN).read_bytes())
-    except (OSError, ValueError):
-        return None
-    return current_run(run) if isinstance(run, dict) and {"format", "retivas_version"} <= run.keys() else None
-
-
-def write_run(out: Path, run: dict[str, Any]) -> None:
-    write_atomically(out / RUN, json.dumps(run, ensure_ascii=False, indent=1).encode())
-
-
-def is_output(folder: Path) -> bool:
-    return (folder / STATE).is_dir() or read_run(folder) is not None
+FOLDERS = (formats.IMAGES, formats.REPORT, CORRECTIONS, formats.EARLIER)
+_FILES = (RUN, formats.ROSTER, UNFINISHED, formats.MADE_FROM, *derived.GATHERED)
 
 
 @contextmanager
-def claiming(out: Path, run: dict[str, Any], shard: int | None, split: str) -> Iterator[Path | None]:
-    """Hold `out` against other runs, and write run.json. Gives where a table made otherwise was put aside, if any.
+def claiming(
+    out: Path, run: dict[str, Any], plan: Iterable[bytes], shard: int | None, split: str
+) -> Iterator[Path | None]:
+    """Hold `out` against other runs, and mark it unfinished. Gives where a table made otherwise was put aside, if any.
 
-    Shards share the folder when they have the same `run` and the same `split` of the same inputs.
+    `plan` gives the lines of unfinished.jsonl. Shards share the folder when they have the same `run` and the same
+    `split` of the same inputs. Where locks hold for one node only, each may take itself for the first, without harm.
     """
     _create(out)
     with ExitStack() as held:
         with lock(out, "claim", wait=True):
-            terms = json.dumps([run, split]).encode()
+            terms = digest([run, split]).encode()
             try:
                 with lock(out, "run"):
-                    earlier = _start(out, run)
+                    earlier = _start(out, run, plan, alone=shard is None)
                     write_atomically(out / STATE / "terms", terms)
             except Busy:
                 if shard is None:
                     raise
-                if (out / STATE / "terms").read_bytes() != terms:
+                if not (out / STATE / "terms").is_file() or (out / STATE / "terms").read_bytes() != terms:
                     raise Busy(
                         f"another run is writing to {out}, with other settings, inputs or number of shards"
                     ) from None
@@ -62,9 +51,20 @@ def claiming(out: Path, run: dict[str, Any], shard: int | None, split: str) -> I
         yield earlier
 
 
+def keep_copy(out: Path, names: Iterable[str]) -> Path:
+    """Copy tables, and what explains them, to a new folder under earlier/."""
+    folder = derived.new_earlier(out)
+    for name in {*names, formats.DICTIONARY, RUN}:
+        with suppress(FileNotFoundError):
+            copy_atomically(out / name, folder / name)
+    return folder
+
+
 def _create(out: Path) -> None:
     # In this order, so that a shard which starts a moment after another does not take its files for a stranger's.
     present = [name for name in (*_FILES, *FOLDERS) if (out / name).exists()]
+    if present == [CORRECTIONS] and derived.sources(out, "").logs:
+        present = []  # from a backup
     if present and not is_output(out):
         raise UsageError(f"{out} holds {present[0]}, which retivas did not write: choose another output folder")
     try:
@@ -74,16 +74,21 @@ def _create(out: Path) -> None:
         raise UsageError(f"cannot make the output folder {out}: {error.strerror}") from error
 
 
-def _start(out: Path, run: dict[str, Any]) -> Path | None:
+def _start(out: Path, run: dict[str, Any], plan: Iterable[bytes], alone: bool) -> Path | None:
     before, earlier = read_run(out), None
     if before and before["format"] > RUN_FORMAT:
         raise UsageError(f"{out} has run format {before['format']}, which needs a newer retivas")
+    with suppress(UsageError):  # then its list is lost, and this run makes a new one
+        upgrade(out)
     with lock(out, "table", wait=True):
-        for name in _FILES:
-            for leftover in out.glob(f".{name}.*.part"):
-                leftover.unlink()
-        if before and before.get("key") != run["key"]:
-            earlier = table.retire(out)
-        # The libraries are those of the results in the table, so they hold until it is gathered again.
-        write_run(out, run | {"libraries": before.get("libraries", {}) if before and not earlier else {}})
+        for leftover in out.glob(f".*.{'?' * 12}.part") if alone else ():
+            leftover.unlink(missing_ok=True)
+        write_roster(out / UNFINISHED, plan)
+        derived.stamp(out, formats.STAMPS[0])
+        if before and before["key"] != run["key"]:
+            if (out / TABLE).is_file():
+                ours = [name for name in (formats.REGIONS, formats.PARQUET) if derived.is_ours(out, name)]
+                earlier = derived.move_to_earlier(out, [TABLE, *ours], keep_copy(out, ()))
+            derived.outdate(out, to=earlier)
+        write_run(out, run)
     return earlier

@@ -1,6 +1,7 @@
 """A run: find the inputs, skip what is finished, spread the rest over workers, and gather the table."""
 
 import itertools
+import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,19 +11,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from retivas.cohort.gather import Tally, gather, listed
 from retivas.cohort.inputs.manifest import read_manifest
 from retivas.cohort.inputs.search import find_photographs
 from retivas.cohort.jobs import Entry, Job, Outcome, Settings, Stage, digest
 from retivas.cohort.output import claiming
-from retivas.cohort.table import Tally, gather, row_of
+from retivas.cohort.results import Run
 from retivas.cohort.task import analysis_stage, crashed, finished, method_of, perform
 from retivas.cohort.workers.pool import Crash, Pool, open_pool
-from retivas.core.choices import AvMethod, Progress
+from retivas.core.choices import AvMethod, Progress, Protocol
 from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError, import_extra, require_choice, require_plausible
 from retivas.model import BUNDLED, load_model
-from retivas.store import derived, table
-from retivas.store.formats import IMAGES, PARQUET, REGIONS, RUN_FORMAT, STATE
+from retivas.store import derived
+from retivas.store.formats import IMAGES, PARQUET, REGIONS, RUN_FORMAT
+from retivas.store.roster import Listed, roster_lines
 from retivas.version import __version__
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ class Summary:
     replaced: int
     """Results that a changed input or setting had outdated."""
     notes: tuple[str, ...]
+    measured_again: int = 0
+    """Results whose stored vessels were measured again, for a new scale or protocol."""
 
     def count(self, status: Literal["ok", "ungradable", "failed"]) -> int:
         return sum(count for (found, _), count in self.tally.items() if found == status)
@@ -53,6 +58,7 @@ def analyze_cohort(
     model: str | Path = "default",
     av: AvMethod = "network",
     microns_per_pixel: float | Literal["disc"] | None = None,
+    protocol: Protocol = "default",
     probability: bool = False,
     tables_only: bool = False,
     parquet: bool = False,
@@ -73,50 +79,49 @@ def analyze_cohort(
     """
     out = Path(out).absolute()
     _check(av, microns_per_pixel, shard, timeout)
-    if table.is_ours(out, PARQUET):
-        parquet = True  # or it would disagree with results.csv
-    elif parquet and (out / PARQUET).exists():
-        raise UsageError(f"{out} holds {PARQUET}, which retivas did not write: move that file away")
-    if regions and (out / REGIONS).exists() and not (out / STATE / f"{REGIONS}.crc32").exists():
-        raise UsageError(f"{out} holds {REGIONS}, which retivas did not write: move that file away")
+    require_choice("protocol", protocol, Protocol)
+    parquet = parquet or derived.is_ours(out, PARQUET)  # or it would disagree with results.csv
+    for name in (*[PARQUET] * parquet, *[REGIONS] * regions):
+        if (out / name).exists() and not derived.is_ours(out, name):
+            raise UsageError(f"{out} holds {name}, which retivas did not write: move that file away")
     if parquet:
         import_extra("pyarrow", "parquet")
     model = str(model if model in BUNDLED else Path(model).absolute())
     scale = float(microns_per_pixel) if microns_per_pixel not in (None, "disc") else microns_per_pixel
-    settings = Settings(model, av, scale, not tables_only, probability, method_of(model), regions)
+    settings = Settings(model, av, scale, not tables_only, probability, method_of(model), regions, protocol)
     paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
     entries, carried, notes = _entries(paths, manifest, out)
 
-    number, split = None, ""
+    def job(entry: Entry) -> Job:
+        return Job(entry, settings, out, stage)
+
+    about, own, number, split = _description(settings), entries, None, ""
     if shard is not None:
         number, split = (shard[0] - 1) % shard[1], digest([shard[1], [entry.id for entry in entries]])
-        entries = entries[number :: shard[1]]
-    made_from_table = [name for name in derived.TABLES if derived.is_current(out, name)]
+        own = entries[number :: shard[1]]
+    planned = (Listed(entry.id, entry.folder, json.loads(entry.carried), job(entry).terms) for entry in entries)
+    plan = roster_lines(about["key"], carried, len(entries), planned)
+    studied = derived.study_files(out)
     with ExitStack() as stack:
         with open_pool(workers) as pool:
-            if earlier := stack.enter_context(claiming(out, _description(settings), number, split)):
+            if earlier := stack.enter_context(claiming(out, about, plan, number, split)):
                 notes.append(f"the settings, model or version changed; the earlier table is kept in {earlier}")
-            outcomes = _work(entries, lambda entry: Job(entry, settings, out, stage), out, pool, timeout, progress)
+            outcomes = _work(own, job, out, pool, timeout, progress)
         if shard is None:
             tally, losses = gather(
-                out,
-                entries,
-                outcomes,
-                carried,
-                lambda done: progress("Gathering", done, len(entries)),
-                parquet=parquet,
-                regions=regions,
+                out, about, entries, outcomes, carried, lambda done: progress("Gathering", done, len(own)), parquet
             )
             notes += losses
         else:
-            rows = (row_of(out, entry, outcomes[entry.id]) for entry in entries)
-            tally = Tally((row["status"], row["reason"] or "") for row in rows)
-    if moved := [name for name in made_from_table if not derived.is_current(out, name)]:
+            run = Run(out, unfinished=True)
+            results = filter(None, (run.read(listed(entry, outcomes[entry.id])) for entry in own))
+            tally = Tally((row["status"], row["reason"]) for row, _ in results)
+    if moved := [name for name in studied if not (out / name).exists()]:
         notes.append(
             f"{', '.join(moved)} no longer held, and went to earlier/: run 'retivas compare' or 'summarize' again"
         )
     states = Counter(outcome.state for outcome in outcomes.values())
-    return Summary(tally, states["reused"], states["replaced"], tuple(notes))
+    return Summary(tally, states["reused"], states["replaced"], tuple(notes), states["measured again"])
 
 
 def _check(av: str, microns: Any, shard: tuple[int, int] | None, timeout: float) -> None:
@@ -159,11 +164,12 @@ def _description(settings: Settings) -> dict[str, Any]:
     return {
         "format": RUN_FORMAT,
         "retivas_version": __version__,
-        "key": digest([settings.method, settings.av, settings.microns_per_pixel]),
+        "key": digest([settings.method, settings.av, settings.microns_per_pixel, settings.protocol]),
         "settings": {
             "model": model.card.name,
             "av": settings.av,
             "microns_per_pixel": settings.microns_per_pixel,
+            "protocol": settings.protocol,
             "probability": settings.probability,
             "tables_only": not settings.pictures,
             "regions": settings.regions,
@@ -185,7 +191,7 @@ def _work(
         with closing(pool.map(perform, map(job, waiting), timeout)) as results:
             for done, (ended, outcome) in enumerate(results, 1):
                 outcomes[ended.entry.id] = crashed(ended, outcome.reason) if isinstance(outcome, Crash) else outcome
-                if not changed and outcomes[ended.entry.id].state in ("analysed", "replaced"):
+                if not changed and outcomes[ended.entry.id].state not in ("reused", "failed"):
                     changed = True
                     derived.outdate(out)  # now, because a shard or a run that is killed never gathers the table
                 progress(stage, done, len(waiting))

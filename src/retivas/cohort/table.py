@@ -1,126 +1,131 @@
-"""Gathering every image's result, correction or failure into the tables."""
+"""results.csv, regions.csv and results.parquet, which are written from a run's true rows and never read back."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from retivas.cohort.jobs import Entry, Outcome
-from retivas.cohort.output import read_run, write_run
-from retivas.core.columns import COLUMNS, data_dictionary
-from retivas.core.flags import Flag
-from retivas.corrections import corrected_regions, corrected_values
-from retivas.corrections.following import follow_photographs
-from retivas.errors import InputError, RetivasError
-from retivas.store import derived, read_result, table
-from retivas.store.formats import DICTIONARY, REGIONS, TABLE
+from retivas.cohort.output import keep_copy
+from retivas.cohort.results import Row, Run
+from retivas.corrections import corrected_regions
+from retivas.corrections.alike import read_alike
+from retivas.errors import InputError, UsageError, import_extra
+from retivas.io.escaping import unescape
+from retivas.store import derived, runs
+from retivas.store import table as files
+from retivas.store.formats import ALIKE, CORRECTION, DICTIONARY, PARQUET, REGIONS, TABLE
 from retivas.store.locks import lock
-from retivas.store.table import read_rows
+from retivas.store.roster import Listed
+from retivas.store.table import csv_record, csv_records, write_csv
 
-__all__ = ["Tally", "gather", "read_rows", "row_of"]
-
-Tally = Counter[tuple[str, str]]
-"""Images by status and reason."""
+_REGION_COLUMNS = ("id", "region", "vessels", "measurement", "value", "unit", "flag")
 
 
-def gather(
-    out: Path,
-    entries: Sequence[Entry],
-    outcomes: Mapping[str, Outcome],
-    carried: Sequence[str],
-    progress: Callable[[int], None],
-    *,
-    parquet: bool,
-    regions: bool,
-) -> tuple[Tally, list[str]]:
-    """Write a row for each entry. Gives the rows' tally, and notes on what became of the tables before."""
-    tally, libraries = Tally(), defaultdict[str, set[str]](set)
+def read_rows(out: str | Path, name: str = TABLE) -> Iterator[Row]:
+    """Give the rows of a run's table, one at a time, with every correction so far.
 
-    def results() -> Iterator[tuple[str, dict[str, Any], str]]:
-        for entry in entries:
-            with suppress(InputError):
-                yield entry.folder, _result(out, entry, outcomes[entry.id]), entry.files["photograph"]
-
-    def rows() -> Iterator[list[object]]:
-        yield [*COLUMNS, *carried]
-        for done, entry in enumerate(entries, 1):
-            row = row_of(out, entry, outcomes[entry.id])
-            tally[row["status"], row["reason"] or ""] += 1
-            for name, version in row.get("libraries", {}).items():
-                libraries[name].add(version)
-            if add_regions and row["status"] != "failed":
-                add_regions(entry.id, corrected_regions(out, row["folder"]))
-            yield [*map(row.get, COLUMNS), *(json.loads(entry.carried) or [None] * len(carried))]
-            progress(done)
-
-    with lock(out, "table", wait=True), ExitStack() as stack:
-        notes = follow_photographs(out, results)
-        if loss := _loss(out, entries, outcomes, carried, regions):
-            notes.append(f"{loss}; the earlier table is kept in {table.keep_copy(out)}")
-        if not regions and (place := derived.outdate(out, (REGIONS,))):
-            notes.append(f"this run was made without --regions, so the earlier {REGIONS} was moved to {place}")
-        add_regions = stack.enter_context(table.writing_regions(out)) if regions else None
-        table.write_rows(out, TABLE, rows())
-        dictionary = data_dictionary()
-        blank = dict.fromkeys(dictionary[0], "")
-        dictionary += [blank | {"name": name, "unit": "text", "definition": "From the manifest"} for name in carried]
-        table.write_rows(out, DICTIONARY, [blank, *(row.values() for row in dictionary)])
-        if parquet:
-            table.write_parquet(out)
-        versions = {name: ", ".join(sorted(found)) for name, found in sorted(libraries.items())}
-        write_run(out, (read_run(out) or {}) | {"libraries": versions})
-    if mixed := [f"{name} {versions[name]}" for name in versions if len(libraries[name]) > 1]:
-        notes.append(
-            f"the results were made with several versions of a library ({'; '.join(mixed)}), which can move values by "
-            "up to 1%: analyse into a new folder for one version throughout"
-        )
-    return tally, notes
+    `out` is the output folder and `name` the table's file, such as `changes.csv`. Each row is a dict of text by
+    column. Raises `UsageError` if the run is unfinished or damaged, or if the table is outdated.
+    """
+    return Run(out).table(name)
 
 
-def row_of(out: Path, entry: Entry, outcome: Outcome) -> dict[str, Any]:
-    """Give an entry's cells by column, with its corrections, and the `libraries` that made its result."""
+def region_rows(run: Run) -> Iterator[Row]:
+    """Give the rows of regions.csv."""
+    for listed in run.roster:
+        for cells in csv.reader(io.StringIO(_regions(run, listed).decode(), newline="")):
+            yield dict(zip(_REGION_COLUMNS, map(unescape, cells), strict=True))
+
+
+def refresh(out: str | Path, since: Run | None = None) -> Run:
+    """Bring the tables up to the corrections, unless the run is unfinished, and give the run.
+
+    If `since` is what the last call gave, only the rows whose corrections have changed are made again. Raises
+    `FileInUse` if another program holds a table.
+    """
+    runs.upgrade(out := Path(out))
+    with lock(out, "table", wait=True):
+        if (run := Run(out, unfinished=True)).finished:
+            if edited := changed_by_others(out):
+                keep_copy(out, edited)
+            write_tables(run, parquet=derived.is_ours(out, PARQUET), since=since)
+            derived.outdate(out, run.sources)
+    return run
+
+
+def changed_by_others(out: Path) -> list[str]:
+    """Give the names of the tables that another program has changed."""
+    names = (TABLE, DICTIONARY, *[REGIONS] * derived.is_ours(out, REGIONS))
+    return [name for name in names if (out / name).is_file() and derived.made_from(out, name) is None]
+
+
+def write_tables(
+    run: Run, *, parquet: bool, since: Run | None = None, results: Iterable[tuple[Row, Any]] | None = None
+) -> None:
+    """Write each table that is not current. `results` stands for the run's own. The caller holds the tables' lock."""
+    out, state = run.out, run.state
+    if (made_from := derived.made_from(out, TABLE)) != state or results is not None:
+        with derived.writing(out, TABLE, state) as path:
+            if (changed := _changed(run, since, made_from)) is None:
+                write_csv(path, _led_by(run.columns, (row.values() for row, _ in results or run.results())))
+            else:
+                _patch(run, TABLE, path, changed, lambda listed: csv_record((run.read(listed) or [{}])[0].values()))
+    if derived.made_from(out, DICTIONARY) != run.roster.digest:
+        with derived.writing(out, DICTIONARY, run.roster.digest) as path:
+            write_csv(path, _led_by((rows := run.dictionary())[0], (row.values() for row in rows)))
+    if run.about["settings"]["regions"] and (made_from := derived.made_from(out, REGIONS)) != state:
+        with derived.writing(out, REGIONS, state) as path:
+            if (changed := _changed(run, since, made_from)) is None:
+                with path.open("wb") as file:
+                    file.write(csv_record(_REGION_COLUMNS))
+                    file.writelines(_regions(run, listed) for listed in run.roster)
+            else:
+                _patch(run, REGIONS, path, changed, lambda listed: _regions(run, listed))
+    if parquet and derived.made_from(out, PARQUET) != state:
+        units = {column["name"]: column["unit"] for column in run.dictionary()}
+        with derived.writing(out, PARQUET, state) as path:
+            import_extra("retivas.store.parquet", "parquet").convert(files.read_rows(out), units, path)
+
+
+def _led_by(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[Iterable[object]]:
+    yield header
+    yield from rows
+
+
+def _changed(run: Run, since: Run | None, made_from: str | None) -> list[Listed] | None:
+    """Give the photographs whose corrections differ from those that a table was made from, or None if not known."""
+    if since is None or since.state != made_from or since.roster.digest != run.roster.digest:
+        return None
+    paths = {path for path, _ in since.sources.logs.items() ^ run.sources.logs.items()}
+    folders = {path.removesuffix(f"/{CORRECTION}") for path in paths}
+    if ALIKE in paths or any(folders.intersection(others) for others in read_alike(run.out).offers.values()):
+        return None
+    return [listed for listed in run.roster if listed.folder in folders]
+
+
+def _patch(run: Run, name: str, path: Path, changed: list[Listed], make: Callable[[Listed], bytes]) -> None:
+    """Copy a table to `path`, with new rows in the place of those of these photographs."""
+    waiting = {_lead(listed.id): listed for listed in changed}
+    with (run.out / name).open("rb") as old, path.open("wb") as new:
+        records, leads = csv_records(old), tuple(waiting)
+        new.write(next(records))
+        for record in records:
+            if not record.startswith(leads):
+                new.write(record)
+            elif listed := waiting.pop(next(filter(record.startswith, leads)), None):
+                new.write(make(listed))
+        new.writelines(map(make, waiting.values()))  # one whose log was damaged had no regions
+
+
+def _lead(name: str) -> bytes:
+    return csv_record([name, ""]).rstrip(b"\r\n")
+
+
+def _regions(run: Run, listed: Listed) -> bytes:
+    """Put the id before each row of an image's own regions.csv but the header. No cell there holds a line break."""
     try:
-        result, folder = _result(out, entry, outcome), entry.folder
-        own = {"id": entry.id, "folder": folder, "libraries": result.get("libraries", {})}
-        return {**result["values"], **(corrected_values(out, folder) or {}), **own}
-    except RetivasError as error:
-        flag = error.flag if isinstance(error, InputError) else Flag.ANALYSIS_FAILED
-        failure = {"status": "failed", "reason": str(error), "flags": flag.value, "corrected": False}
-        return {"id": entry.id, "eye": entry.options.get("eye"), **failure}
-
-
-def _result(out: Path, entry: Entry, outcome: Outcome) -> dict[str, Any]:
-    if outcome.state == "failed":
-        raise InputError(outcome.detail, outcome.flag)
-    result = read_result(out / entry.folder)
-    if result.get("key") != outcome.detail:
-        raise InputError("another program replaced the result during this run", Flag.ANALYSIS_FAILED)
-    return result
-
-
-def _loss(
-    out: Path, entries: Sequence[Entry], outcomes: Mapping[str, Outcome], carried: Sequence[str], regions: bool
-) -> str:
-    """Say in words what new tables would lose of those that are there."""
-    for name in (TABLE, DICTIONARY, *[REGIONS] * regions):
-        if (out / name).is_file() and not table.is_ours(out, name):
-            return f"another program had changed {name}"
-    if not (out / TABLE).is_file():
-        return ""
-    cells = {entry.id: entry.carried for entry in entries}
-    left_out = changed = 0
-    theirs, altered = None, set()
-    for row in read_rows(out):
-        if row["folder"]:
-            left_out += row["id"] not in outcomes
-            changed += row["id"] in outcomes and outcomes[row["id"]].state in ("replaced", "failed")
-        if theirs := [name for name in row if name not in COLUMNS] if theirs is None else theirs:
-            now = dict(zip(carried, json.loads(cells.get(row["id"], "[]")), strict=False))
-            altered |= {name for name in theirs if row[name] not in ("", now.get(name))}
-    if left_out:
-        return f"{left_out} earlier result(s) are not among this run's inputs: they left the table, but not the disk"
-    if changed:
-        return f"{changed} earlier result(s) no longer hold"
-    return f"this run drops or changes cells of the carried column(s) {', '.join(sorted(altered))}" if altered else ""
+        content = corrected_regions(run.out, listed.folder) if listed.folder else b""
+    except InputError as error:
+        raise UsageError(str(error)) from error
+    return _lead(listed.id).join([b"", *content.splitlines(keepends=True)[1:]])

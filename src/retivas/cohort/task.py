@@ -6,17 +6,18 @@ import importlib
 import json
 import os
 import stat
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from retivas.cohort import folders
-from retivas.cohort.jobs import Job, Outcome, digest
+from retivas.cohort.jobs import MEASURING, Job, Outcome, Settings, digest
 from retivas.core.flags import Flag
 from retivas.errors import FileInUse, InputError, RetivasError, UsageError
-from retivas.store.formats import RESULT
+from retivas.store import records
+from retivas.store.formats import CALIBRE, GRAPH, PROBABILITY, REGIONS, RESULT, SEGMENTS, VESSELS
+from retivas.store.records import Record
+from retivas.store.result import read_result, result_json
 from retivas.version import __version__
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
@@ -31,6 +32,7 @@ _CALLED = {
     "vessel_mask": "vessel mask",
     "av_mask": "artery/vein mask",
     "disc_mask": "disc mask",
+    "cup_mask": "cup mask",
 }
 
 
@@ -46,13 +48,21 @@ def method_of(model: str) -> str:
 
 
 def analysis_stage(job: Job) -> dict[str, bytes]:
+    """Measure a job again from its stored analysis if that can be done, and else analyse its photograph."""
+    settings = job.settings
+    if job.analysed and read_result(job.out / job.entry.folder)["retivas_version"] == __version__:
+        from retivas.store.remeasuring import measured_again
+
+        options = {name: job.options.get(name) for name in MEASURING}
+        if changed := measured_again(job.out / job.entry.folder, regions=settings.regions, **options):
+            return changed
+
     import cv2
 
     from retivas.pipeline import analyze
     from retivas.store import analysis_files
 
     cv2.setNumThreads(1)  # on macOS, OpenCV does not read this from the environment
-    settings = job.settings
     if method_of(settings.model) != settings.method:
         raise UsageError("a worker has another version of retivas, or another model file, than this run began with")
     arguments: dict[str, Any] = job.options | job.entry.files
@@ -65,68 +75,92 @@ def analysis_stage(job: Job) -> dict[str, bytes]:
 
 
 def finished(job: Job) -> Outcome | None:
-    """The job's outcome if it is known without reading its inputs."""
+    """Give the job's outcome if its result is there and whole, and its inputs need not be read to know that."""
     folder = job.out / job.entry.folder
-    record = folders.read_record(folder)
-    try:
-        if record and record.stat_key == _stat_key(job) and folders.is_complete(folder, record, job.settings):
-            return Outcome("reused", record.key)
-    except InputError:
-        pass
+    record = records.read_record(folder)
+    with suppress(InputError):
+        same = record and (record.terms, record.stat_key) == (job.terms, _stat_key(job))
+        if record and same and record.files.keys() >= _wanted(job.settings) and _intact(folder, record) == record.files:
+            return _outcome("reused", record)
     return None
 
 
 def perform(job: Job) -> Outcome:
-    """Raises `RetivasError` only for what would fail every job: a full disk, a wrong installation."""
+    """Bring a job's folder up to date.
+
+    Raises `RetivasError` only for what would fail every job: a full disk, a wrong installation.
+    """
+    folder = job.out / job.entry.folder
+    old = records.read_record(folder)
     try:
         stat_key = _stat_key(job)
-        key = job.key({name: _content(name, path) for name, path in job.entry.files.items()})
+        known = old and old.stat_key == stat_key and old.key
+        key = known or job.key({name: _content(name, path) for name, path in job.entry.files.items()})
     except InputError as error:
         # The drive may only be away. An earlier result leaves the table, but is there when the file comes back.
-        return Outcome("failed", str(error), error.flag)
-    folder = job.out / job.entry.folder
-    record = folders.read_record(folder)
-    if record and record.key == key and folders.is_complete(folder, record, job.settings):
-        return _written(job, lambda: folders.write_record(folder, replace(record, stat_key=stat_key))) or Outcome(
-            "reused", key
-        )
+        return Outcome("failed", cause=str(error), flag=error.flag)
+
+    kept, wanted = _intact(folder, old) if old and old.key == key else {}, _wanted(job.settings)
+    whole = old is not None and _is_whole(folder, old, kept, wanted)
+    if old and whole and old.terms == job.terms and kept.keys() >= wanted:
+        return _saved(job, "reused", {}, replace(old, stat_key=stat_key, files=kept))
     try:
-        files = _analysed(job, key, stat_key)
+        files = job.stage(replace(job, analysed=whole))
+        if _stat_key(job) != stat_key:
+            raise InputError("the file changed while it was being analysed", Flag.ANALYSIS_FAILED)
     except InputError as error:
-        return _written(job, lambda: folders.clear(folder)) or Outcome("failed", str(error), error.flag)
-    if failure := _written(job, lambda: folders.save(folder, files, key, stat_key)):
-        return failure
-    return Outcome("replaced" if record and record.key != key else "analysed", key)
+        return (
+            crashed(job, str(error), error.flag) if not whole else Outcome("failed", cause=str(error), flag=error.flag)
+        )
+
+    result = {"id": job.entry.id} | json.loads(files[RESULT])
+    files = files | {RESULT: result_json(result)}
+    again, outdated = not files.keys() >= wanted, old is not None and (old.key, old.terms) != (key, job.terms)
+    if outdated:  # the regions rest on the scale, and the overlay on the protocol
+        kept = {name: kept[name] for name in kept if name != REGIONS and (again or name == PROBABILITY)}
+    record = Record(key, stat_key, job.terms, result["provenance"]["photograph"]["digest"], kept)
+    return _saved(job, "measured again" if again else "replaced" if outdated else "analysed", files, record)
 
 
-def _written(job: Job, write: Callable[[], None]) -> Outcome | None:
-    """Change the job's folder, and give the failure if that cannot be done."""
+def crashed(job: Job, cause: str, flag: Flag = Flag.ANALYSIS_FAILED) -> Outcome:
+    """Give the outcome of a job that could not be finished, and remove any result that it has outdated."""
+    with suppress(OSError, FileInUse):
+        records.clear(job.out / job.entry.folder)
+    return Outcome("failed", cause=cause, flag=flag)
+
+
+def _wanted(settings: Settings) -> set[str]:
+    asked = {VESSELS: settings.pictures, PROBABILITY: settings.probability, REGIONS: settings.regions}
+    return {RESULT, SEGMENTS, CALIBRE, *filter(asked.get, asked)}
+
+
+def _is_whole(folder: Path, record: Record, intact: dict[str, records.Mark], wanted: set[str]) -> bool:
+    """Say whether no photograph need be read. Files that are not wanted may have been deleted, to make room."""
+    lost = record.files.keys() - intact.keys()
+    if any((folder / name).exists() for name in lost) or not intact.keys() >= wanted - {REGIONS}:
+        return False
+    return lost <= {PROBABILITY, REGIONS} or not {VESSELS, GRAPH} & intact.keys()
+
+
+def _intact(folder: Path, record: Record) -> dict[str, records.Mark]:
+    return {name: mark for name, mark in record.files.items() if records.mark_of(folder, name) == mark}
+
+
+def _outcome(state: Any, record: Record) -> Outcome:
+    return Outcome(state, record.files[RESULT][1], record.pixels, GRAPH in record.files)
+
+
+def _saved(job: Job, state: str, files: dict[str, bytes], record: Record) -> Outcome:
     try:
-        write()
+        return _outcome(state, records.save(job.out / job.entry.folder, files, record))
     except FileInUse as error:
-        return Outcome("failed", str(error))
+        return Outcome("failed", cause=str(error))
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise RetivasError(
                 f"cannot write to {job.out}: {error.strerror}. Make room, then run the same command to go on"
             ) from None
-        return Outcome("failed", f"the results cannot be written: {error.strerror}")
-    return None
-
-
-def crashed(job: Job, reason: str) -> Outcome:
-    """Give the outcome of a job that its worker could not finish, and remove any result that it has outdated."""
-    with suppress(OSError, FileInUse):
-        folders.clear(job.out / job.entry.folder)
-    return Outcome("failed", reason)
-
-
-def _analysed(job: Job, key: str, stat_key: str) -> dict[str, bytes]:
-    files = job.stage(job)
-    if _stat_key(job) != stat_key:
-        raise InputError("the file changed while it was being analysed", Flag.ANALYSIS_FAILED)
-    result = {"id": job.entry.id, "key": key} | json.loads(files[RESULT])
-    return files | {RESULT: json.dumps(result, ensure_ascii=False, indent=1).encode()}
+        return Outcome("failed", cause=f"the results cannot be written: {error.strerror}")
 
 
 def _stat_key(job: Job) -> str:

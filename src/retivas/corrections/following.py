@@ -1,106 +1,146 @@
-"""Making corrections follow their photographs, whatever ids those have now and whatever runs came between.
+"""Whose correction it is.
 
-A log is kept under the id that its photograph had when it was edited. Before a table is gathered, the edits of all logs
-are pooled, and each goes into the log of every id that now has its photograph.
+An edit belongs to the row that it was made in, for as long as that row has the very same pixels. Then it moves to the
+one new row that has them. It never reaches a row that stood beside its own. Where two rows could be the one, or where
+pixels only look alike, it is offered, and a person decides.
 """
 
+import heapq
 import json
+import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
-from retivas.corrections.log import Edit, logged_folders, read_edits, remove_log, write_edits
-from retivas.corrections.upgrade import OldEdits
+from retivas.corrections.alike import Alike, code, read_alike, write_alike
+from retivas.corrections.log import Edit, read_log, write_log
+from retivas.corrections.upgrade import identify_old_edits
 from retivas.errors import InputError
-from retivas.images.identities import Lookalikes
+from retivas.images.identities import Identity, Lookalikes
+from retivas.store import derived, read_result
+from retivas.store.formats import CORRECTIONS
 
-Results = Callable[[], Iterable[tuple[str, dict[str, Any], str]]]
-"""Gives the folder, the content of result.json and the photograph's path, for each analysed row of a run."""
-_Log = dict[tuple[str, int], Edit]
-"""Edits in order, each under a key that is the same in every log that holds a copy of it."""
-
-
-def follow_photographs(out: Path, results: Results) -> list[str]:
-    """Bring each analysed row's log up to date with the edits of its photograph. Gives notes for the user."""
-    logs, damaged = _read_logs(out)
-    if not logs and not damaged:
-        return []
-    stored = {folder: [dict(edit) for edit in log.values()] for folder, log in logs.items()}
-    if old := OldEdits((folder, e) for folder, log in logs.items() for e in log.values() if "photograph" not in e):
-        for folder, result, photograph in results():
-            old.offer(folder, result, photograph)
-    pooled = _pooled(logs.values())
-    by_digest: dict[str, _Log] = defaultdict(dict)
-    for key, edit in pooled.items():
-        if "photograph" in edit:
-            by_digest[edit["photograph"]["digest"]][key] = edit
-    homes, present = _homes(by_digest, logs, results)
-
-    wanted: dict[str, set[tuple[str, int]]] = defaultdict(set)
-    for digest, folders in homes.items():
-        for folder in folders - damaged:
-            wanted[folder].update(by_digest[digest])
-    placed, order = set().union(*wanted.values()), {key: number for number, key in enumerate(pooled)}
-    # Edits are copied to their new logs before they leave the old, so that a kill loses none.
-    for leaving in (set(), placed):
-        for folder in sorted(wanted.keys() | (present & logs.keys())):
-            keys = wanted[folder] | (logs.get(folder, {}).keys() - leaving)
-            edits = [pooled[key] for key in sorted(keys, key=order.__getitem__)]
-            if edits and edits != stored.get(folder):
-                write_edits(out, folder, edits)
-            elif not edits and stored.get(folder):
-                remove_log(out, folder)
-            stored[folder] = edits
-    return [
-        f"the file in corrections/{name} is damaged, and follows no photograph" for name in sorted(damaged - present)
-    ]
+Pixels = Mapping[str, str]
+"""The digest of each analysed row's pixels, by its folder."""
+_NOT_OF_THE_EDIT = {"undone", "undone_by", "agreed", "agreed_by"}
+_OF_EARLIER_RELEASES = ("row.json", "regions.json", "unpublished")
 
 
-def _read_logs(out: Path) -> tuple[dict[str, _Log], set[str]]:
-    logs: dict[str, _Log] = {}
-    damaged = set()
-    for folder in sorted(logged_folders(out)):
-        try:
-            edits = read_edits(out, folder)
-        except InputError:
-            damaged.add(folder)  # it fails its own row, and must not be replaced
-            continue
-        logs[folder], repeats = {}, Counter[str]()
-        for edit in edits:
-            made = json.dumps({name: edit[name] for name in sorted(edit.keys() - {"undone", "photograph"})})
-            repeats[made] += 1
-            logs[folder][made, repeats[made]] = edit
-    return logs, damaged
+def follow_photographs(out: Path, before: Pixels, now: Pixels, photographs: Mapping[str, str]) -> list[str]:
+    """Move and offer edits as a run's rows go from `before` to `now`, and give notes for the user.
 
-
-def _pooled(logs: Iterable[_Log]) -> _Log:
-    """Give every edit once, in the order in which they were made. One that was undone anywhere is undone."""
-    pooled: _Log = {}
-    times: dict[tuple[str, int], str] = {}
-    for log in sorted(logs, key=len, reverse=True):
-        latest = ""
-        for key, edit in log.items():
-            latest = times.setdefault(key, max(latest, edit["time"]))  # a log's order holds if the clock was put back
-            pooled[key] = edit | pooled.get(key, {})
-    return {key: pooled[key] for key in sorted(pooled, key=times.__getitem__)}
-
-
-def _homes(by_digest: dict[str, _Log], logs: dict[str, _Log], results: Results) -> tuple[dict[str, set[str]], set[str]]:
-    """Give the folders that have each edited photograph, by its digest, and the folders of all analysed rows.
-
-    These are the folders with its very pixels. Failing any, they are those that look the same, because it may have been
-    saved again: first those whose logs hold its edits, then any other.
+    `photographs` has the path of each row's file. The caller holds the lock of the corrections.
     """
-    edited_photographs = Lookalikes(next(iter(log.values()))["photograph"] for log in by_digest.values())
-    exact, kept, alike = (defaultdict[str, set[str]](set) for _ in range(3))
-    present = set()
-    for folder, result, _ in results():
-        present.add(folder)
-        photograph = result["provenance"]["photograph"]
-        for digest in (edited["digest"] for edited in edited_photographs.of(photograph)):
-            if digest == photograph["digest"]:
-                exact[digest].add(folder)
-            else:
-                (kept if by_digest[digest].keys() & logs.get(folder, {}).keys() else alike)[digest].add(folder)
-    return {**alike, **kept, **exact}, present
+    logs, notes = sorted(derived.log_files(out)), []
+    stored = read_alike(out)
+    alike = Alike(deepcopy(stored.twins), deepcopy(stored.apart))
+    for pixels in (before, now):
+        _note_twins(alike, pixels)
+
+    earlier = set(before.values())
+    new = {folder: photographs[folder] for folder, digest in now.items() if digest not in earlier} if logs else {}
+    parted: list[tuple[str, str, Identity]] = []
+    for name in logs:
+        folder, path = name.rpartition("/")[0], out / CORRECTIONS / name
+        try:
+            edits = read_log(path)
+        except InputError as error:
+            notes += [str(error)] * (folder not in now)  # else it fails its own row
+            continue
+        if identify_old_edits(out, edits, ({folder: photographs[folder]} if folder in now else {}), new):
+            write_log(out, path, edits)
+        made_on = {edit["photograph"]["digest"]: edit["photograph"] for edit in edits if "photograph" in edit}
+        parted += [(folder, path.name, made_on[digest]) for digest in made_on if digest != now.get(folder)]
+
+    homes = _rows_by_digest(now, {photograph["digest"] for *_, photograph in parted})
+    homeless = []
+    for folder, name, photograph in parted:
+        if (digest := photograph["digest"]) not in homes:
+            homeless.append((folder, photograph))
+            continue
+        if not stored.format:  # who stood beside whom is lost, so a person must say
+            alike.twins.setdefault(digest, []).insert(0, [code(folder), "unknown"])
+        heirs, sure = _heirs(folder, homes[digest], alike.twins.get(digest, []))
+        if sure:
+            with suppress(InputError):  # a damaged log is never replaced
+                _move(out, out / CORRECTIONS / folder / name, out / CORRECTIONS / heirs[0] / name, digest)
+        for heir in () if sure else heirs:
+            alike.offers.setdefault(heir, []).append(folder)
+    _offer_to_lookalikes(out, alike, homeless, earlier, now)
+
+    alike.offers = {folder: sorted(set(others)) for folder, others in alike.offers.items()}
+    if alike != stored:
+        write_alike(out, alike)
+    return notes
+
+
+def _rows_by_digest(pixels: Pixels, wanted: set[str]) -> dict[str, list[str]]:
+    rows = defaultdict(list)
+    for folder, digest in pixels.items():
+        if digest in wanted:
+            rows[digest].append(folder)
+    return rows
+
+
+def _note_twins(alike: Alike, pixels: Pixels) -> None:
+    twice = {digest for digest, count in Counter(pixels.values()).items() if digest and count > 1}
+    for digest, folders in _rows_by_digest(pixels, twice | alike.twins.keys()).items():
+        history, rows = alike.twins.setdefault(digest, []), sorted(map(code, folders))
+        if rows not in history[-1:]:
+            history.append(rows)
+
+
+def _heirs(folder: str, homes: list[str], history: list[list[str]]) -> tuple[list[str], bool]:
+    """Give the rows that may be this one under a new id, and whether there is one that is no other row's successor."""
+    last_seen = {row: number for number, rows in enumerate(history) for row in rows}
+    beside = {row for rows in history if code(folder) in rows for row in rows} - {code(folder)}
+    heirs = [home for home in homes if code(home) not in beside]
+    rivals = [row for row in beside.difference(map(code, homes)) if last_seen[row] >= last_seen[code(folder)]]
+    return heirs, len(heirs) == 1 and not rivals
+
+
+def _move(out: Path, source: Path, target: Path, digest: str) -> None:
+    """Edits reach the new log before they leave the old, so a kill loses none. One undone in either is undone."""
+    edits, there = read_log(source), dict(_keyed(read_log(target)))
+    moving = [edit for edit in edits if edit.get("photograph", {}).get("digest") == digest]
+    arriving = []
+    for key, edit in _keyed(moving):
+        if key in there:
+            there[key] = edit | there[key]
+        else:
+            arriving.append(edit)
+    write_log(out, target, list(heapq.merge(there.values(), arriving, key=lambda edit: edit["time"])))
+    if staying := [edit for edit in edits if edit not in moving]:
+        write_log(out, source, staying)
+        return
+    for name in (source.name, *_OF_EARLIER_RELEASES):
+        source.with_name(name).unlink(missing_ok=True)
+    with suppress(OSError):
+        os.removedirs(source.parent)
+
+
+def _keyed(edits: list[Edit]) -> Iterator[tuple[tuple[str, int], Edit]]:
+    """Give each edit with a key that is the same in every log that holds a copy of it."""
+    repeats = Counter[str]()
+    for edit in edits:
+        made = json.dumps({name: edit[name] for name in edit.keys() - _NOT_OF_THE_EDIT}, sort_keys=True)
+        repeats[made] += 1
+        yield (made, repeats[made]), edit
+
+
+def _offer_to_lookalikes(
+    out: Path, alike: Alike, homeless: list[tuple[str, Identity]], earlier: set[str], now: Pixels
+) -> None:
+    """A photograph may have been saved again. One that was in the run together with the edited one is a retake."""
+    logs = defaultdict(list)
+    for folder, photograph in homeless:
+        logs[photograph["digest"]].append(folder)
+    edited = Lookalikes(photograph for _, photograph in homeless)
+    for folder, own in now.items() if homeless else ():
+        for digest in {other["digest"] for other in edited.of(read_result(out / folder)["provenance"]["photograph"])}:
+            if {digest, own} <= earlier and own not in alike.apart.setdefault(digest, []):
+                alike.apart[digest].append(own)
+            if own not in alike.apart.get(digest, ()) and (others := set(logs[digest]) - {folder}):
+                alike.offers.setdefault(folder, []).extend(others)

@@ -1,71 +1,55 @@
 """Finding the photograph of each edit that release 0.5.0 stored, so that the edit can record its pixels' identity."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from retivas.corrections.identity import SAME_BITS, differing_bits, square
 from retivas.corrections.log import Edit
 from retivas.errors import InputError
+from retivas.store import read_result
 
-_WORTH_READING_BITS = 90
-"""In another frame, a photograph's fingerprint differs by up to this much. Such a photograph is read to make sure."""
-_RENAMED_BITS = 8
-"""Under another id, an edit needs all but the same fingerprint, because two photographs of one eye look alike."""
-
-
-class OldEdits:
-    """Edits that record no identity. Each takes that of the photograph whose fingerprint, in its frame, is nearest."""
-
-    def __init__(self, edits: Iterable[tuple[str, Edit]]) -> None:
-        """Take each edit with the folder whose log holds it."""
-        self._groups: dict[str, tuple[set[str], list[Edit]]] = {}
-        self._nearest: dict[str, int] = {}
-        for folder, edit in edits:
-            folders, group = self._groups.setdefault(json.dumps([edit["fingerprint"], edit["frame"]]), (set(), []))
-            folders.add(folder)
-            group.append(edit)
-
-    def __bool__(self) -> bool:
-        return bool(self._groups)
-
-    def offer(self, folder: str, result: dict[str, Any], photograph: str) -> None:
-        """Compare the edits with one result, reading the file `photograph` if any of them may be its own."""
-        pixels, provenance = None, result["provenance"]
-        for key, (folders, edits) in self._groups.items():
-            fingerprint, frame = edits[0]["fingerprint"], edits[0]["frame"]
-            if frame["source_shape"] != provenance["photograph"]["shape"] or self._nearest.get(key) == 0:
-                continue
-            bits = differing_bits(fingerprint, provenance["fingerprint"])
-            if folder not in folders and bits > _WORTH_READING_BITS:
-                continue
-            if bits:
-                pixels = _read(photograph) if pixels is None else pixels
-                bits = min(bits, differing_bits(fingerprint, _fingerprint(pixels, frame))) if len(pixels) else bits
-            if bits <= (SAME_BITS if folder in folders else _RENAMED_BITS) and bits < self._nearest.get(key, 256):
-                self._nearest[key] = bits
-                for edit in edits:
-                    edit["photograph"] = provenance["photograph"]
+_SAME_BITS = 4
+"""How many of a fingerprint's 256 bits may differ, as libraries round otherwise. A retake differs by many more."""
 
 
-def _read(path: str) -> Any:
-    from retivas.images import read_photograph
+def identify_old_edits(out: Path, edits: list[Edit], *candidates: Mapping[str, str]) -> bool:
+    """Give each edit without an identity that of the first candidate with its fingerprint. Says whether any got one.
 
-    try:
-        return read_photograph(path).pixels
-    except InputError:
-        return ()
+    The candidates are the paths of photographs, by their folders.
+    """
+    old = [edit for edit in edits if "photograph" not in edit]
+    waiting = old
+    for folder, path in (candidate for group in candidates for candidate in group.items()):
+        if not waiting:
+            break
+        photograph = read_result(out / folder)["provenance"]["photograph"]
+        for edit in waiting:
+            frame = edit["frame"]
+            if list(frame["source_shape"]) == photograph["shape"]:
+                left = frame["source_shape"][1] - frame["left"] - frame["side"] if frame["mirrored"] else frame["left"]
+                found = _fingerprint(path, photograph["digest"], frame["top"], left, frame["side"], frame["size"])
+                if found is not None and (found ^ int(edit["fingerprint"], 16)).bit_count() <= _SAME_BITS:
+                    edit["photograph"] = photograph
+        waiting = [edit for edit in waiting if "photograph" not in edit]
+    return len(waiting) < len(old)
 
 
-def _fingerprint(pixels: Any, frame: dict[str, Any]) -> str:
-    """Take the fingerprint as release 0.5.0 took it. This must not change with today's way."""
+@lru_cache(1 << 16)
+def _fingerprint(path: str, digest: str, top: int, left: int, side: int, size: int) -> int | None:
+    """Take the fingerprint as release 0.5.0 took it. `digest` tells the cache which pixels the file holds now."""
     import cv2
     import numpy as np
 
-    top, left, side = square(frame)
-    shift, size = np.array([[1.0, 0, -left], [0, 1, -top]]), (frame["size"],) * 2
+    from retivas.images import read_photograph
+
+    try:
+        pixels: Any = read_photograph(path).pixels
+    except InputError:
+        return None
+    shift = np.array([[1.0, 0, -left], [0, 1, -top]])
     field = cv2.warpAffine(pixels[..., 1].copy(), shift, (side, side), flags=cv2.INTER_NEAREST)
-    working = cv2.resize(field, size, interpolation=cv2.INTER_AREA if side > frame["size"] else cv2.INTER_CUBIC)
+    working = cv2.resize(field, (size, size), interpolation=cv2.INTER_AREA if side > size else cv2.INTER_CUBIC)
     green = cv2.resize(working.astype(np.float32), (24, 24), interpolation=cv2.INTER_AREA)
     detail = cv2.Laplacian(green, cv2.CV_32F)[4:-4, 4:-4]
-    return np.packbits(detail > np.median(detail)).tobytes().hex()
+    return int.from_bytes(np.packbits(detail > np.median(detail)).tobytes())

@@ -4,36 +4,30 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from retivas.cohort.results import Run
 from retivas.datasets import Dataset, Example
 from retivas.datasets.pairing import listing, pair
 from retivas.errors import InputError, UsageError
 from retivas.images import identity, read_photograph
-from retivas.store import read_result
-from retivas.store.formats import RUN, TABLE
-from retivas.store.table import read_rows
+from retivas.store.runs import is_output
 
 
 def is_run(folder: Path) -> bool:
     """Whether `retivas analyze` wrote a folder."""
-    if (folder / RUN).is_file() and (folder / TABLE).is_file():
-        return True
-    try:
-        return next(read_rows(folder), None) is not None
-    except UsageError:
-        return False
+    return is_output(folder)
 
 
 def rows_of(out: Path, dataset: Dataset, examples: Sequence[Example]) -> dict[str, dict[str, str]]:
-    """The row of results.csv for each example that has one, by the example's name.
+    """The run's row for each example that has one, by the example's name.
 
     A row belongs to the photograph whose pixels it was made from. Failing that, as for a copy that was saved again or
     a file that failed, its id must hold the photograph's name.
     """
     every, by_digest = set(), defaultdict(list)
-    for row in read_rows(out):
-        every.add(row["id"])
-        if digest := _stored_digest(out, row["folder"]):
-            by_digest[digest].append(row["id"])
+    for listed in (run := Run(out)).roster:
+        every.add(listed.id)
+        if listed.pixels:
+            by_digest[listed.pixels].append(listed.id)
 
     ids: dict[str, str] = {}
     for example in examples if by_digest else ():
@@ -49,15 +43,8 @@ def rows_of(out: Path, dataset: Dataset, examples: Sequence[Example]) -> dict[st
         free = {id: id for id in sorted(every.difference(ids.values()))}
         ids |= pair((example.name for example in dataset.examples), free, wanted=wanted)
     chosen = set(ids.values())
-    rows = {row["id"]: row for row in read_rows(out) if row["id"] in chosen}
+    rows = {row["id"]: row for row in run.rows() if row["id"] in chosen}
     return {name: rows[id] for name, id in ids.items()}
-
-
-def _stored_digest(out: Path, folder: str) -> str | None:
-    try:
-        return read_result(out / folder)["provenance"].get("photograph", {}).get("digest") if folder else None
-    except InputError:
-        return None
 
 
 def _digest(image: Path) -> str:

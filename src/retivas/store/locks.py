@@ -1,5 +1,6 @@
 """Locks between processes. They are SQLite's: alike on every platform, and gone when their process is killed."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,11 +18,14 @@ class Busy(UsageError):
 
 @contextmanager
 def lock(out: Path, name: str, *, shared: bool = False, wait: bool = False) -> Iterator[None]:
-    (out / STATE).mkdir(exist_ok=True)
+    """Hold the lock called `name` for the block. Raises `Busy` if it is taken, unless told to `wait`."""
     path = out / STATE / f"{name}.lock"
     try:
+        path.parent.mkdir(exist_ok=True)
+        if path.is_file() and path.stat().st_size:  # ours are empty, and SQLite would refuse this one for ever
+            os.truncate(path, 0)
         connection = sqlite3.connect(path, timeout=0.2 if wait else 0, isolation_level=None)
-    except sqlite3.Error as error:
+    except (OSError, sqlite3.Error) as error:
         raise UsageError(f"cannot write in {out}: {error}") from error
     with closing(connection):
         # Many short waits, as SQLite's own cannot be interrupted.
