@@ -4,7 +4,8 @@ import { createRequire } from "node:module";
 
 const { rules } = createRequire(process.argv[1])("@eslint/js").configs.recommended;
 const BROWSER = `addEventListener clearInterval clearTimeout devicePixelRatio document DOMMatrix fetch getSelection history Image
-  location navigator Path2D requestAnimationFrame ResizeObserver sessionStorage setInterval setTimeout URLSearchParams window`;
+  innerHeight location navigator Path2D requestAnimationFrame ResizeObserver scrollBy scrollTo scrollY sessionStorage setInterval setTimeout
+  URLSearchParams window`;
 
 export default [
   {
@@ -12,5 +13,5 @@ export default [
     languageOptions: { ecmaVersion: 2022, sourceType: "script", globals: Object.fromEntries(BROWSER.split(/\s+/).map((name) => [name, "readonly"])) },
     rules: { ...rules, eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-unused-vars": ["error", { argsIgnorePattern: "^_" }] },
   },
-  { files: ["**/editor/static/*.js"], languageOptions: { sourceType: "module" } },
+  { files: ["**/{editor,app}/static/*.js"], languageOptions: { sourceType: "module" } },
 ];

@@ -11,8 +11,9 @@ from reviewing import IMAGES, ODD_ID, ODD_TEXT, analyse, fresh_run, open_eye, ro
 
 from retivas.errors import UsageError
 from retivas.review import write_report
-from retivas.review.report.census import Census
+from retivas.review.report.counts import Counts
 from retivas.review.report.methods import methods_paragraph
+from retivas.review.report.own_files import read_script
 from retivas.store.table import write_rows
 
 
@@ -40,7 +41,7 @@ def test_the_report_writes_only_in_its_folder_and_names_no_path_or_host(out):
     assert ODD_TEXT not in report[out / "report" / "index.html"].decode()
 
 
-@pytest.mark.parametrize("name", ["index.html", "viewer.js", "data/rows-0.js"])
+@pytest.mark.parametrize("name", ["index.html", "page.js", "data/rows-0.js"])
 def test_a_file_that_someone_else_wrote_is_never_replaced(out, name):
     (out / "report" / "data").mkdir(parents=True)
     (out / "report" / name).write_text("mine")
@@ -84,23 +85,23 @@ def test_the_methods_follow_the_run_and_its_review(out):
     assert "network" not in methods
 
 
-def census(out, ok, **counts):
-    made = Census(out)
+def counted(out, ok, **counts):
+    made = Counts(out)
     made.rows["ok"] = ok
-    for name, counted in counts.items():
-        getattr(made, name).update(counted)
+    for name, values in counts.items():
+        getattr(made, name).update(values)
     return made
 
 
 def test_the_methods_name_the_model_and_the_way_of_telling_arteries(out):
     run = json.loads((out / "run.json").read_bytes())
-    default = methods_paragraph(run, census(out, 21, scales={"dicom": 5}, scale_range={"dicom": (6.5, 7)}))
+    default = methods_paragraph(run, counted(out, 21, scales={"dicom": 5}, scale_range={"dicom": (6.5, 7)}))
     assert run["model"]["sha256"][:12] in default and "by the same network" in default and "Fan and Mo" not in default
     assert "spacing of 6.5 to 7 µm per pixel (n = 5), and otherwise left in pixels (n = 16)" in default
     assert "minus one" in default and "outside" in default
 
     run["model"]["recipe"], run["settings"]["av"] = "dae", "colour-plain"
-    paper = methods_paragraph(run, census(out, 21, given={"disc": 4}))
+    paper = methods_paragraph(run, counted(out, 21, given={"disc": 4}))
     assert "Fan and Mo 2016" in paper and "one clustering per photograph" in paper and "or supplied (n = 4)" in paper
 
 
@@ -109,7 +110,7 @@ def test_the_methods_count_what_was_measured_and_claim_no_classes_in_a_grey_phot
     grey = row | {"avr": "", "flags": "no_colour", "folder": "images/grey"}
     (out / "images" / "grey").mkdir()
     (out / "images" / "grey" / "result.json").write_text('{"provenance": {"given": []}}')
-    counts = Census(out)
+    counts = Counts(out)
     counts.add(grey)
     alone = methods_paragraph(run, counts)
     assert "Arteries and veins were not told apart" in alone and "Knudtson" not in alone and "0 had an AVR" in alone
@@ -139,5 +140,5 @@ def test_writing_the_report_opens_no_picture_and_needs_no_heavy_import(out):
 def test_corrections_of_an_image_that_left_the_run_are_named(out):
     eye = open_eye(out)
     eye.reject()
-    page = write_report(analyse(out.parent, {"renamed": "plain"})).read_text(encoding="utf-8")
-    assert f'"first": ["{eye.folder}"]' in page
+    write_report(analyse(out.parent, {"renamed": "plain"}))
+    assert read_script(out / "report" / "data" / "run.js")["strays"]["first"] == [eye.folder]

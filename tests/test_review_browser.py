@@ -325,7 +325,7 @@ def test_the_gallery_summary_and_export_follow_the_edits(out, page):
             page.click("#to-summary")
             expect(page.locator("#methods")).to_contain_text("1 was corrected and 1 was accepted")
             page.click("#counts [data-show=unreviewed]")
-            expect(page.locator("#range")).to_have_text("No image matches")
+            expect(page.locator("#range")).to_have_text("No photograph matches")
             page.select_option("#show", "accepted")
             expect(page.locator(".card")).to_contain_text(f"AVR {avr}")
             expect(page.locator(".card canvas")).to_be_visible()
@@ -420,7 +420,7 @@ def test_the_gallery_puts_doubt_first_and_sorts_filters_and_pages(cohort, page):
 def test_the_place_in_the_gallery_survives_reload_and_back_and_the_focus_stays(cohort, page):
     def place():
         controls = [page.input_value(f"#{name}") for name in ("search", "show", "sort")]
-        return [*controls, page.inner_text("#range"), page.evaluate("$('main').scrollTop")]
+        return [*controls, page.inner_text("#range"), page.evaluate("scrollY")]
 
     visit(page, cohort, query="#gallery")
     page.focus("#search")
@@ -431,7 +431,7 @@ def test_the_place_in_the_gallery_survives_reload_and_back_and_the_focus_stays(c
     press(page, *["Enter"] * 6)
     expect(page.locator("#page-on")).to_be_focused()
     press(page, "ArrowLeft")
-    page.evaluate("new Promise((done) => { $('main').addEventListener('scroll', done); $('main').scrollTop = 300; })")
+    page.evaluate("new Promise((done) => { addEventListener('scroll', done); scrollTo(0, 300); })")
     before = place()
     assert before == ["eye-1", "ok", "avr", "73 to 96 of 100", 300]
     page.reload()

@@ -17,6 +17,10 @@ from retivas.core.vessels import MeasuredVessel, VesselGraph
 
 _STEP, _MEASURED_STEP = 4, 2
 """One point in so many is drawn: of a segment, and of a measured vessel, whose edges are looked at closely."""
+_SHOWN = (
+    *(f"{name}{region}" for name in ("avr", "crae_px", "crve_px") for region in ("", "_zone_c", "_temporal")),
+    *("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density"),
+)
 
 
 def shapes_script(analysis: Analysis) -> bytes:
@@ -27,18 +31,26 @@ def shapes_script(analysis: Analysis) -> bytes:
 def shapes(analysis: Analysis) -> dict[str, Any]:
     """An analysis's segments, measured vessels, landmarks and unseen retina, as plain lists and numbers."""
     findings, graph = analysis.findings, analysis.graph
-    disc, fovea = findings.landmarks.disc, findings.landmarks.fovea
+    disc, fovea, cup = findings.landmarks.disc, findings.landmarks.fovea, findings.landmarks.cup
     return {
         "size": findings.frame.source_shape[::-1],
         "field": _field_box(findings),
         "disc": disc and {"x": disc.column, "y": disc.row, "diameter": disc.diameter_px},
         "fovea": fovea and {"x": fovea.column, "y": fovea.row},
+        "cup": _outline(cup.outline) if cup and len(cup.outline) else None,
+        "causes": _causes(analysis),
         "labels": graph.label.tolist(),
         "segments": _segments(graph),
         "measured": [_measured(graph, vessel) for vessel in analysis.calibre_vessels],
         "setAside": _stretches(graph, np.flatnonzero(graph.set_aside), graph.radius_px),
         "unseen": _unseen(findings),
     }
+
+
+def _causes(analysis: Analysis) -> dict[str, str]:
+    """Why each value that the page shows is blank, if it is. None of them depends on the scale."""
+    shown = filter(None, map(analysis.measurements.get, _SHOWN))
+    return {each.name: str(each.notes[0]) for each in shown if each.value is None and each.notes}
 
 
 def _field_box(findings: Findings) -> list[float]:
@@ -71,6 +83,7 @@ def _measured(graph: VesselGraph, vessel: MeasuredVessel) -> dict[str, Any]:
         "sd": vessel.width_sd_px and round(float(vessel.width_sd_px), 3),
         "outside": round(float(vessel.share_outside_zone), 2),
         "correction": round(float(vessel.correction), 3),
+        "byHand": vessel.by_hand,
         "lines": _stretches(graph, vessel.points, graph.width_px / 2),
     }
 
@@ -97,7 +110,11 @@ def _unseen(findings: Findings) -> list[list[int]]:
     field &= ((rows >= 0) & (rows < height))[:, None] & (columns >= 0) & (columns < width)
     outlines = cv2.findContours((field & ~findings.visible).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     corners = (cv2.approxPolyDP(outline, 0.8, True)[:, 0, ::-1] for outline in outlines)
-    return [_tenths(grid.points_to_source(own), np.zeros(len(own))).ravel().tolist() for own in corners if len(own) > 2]
+    return [_outline(grid.points_to_source(own)) for own in corners if len(own) > 2]
+
+
+def _outline(points: np.ndarray) -> list[int]:
+    return list(_tenths(points, np.zeros(len(points))).ravel().tolist())
 
 
 def _tenths(points: np.ndarray, radius_px: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from retivas.errors import UsageError
-from retivas.review.report import signed
+from retivas.review.report import own_files
 from retivas.store import derived
 from retivas.store.formats import CHANGES
 from retivas.store.table import read_rows
@@ -29,9 +29,9 @@ def write_changes_page(out: str | Path) -> Path:
 
     def write(name: str, content: list[Any]) -> None:
         nonlocal checksum
-        script = signed.as_script(content)
+        script = own_files.as_script(content)
         checksum = zlib.crc32(script.encode(), checksum)
-        written.add(signed.write(data / name, script))
+        written.add(own_files.write(data / name, script))
 
     def entries() -> Iterator[list[Any]]:
         for number, pairs in enumerate(_batches(_pairs(out), _PAIRS_PER_FILE)):
@@ -39,14 +39,14 @@ def write_changes_page(out: str | Path) -> Path:
             yield from ([pair["row"].get(name) for name in _INDEXED] for pair in pairs)
 
     for source in _STATIC.iterdir():
-        signed.write(page.with_name(source.name), source.read_text(encoding="utf-8"))
+        own_files.write(page.with_name(source.name), source.read_text(encoding="utf-8"))
     indexes = 0
     for indexes, part in enumerate(_batches(entries(), _PAIRS_PER_INDEX), 1):
         write(f"index-{indexes - 1}.js", part)
     # The checksum ends each data file's address, so that a browser's cache never mixes two comparisons.
     about = {"stamp": checksum, "indexes": indexes, "pairsPerFile": _PAIRS_PER_FILE}
-    signed.write(index, signed.as_script(about | {"indexed": _INDEXED, "vesselColumns": _SHOWN}))
-    signed.remove_others(data, written)
+    own_files.write(index, own_files.as_script(about | {"indexed": _INDEXED, "vesselColumns": _SHOWN}))
+    own_files.remove_others(data, written)
     if not derived.is_current(out, CHANGES):  # a correction came meanwhile
         index.unlink(missing_ok=True)
     return page

@@ -6,7 +6,7 @@ from typing import Any
 
 from retivas.corrections.log import log_path
 from retivas.corrections.remembered import sources
-from retivas.review.report import signed
+from retivas.review.report import own_files
 from retivas.store import formats
 
 
@@ -17,14 +17,14 @@ def corrected_shapes(out: Path, folder: str, known: dict[str, Any] | None = None
     """
     made_from = sources(out, folder) if log_path(out, folder).is_file() else _digest(out / folder / formats.RESULT)
     path = out / formats.REPORT / "data" / f"eye-{made_from}.js"
-    if signed.is_ours(path):
+    if own_files.is_ours(path):
         return path
     if known is None:
         from retivas.corrections.eye import ReviewedEye
         from retivas.store.shapes import shapes
 
         known = shapes(ReviewedEye(out, folder).reviewed().analysis)
-    return signed.write(path, signed.as_script(known))
+    return own_files.write(path, own_files.as_script(known))
 
 
 def _digest(path: Path) -> str:

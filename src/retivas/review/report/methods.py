@@ -7,7 +7,7 @@ from retivas.cohort.output import read_run
 from retivas.core.flags import Flag
 from retivas.errors import UsageError
 from retivas.review.report import rules
-from retivas.review.report.census import Census
+from retivas.review.report.counts import Counts
 from retivas.store.migrations import current_row
 from retivas.store.table import read_rows
 
@@ -42,39 +42,39 @@ def run_of(out: Path) -> dict[str, Any]:
 
 def methods_of(out: Path) -> str:
     """The paragraph for results.csv as it is now."""
-    census = Census(out)
+    counts = Counts(out)
     for cells in read_rows(out):
-        census.add(current_row(cells))
-    return methods_paragraph(run_of(out), census)
+        counts.add(current_row(cells))
+    return methods_paragraph(run_of(out), counts)
 
 
-def methods_paragraph(run: dict[str, Any], census: Census) -> str:
+def methods_paragraph(run: dict[str, Any], counts: Counts) -> str:
     """The paragraph for the content of run.json and the counts of its table. It names no step that did not run."""
-    release, total = run["retivas_version"], census.rows.total()
+    release, total = run["retivas_version"], counts.rows.total()
     sentences = [f"Fundus photographs (n = {total:,}) were analysed with retivas {release}"]
-    if census.analysed:
-        sentences += _finding(run, census)
-    if census.rows["ok"]:
+    if counts.analysed:
+        sentences += _finding(run, counts)
+    if counts.rows["ok"]:
         old = release == "0.5.0"
-        if census.rows["ok"] > census.flags[Flag.NO_COLOUR] or census.valued["avr"]:
-            sentences += [*(rules.CALIBRE_0_5 if old else rules.CALIBRE), _units(census)]
+        if counts.rows["ok"] > counts.flags[Flag.NO_COLOUR] or counts.valued["avr"]:
+            sentences += [*(rules.CALIBRE_0_5 if old else rules.CALIBRE), _units(counts)]
         sentences += rules.WHOLE_FIELD_0_5 if old else rules.WHOLE_FIELD
     sentences += [
-        words.format(_count(census.flags[flag], "photograph")) for flag, words in _REPAIRS.items() if census.flags[flag]
+        words.format(_count(counts.flags[flag], "photograph")) for flag, words in _REPAIRS.items() if counts.flags[flag]
     ]
-    return " ".join(f"{sentence}." for sentence in [*sentences, *_outcomes(census), *_review(census, release)])
+    return " ".join(f"{sentence}." for sentence in [*sentences, *_outcomes(counts), *_review(counts, release)])
 
 
-def _finding(run: dict[str, Any], census: Census) -> list[str]:
+def _finding(run: dict[str, Any], counts: Counts) -> list[str]:
     """How vessels, classes and landmarks were found."""
-    model, method, given, grey = run["model"], run["settings"]["av"], census.given, census.flags[Flag.NO_COLOUR]
+    model, method, given, grey = run["model"], run["settings"]["av"], counts.given, counts.flags[Flag.NO_COLOUR]
     named, dae = f"model “{model['name']}”, SHA-256 {model['sha256'][:12]}", model["recipe"] == "dae"
     network = "the U-Net of the default model" if dae else f"a U-Net ({named})"
     patches = f"a patch network initialised with denoising auto-encoders (Fan and Mo 2016; {named})"
     by_network = f"by {network if dae or given['vessel_mask'] else 'the same network'}, weighed along the vessel graph"
 
     def stage(subject: str, automatic: str, *others: tuple[str, int]) -> str:
-        ways = [(automatic, census.analysed - sum(count for _, count in others)), *others]
+        ways = [(automatic, counts.analysed - sum(count for _, count in others)), *others]
         ways = [(words, count) for words, count in ways if count > 0]
         return f"{subject} " + ", or ".join(f"{words} (n = {n:,})" if len(ways) > 1 else words for words, n in ways)
 
@@ -99,21 +99,21 @@ def _finding(run: dict[str, Any], census: Census) -> list[str]:
     return sentences
 
 
-def _units(census: Census) -> str:
+def _units(counts: Counts) -> str:
     used = []
     for source, words in _SCALES.items():
-        if count := census.scales[source]:
-            span = " to ".join(dict.fromkeys(f"{microns:.4g}" for microns in census.scale_range[source]))
+        if count := counts.scales[source]:
+            span = " to ".join(dict.fromkeys(f"{microns:.4g}" for microns in counts.scale_range[source]))
             used.append(f"{words.format(f'{span} µm per pixel')} (n = {count:,})")
     if not used:
         return "Calibres are in pixels"
-    unscaled = census.rows["ok"] - census.scales.total()
+    unscaled = counts.rows["ok"] - counts.scales.total()
     rest = f", and otherwise left in pixels (n = {unscaled:,})" if unscaled else ""
     return f"Calibres were converted to microns with {' or '.join(used)}{rest}"
 
 
-def _outcomes(census: Census) -> list[str]:
-    rows = census.rows
+def _outcomes(counts: Counts) -> list[str]:
+    rows = counts.rows
     lost = [
         f"{rows[outcome]:,} {words.format(_were(rows[outcome]))}"
         for outcome, words in (
@@ -124,7 +124,7 @@ def _outcomes(census: Census) -> list[str]:
         if rows[outcome]
     ]
     kept = f"{rows['ok']:,} {_were(rows['ok'])} gradable"
-    valued = [f"{census.valued[name]:,} {words}" for name, words in _VALUES.items()]
+    valued = [f"{counts.valued[name]:,} {words}" for name, words in _VALUES.items()]
     valued[0] = valued[0].replace(" ", " had ", 1)
     return [
         f"Of the photographs, {_listed([*lost, kept])}",
@@ -132,12 +132,12 @@ def _outcomes(census: Census) -> list[str]:
     ]
 
 
-def _review(census: Census, release: str) -> list[str]:
+def _review(counts: Counts, release: str) -> list[str]:
     done = [
-        f"{count:,} {_were(count)} {what}" for what in ("corrected", "accepted") if (count := census.reviewed[what])
+        f"{count:,} {_were(count)} {what}" for what in ("corrected", "accepted") if (count := counts.reviewed[what])
     ]
     sentences = [f"On review, {_listed(done)}" if done else "No result was corrected in the retivas editor"]
-    if again := census.flags[Flag.MEASURED_AGAIN]:
+    if again := counts.flags[Flag.MEASURED_AGAIN]:
         sentences.append(
             f"A release later than {release}, whose rules differ, measured {_count(again, 'corrected photograph')}"
         )

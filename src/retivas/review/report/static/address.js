@@ -1,12 +1,11 @@
 // The page's state lives in its address, so that reloading, Back and a copied link all lead to the same place.
-// An address is #summary, #gallery or #eye/ID, then ? and whatever differs from the gallery's usual choices.
-/* global $ */
+// An address is a view's name, then /ID if it shows one photograph, then ? and whatever differs from the list's usual choices.
 /* exported address */
 "use strict";
 
 const address = {
-  /** `measure`, `from` and `to` are a histogram's bar. */
-  USUAL: { search: "", show: "all", flag: "", sort: "doubt", reverse: "", measure: "", from: "", to: "", page: "1" },
+  /** `measure`, `pool`, `from` and `to` are a histogram's bar. A choice named `:COLUMN` is a value of that column. */
+  USUAL: { search: "", show: "all", flag: "", cause: "", sort: "doubt", reverse: "", measure: "", pool: "", from: "", to: "", page: "1" },
   /** Told of every new address, at once. A key that is typed next must already find the new eye. */
   onChange: () => {},
   shown: null,
@@ -19,7 +18,7 @@ const address = {
   },
 
   of(view, choices = {}, row = null) {
-    const query = new URLSearchParams(Object.entries(choices).filter(([name, value]) => String(value) !== this.USUAL[name]));
+    const query = new URLSearchParams(Object.entries(choices).filter(([name, value]) => String(value) !== (this.USUAL[name] ?? "")));
     return `#${view}${row ? `/${encodeURIComponent(row.id)}` : ""}${String(query) && `?${query}`}`;
   },
 
@@ -46,6 +45,6 @@ const address = {
   },
 
   rememberScroll() {
-    try { sessionStorage.setItem(location.pathname + this.shown, $("main").scrollTop); } catch { /* as above */ }
+    try { sessionStorage.setItem(location.pathname + this.shown, scrollY); } catch { /* as above */ }
   },
 };

@@ -1,10 +1,10 @@
 // Drawing an eye's layers from its shapes, with plain canvas strokes alone, which every browser draws alike.
 // Positions are in the photograph's pixels, from the centre of the top-left one. `pixel` is a screen pixel's size in those.
-/* exported CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo, measuredIn, drawLayers, lookingAt */
+/* exported CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo, drawLabel, measuredIn, drawLayers, lookingAt */
 "use strict";
 
 const CLASSES = ["excluded", "artery", "vein", "crossing", "unclassified"];
-const COLOURS = { artery: "#ffd60a", vein: "#146eff", unclassified: "#dcdcdc", aside: "#ff5ce1" };
+const COLOURS = { artery: "#ffd60a", vein: "#146eff", unclassified: "#dcdcdc", aside: "#ff5ce1", cup: "#19c37d" };
 const EDGE_COLOURS = { artery: "#fff06e", vein: "#7fd8ff" };
 const ZONE_B = [2, 3], ZONE_C_EDGE = 5;
 const EDGES_FROM = 5.5;  // measured vessels that are this many screen pixels wide on average are shown bare, between their edges
@@ -48,7 +48,9 @@ const measuredIn = (shapes, region) => namedVessels(shapes.measured).filter((ves
 
 const namedVessels = remembered((measured) => {
   const counts = {};
-  return [...measured].sort((one, other) => one.label - other.label || other.width - one.width).map((vessel) => {
+  // Where the widths are hidden from a grader, a vessel is drawn as wide as its line.
+  const sized = measured.map((vessel) => ({ ...vessel, drawnWidth: vessel.width ?? 2 * (vessel.lines.flatMap(pointsOf)[0]?.radius ?? 1) }));
+  return sized.sort((one, other) => one.label - other.label || (other.width ?? 0) - (one.width ?? 0)).map((vessel) => {
     const kind = CLASSES[vessel.label], key = vessel.region + kind;
     counts[key] = (counts[key] ?? 0) + 1;
     return { ...vessel, kind, name: kind[0].toUpperCase() + counts[key] };
@@ -69,7 +71,7 @@ function drawLayers(context, { photograph, shapes }, { on, pixel, region = "zone
   if (on("photograph")) context.drawImage(photograph, -0.5, -0.5, ...shapes.size);
   if (on("unseen") && shapes.unseen.length) drawUnseen(context, shapes, pixel);
   const measured = on("measured") ? measuredIn(shapes, region) : [];
-  const bare = measured.reduce((sum, { width }) => sum + width, 0) >= EDGES_FROM * pixel * measured.length;
+  const bare = measured.reduce((sum, { drawnWidth }) => sum + drawnWidth, 0) >= EDGES_FROM * pixel * measured.length;
   if (on("classes") || on("vessels")) drawVessels(context, shapes, on("classes"), bare ? measured : [], pixel);
   for (const vessel of measured) (bare ? drawEdges : drawOutlined)(context, vessel, vessel === chosen, pixel);
   if (on("classes") || on("vessels") || on("measured")) drawSetAside(context, shapes, pixel);
@@ -99,7 +101,7 @@ function drawVessels(context, { labels, segments }, coloured, bare, pixel) {
     for (const [width, path] of strokes[CLASSES.indexOf(kind)]) stroke(solid, path, coloured ? COLOURS[kind] : "#fff", Math.max(width, 0.8 * pixel));
   }
   Object.assign(solid, { globalCompositeOperation: "destination-out", lineCap: "butt" });
-  for (const vessel of bare) for (const line of vessel.lines) stroke(solid, pathOf(pointsOf(line)), "#000", 2 * vessel.width);
+  for (const vessel of bare) for (const line of vessel.lines) stroke(solid, pathOf(pointsOf(line)), "#000", 2 * vessel.drawnWidth);
   context.save();
   context.resetTransform();
   context.globalAlpha = 0.8;
@@ -108,13 +110,14 @@ function drawVessels(context, { labels, segments }, coloured, bare, pixel) {
   for (const path of strokes[CLASSES.indexOf("excluded")].values()) stroke(context, path, "#fff9", 1.5 * pixel, [0.1 * pixel, 6 * pixel]);
 }
 
-function drawOutlined(context, { lines, width, kind }, chosen, pixel) {
+function drawOutlined(context, { lines, drawnWidth: width, kind }, chosen, pixel) {
   const path = lines.reduce((all, line) => pathOf(pointsOf(line), all), new Path2D());
   stroke(context, path, chosen ? "#fff" : "#000", width + (chosen ? 7 : 4) * pixel);
   stroke(context, path, COLOURS[kind], width);
 }
 
-function drawEdges(context, { lines, kind }, chosen, pixel) {
+/** Edges that were set by hand are white. */
+function drawEdges(context, { lines, kind, byHand }, chosen, pixel) {
   const path = new Path2D();
   for (const points of lines.map(pointsOf).filter((points) => points.length > 1)) {
     for (const side of [-1, 1]) {
@@ -125,7 +128,7 @@ function drawEdges(context, { lines, kind }, chosen, pixel) {
       }), path);
     }
   }
-  stroke(context, path, EDGE_COLOURS[kind], (chosen ? 2.2 : 1.3) * pixel);
+  stroke(context, path, byHand ? "#fff" : EDGE_COLOURS[kind], (chosen ? 2.2 : 1.3) * pixel);
 }
 
 /** A name stands where its vessel's measured part ends, away from the disc, or further out if another name is there. */
@@ -137,15 +140,20 @@ function drawNames(context, measured, disc, chosen, pixel) {
     const isFree = ({ x, y }) => taken.every((other) => Math.abs(other.x - x) > 19 * pixel || Math.abs(other.y - y) > 12 * pixel);
     const places = [13, 20, 27, 34, 41].map((reach) => beyond(reach * pixel)), place = places.find(isFree) ?? places[0];
     taken.push(place);
-    context.save();
-    context.translate(place.x, place.y);
-    context.scale(pixel, pixel);
-    Object.assign(context, { font: `bold ${vessel === chosen ? 15 : 12}px sans-serif`, textAlign: "center", textBaseline: "middle" });
-    Object.assign(context, { strokeStyle: "#000", lineWidth: 4, fillStyle: vessel === chosen ? "#fff" : EDGE_COLOURS[vessel.kind] }).setLineDash([]);
-    context.strokeText(vessel.name, 0, 0);
-    context.fillText(vessel.name, 0, 0);
-    context.restore();
+    const colour = vessel === chosen ? "#fff" : EDGE_COLOURS[vessel.kind];
+    drawLabel(context, vessel.name + (vessel.byHand ? "✎" : ""), place, colour, (vessel === chosen ? 1.25 : 1) * pixel);
   }
+}
+
+function drawLabel(context, text, { x, y }, fillStyle, pixel) {
+  context.save();
+  context.translate(x, y);
+  context.scale(pixel, pixel);
+  Object.assign(context, { font: "bold 12px sans-serif", textAlign: "center", textBaseline: "middle", strokeStyle: "#000", lineWidth: 4, fillStyle });
+  context.setLineDash([]);
+  context.strokeText(text, 0, 0);
+  context.fillText(text, 0, 0);
+  context.restore();
 }
 
 function drawSetAside(context, { setAside }, pixel) {
@@ -169,10 +177,11 @@ function drawUnseen(context, { unseen, field: [left, top, right, bottom] }, pixe
   stroke(context, area, "#9fffe0b0", 1.2 * pixel);
 }
 
-function drawLandmarks(context, { disc, fovea }, pixel) {
+function drawLandmarks(context, { disc, fovea, cup }, pixel) {
   for (const radii of disc ? [1, ...ZONE_B, ZONE_C_EDGE] : []) {
     stroke(context, circle(disc, (radii * disc.diameter) / 2), radii === ZONE_C_EDGE ? "#fff7" : "#fffd", (radii === 1 ? 2 : 1.2) * pixel);
   }
+  if (disc && cup) stroke(context, pathOf([...pointsOf(cup), pointsOf(cup)[0]]), COLOURS.cup, 2 * pixel);
   if (!fovea) return;
   const { x, y } = fovea, arm = 7 * pixel;
   stroke(context, pathOf([{ x, y: y - arm }, { x, y: y + arm }], pathOf([{ x: x - arm, y }, { x: x + arm, y }])), "#fff", 1.5 * pixel);

@@ -1,5 +1,5 @@
-// One eye: loading it and the next, and showing it in the viewer with its values beside it.
-/* global $, counted, setEnabled, onPress, address, extension, gallery, viewer, showValues, showMeasured, loadPicture, whyNoPicture */
+// One photograph: loading it and the next, and showing it on the stage with its values beside it.
+/* global $, extension, gallery, viewer, drawLayers, showValues, measured, loadPicture, whyNoPicture */
 /* exported eye */
 "use strict";
 
@@ -7,63 +7,82 @@ const eye = {
   row: null,
   /** The `cells` and `shapes` on show, and whatever else an extension loaded with them; null while they load. */
   state: null,
-  /** The photographs of this eye and the next, by row. */
+  /** The photographs of this row and the next, by row. */
   photographs: new Map(),
 
   async open(row) {
-    const { order } = gallery, at = order.indexOf(row), next = order[at + 1];
-    $("#position").textContent = at < 0 ? "" : `${counted(at + 1)} of ${counted(order.length)}`;
-    setEnabled($("#previous"), at > 0);
-    setEnabled($("#next"), Boolean(next));
+    const next = gallery.order[gallery.order.indexOf(row) + 1];
     // Nothing of the last eye stays on show under this one's name.
     Object.assign(this, { row, state: null });
     this.photographs = new Map([[row, this.photographOf(row)]]);
-    this.fill({ cells: {} }, null, false);
-    $("#no-picture").hidden = true;
+    this.fill(null);
     try {
       await this.show(row, await extension.loadEye(row));
     } catch (error) {
-      if (row === this.row) Object.assign($("#no-picture"), { hidden: false, textContent: `This eye cannot be shown: ${error.message}` });
+      if (row === this.row) viewer.show(null, { words: `This eye cannot be shown: ${error.message}` });
     }
     if (!next || row !== this.row) return;
     this.photographs.set(next, this.photographOf(next));
     extension.loadAhead(next);
   },
 
-  close() {
-    Object.assign(this, { row: null, state: null });
-    viewer.show(null);
-  },
+  close() { Object.assign(this, { row: null, state: null }); },
 
   photographOf(row) { return this.photographs.get(row) ?? loadPicture(row, "photo.jpg"); },
 
-  /** Show a state of an eye, if that is still the open one. The states that it is given last are shown last. */
+  /** Show a state of a row, if that is still the open one. The states that it is given last are shown last. */
   async show(row, state) {
     if (row !== this.row) return;
     const turn = (this.turn = {}), photograph = await this.photographOf(row);
     const overlay = photograph && !state.shapes && !row.corrected ? await loadPicture(row, "overlay.jpg") : null;
+    const words = photograph ? "" : (await whyNoPicture(row))[1];
     if (row !== this.row || turn !== this.turn) return;
-    const again = Boolean(this.state);
+    const keepView = Boolean(this.state);
     this.state = state;
-    this.fill(state, photograph && { photograph, shapes: state.shapes, overlay }, again);
-    $("#no-picture").hidden = Boolean(photograph);
-    $("#no-picture").textContent = whyNoPicture(row)[1];
+    this.fill(photograph && eyeScene(photograph, state.shapes, overlay), { keepView, words });
+    if (!keepView) extension.opened(row);
   },
 
-  fill(state, scene, keepView) {
-    viewer.show(scene, keepView);
-    showValues(this.row, state);
-    showMeasured(scene ? state : { cells: {} });
-    $("#hint").textContent = scene && !scene.shapes ? "This result has no layers to switch. Open it with retivas review, or analyse it again." : "";
+  fill(scene, options) {
+    viewer.show(scene, options);
+    this.showPanel();
     extension.changed();
   },
 
-  step(by) {
-    const at = gallery.order.indexOf(this.row) + by;
-    if (gallery.order[at]) address.go(gallery.linkTo(gallery.order[at], at));
+  showPanel() {
+    const state = this.state ?? { cells: {} };
+    showValues(this.row, state);
+    measured.show(viewer.scene ? state : { cells: {} });
   },
 };
 
-onPress($("#previous"), () => eye.step(-1));
-onPress($("#next"), () => eye.step(1));
-$("#region").onchange = () => { showMeasured(eye.state); viewer.redraw(); };
+/** A result that stored no shapes has its `overlay` picture instead. */
+function eyeScene(photograph, shapes, overlay) {
+  const size = shapes?.size ?? [photograph.naturalWidth, photograph.naturalHeight], { labels = [], setAside = [], unseen = [], cup, disc } = shapes ?? {};
+  const legend = [
+    ["artery", "artery", labels.includes(1)], ["vein", "vein", labels.includes(2)], ["unclassified", "unclassified", labels.includes(4)],
+    ["excluded", "excluded", labels.includes(0)], ["aside", "not measured", setAside.length], ["cup", "cup", cup], ["unseen", "retina not seen", unseen.length],
+  ];
+  return {
+    photograph, disc, field: shapes?.field ?? [0, 0, ...size], legend: legend.filter(([, , present]) => present),
+    hint: shapes ? "" : "This result has no layers to switch. Open it with retivas review, or analyse it again.",
+    draw(context, pixel, bare) {
+      const on = (layer) => (bare ? layer === "photograph" : $(`#layers [name=${layer}]`).checked);
+      if (!shapes) return context.drawImage(overlay && on("classes") ? overlay : photograph, -0.5, -0.5, ...size);
+      drawLayers(context, { photograph, shapes: extension.adjust(shapes) }, { on, pixel, region: $("#region").value, chosen: measured.chosen, names: true });
+      if (!bare) extension.draw(context, pixel);
+    },
+    hover(position, event) {
+      measured.pointAt(position);
+      extension.hover(position, event);
+    },
+    grab: (position, event) => extension.grab(position, event),
+    click: (position, event) => extension.click(position, event),
+  };
+}
+
+$("#region").onchange = () => {
+  eye.showPanel();
+  extension.changed();
+  viewer.redraw();
+};

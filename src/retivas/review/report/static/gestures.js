@@ -1,22 +1,19 @@
 // The mouse, a pen and fingers on the stage: pointing, clicking, dragging and pinching.
-/* global viewer, extension, pointAtMeasured */
+/* global viewer */
 "use strict";
 
 {
   const { stage } = viewer, DOUBLE_TAP_MS = 350;
   /** The last event of each pointer that is down. */
   const down = new Map();
-  /** While one pointer is down: whether it has moved, and what the extension took hold of, if anything. */
+  /** While one pointer is down: whether it has moved, and what the scene took hold of, if anything. */
   let press = null;
   /** A press that ended where it began. It acts on the `click` that follows, which alone knows if it is a second one. */
   let tap = null, lastTap = null;
   const apart = (one, other) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY);
   const onButton = (event) => event.target.closest("button");
 
-  const hover = (position, event) => {
-    pointAtMeasured(position);
-    extension.hover(position, event);
-  };
+  const hover = (position, event) => viewer.scene?.hover?.(position, event);
 
   const pinch = (event) => {
     const before = down.get(event.pointerId), other = [...down.values()].find((last) => last !== before);
@@ -31,7 +28,7 @@
     stage.setPointerCapture(event.pointerId);
     press?.grip?.cancel();
     down.set(event.pointerId, event);
-    press = down.size > 1 ? null : { moved: false, scene: viewer.scene.photograph, grip: extension.grab(viewer.positionOf(event), event) };
+    press = down.size > 1 ? null : { moved: false, scene: viewer.scene.photograph, grip: viewer.scene.grab?.(viewer.positionOf(event), event) };
   };
 
   stage.onpointermove = (event) => {
@@ -58,7 +55,7 @@
     if (!tap || !viewer.scene) return;
     // Not every browser counts the taps of a finger.
     const quick = tap.pointerType === "touch" && lastTap && tap.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS && apart(tap, lastTap) < 24;
-    if (event.detail <= 1 && !quick) extension.click(viewer.positionOf(tap), tap);
+    if (event.detail <= 1 && !quick) viewer.scene.click?.(viewer.positionOf(tap), tap);
     [lastTap, tap] = [tap, null];
   };
 

@@ -1,62 +1,129 @@
-// The run's rows: loading them, and what the page works out from them.
-/* global $, make */
-/* exported run, rows, loadData, loadRows, loadCells, loadShapes, loadPicture, updateRow, MEASURES, titleOf, isBlank */
-/* exported fixed, spreads, refreshSpreads, comparable, outlying, doubt, flagsOf, tally, SHOW, badges, whyNoPicture */
+// The run and its rows: loading them, loading them again when they are newer, and knowing when they are out of date.
+/* global make, extension, forgetSpreads */
+/* exported run, rows, rowById, freshness, loadData, loadRun, putRows, updateRow, loadCells, loadShapes, loadPicture, whyNoPicture, textOf, flagsOf, tally */
 "use strict";
 
-const run = JSON.parse($("#run").textContent);
-const rows = [];
+/** The content of data/run.js. */
+const run = {};
+const rows = [], byId = new Map();
 const CHANGED = "This report has changed, or is incomplete. Reload the page.";
 
-function loadScript(address) {
+const freshness = {
+  /** Whether a result or a correction has changed since the report's files were written. */
+  stale: false,
+  /** The entries that `updateRow` gave since then, by row. */
+  edits: new Map(),
+  /** Whether the changes and the study were worked out from other values than the rows now have. */
+  get derivedAreOld() { return this.stale || this.edits.size > 0; },
+};
+
+function loadScript(address, stamp = run.stamp) {
   return new Promise((resolve, reject) => {
-    const script = make("script", { src: `${address}?${run.stamp}` });
+    const script = make("script", { src: `${address}?${stamp}` });
     script.onload = () => { script.remove(); resolve(script.data); };
-    script.onerror = () => { script.remove(); reject(new Error(CHANGED)); };
+    script.onerror = async () => { script.remove(); reject(new Error((await extension.whyMissing()) ?? CHANGED)); };
     document.head.append(script);
   });
 }
 
 const loadData = (name) => loadScript(`data/${name}`);
+const loadUncached = (address) => loadScript(address, `${Date.now()}-${Math.random()}`);
 const fileOf = (row, name) => `../${row.folder.split("/").map(encodeURIComponent).join("/")}/${name}`;
 
-async function loadRows() {
-  const names = run.numbers;
-  // Copies of one object share a layout, which makes every later pass over them several times faster.
-  const blank = JSON.parse(JSON.stringify({
-    number: 0, id: "", folder: "", shapes: "", reason: "", status: "", verdict: "", flags: "", corrected: false,
-    ...Object.fromEntries(names.map((name) => [name, null])),
-  }));
-  for (const part of await Promise.all(run.indexes.map(loadData))) {
-    for (const entry of part.rows) {
-      const row = Object.assign({ ...blank }, part.states[entry[4]]);
-      [row.id, row.folder, row.shapes, row.reason] = entry;
-      for (let at = 0; at < names.length; at++) row[names[at]] = entry[5 + at];
-      row.number = rows.push(row) - 1;
-    }
+/** Load the run, and its rows unless they are the ones that the page has. Says whether anything differs. */
+async function loadRun() {
+  const about = await loadUncached("data/run.js"), newer = about.stamp !== run.stamp, wasOld = freshness.derivedAreOld;
+  const load = (names) => Promise.all(names.map((name) => loadScript(`data/${name}`, about.stamp)));
+  const [parts, changes] = newer ? await Promise.all([load(about.indexes), load(about.changes?.indexes ?? [])]) : [];
+  const edits = [...freshness.edits];
+  freshness.stale = !(await isCurrent(about));
+  // Files that are current hold every edit that was made before they were checked.
+  for (const [row, entry] of newer && !freshness.stale ? edits : []) if (freshness.edits.get(row) === entry) freshness.edits.delete(row);
+  if (newer) {
+    for (const name in run) delete run[name];
+    Object.assign(run, about);
+    takeRows(parts, changes);
   }
+  return newer || wasOld !== freshness.derivedAreOld;
 }
 
-/** Give a row the `reason`, state and numbers that it has after an edit. Says whether any differs. */
+/** The results and the corrections each keep a stamp, which changes with them and travels with a copy or a backup. */
+async function isCurrent({ stamps = {} }) {
+  const found = await Promise.all(Object.keys(stamps).map((name) => loadUncached(`../${name}`).catch(() => null)));
+  return Object.values(stamps).every((stamp, at) => stamp === found[at]);
+}
+
+/** A row's value in one of the manifest's columns. The colon keeps such names apart from the page's own. */
+const textOf = (row, column) => row[`:${column}`] ?? "";
+
+// Copies of one object share a layout, which makes every later pass over them several times faster.
+const blankRow = () => JSON.parse(JSON.stringify({
+  number: 0, id: "", folder: "", shapes: "", reason: "", cause: "", status: "", verdict: "", flags: "", corrected: false, change: null, cells: null, pool: "",
+  ...Object.fromEntries([...run.numbers.map((name) => [name, null]), ...run.texts.map((name) => [`:${name}`, ""])]),
+}));
+
+/** A row that the page already has stays the same object, since the editor keeps its work by row. */
+function takeRows(parts, changes) {
+  const blank = blankRow(), known = new Map(byId);
+  rows.length = 0;
+  byId.clear();
+  for (const part of parts) {
+    const first = rows.length, states = part.states.map((state) => ({ ...blank, ...state }));
+    part.id.forEach((id, at) => {
+      const row = known.has(id) ? Object.assign(known.get(id), states[part.state[at]]) : { ...states[part.state[at]] };
+      row.id = id;
+      row.folder = part.folder[at];
+      row.number = rows.push(row) - 1;
+    });
+    for (const [at, name] of Object.entries(part.shapes)) rows[first + Number(at)].shapes = name;
+    for (const [name, values] of Object.entries(part.numbers)) values.forEach((value, at) => (rows[first + at][name] = value));
+    for (const [name, { values, codes }] of part.texts.filter(([name]) => run.texts.includes(name))) {
+      const key = `:${name}`;
+      codes.forEach((code, at) => (rows[first + at][key] = values[code]));
+    }
+  }
+  for (const row of rows) byId.set(row.id, row);
+  for (const [id, eye, place, status, crae, crae_sd, crve, crve_sd] of changes.flat()) {
+    if (byId.has(id)) byId.get(id).change = { eye, place, status, crae, crae_sd, crve, crve_sd };
+  }
+  for (const [row, entry] of freshness.edits) Object.assign(row, entry);
+  forgetSpreads();
+}
+
+const rowById = (id) => byId.get(id);
+
+/** Add rows that came with all their `cells`, or replace those with their ids. */
+function putRows(entries) {
+  const blank = blankRow();
+  for (const entry of entries) {
+    if (!byId.has(entry.id)) byId.set(entry.id, rows[rows.length] = { ...blank, number: rows.length });
+    Object.assign(byId.get(entry.id), entry, Object.fromEntries(run.texts.map((name) => [`:${name}`, entry.cells[name] ?? ""])));
+  }
+  forgetSpreads();
+}
+
+/** Give a row the state and numbers that it has after an edit. Says whether any differs. */
 function updateRow(row, entry) {
-  const differs = Object.keys(entry).some((name) => row[name] !== entry[name]);
-  spreadsAreOld ||= differs;
+  if (Object.keys(entry).every((name) => row[name] === entry[name])) return false;
+  freshness.edits.set(row, entry);
   Object.assign(row, entry);
-  return differs;
+  return true;
 }
 
 /** Every column of a row, as text. */
 async function loadCells(row) {
+  const cells = Object.assign(Object.create(null), row.cells);
+  if (row.cells) return cells;
   const packed = (await loadData(`rows-${Math.floor(row.number / run.rowsPerFile)}.js`))[row.number % run.rowsPerFile] ?? [];
-  const texts = Array.isArray(packed) ? packed : packed.split("|"), cells = Object.create(null);
+  const texts = Array.isArray(packed) ? packed : packed.split("|");
   run.columns.forEach((name, at) => (cells[name] = texts[at]));
   if (cells.id !== row.id) throw new Error(CHANGED);
   return cells;
 }
 
-/** A row's geometry with its corrections, or null. The folder's own file shows the automatic result. */
+/** A row's geometry with its corrections, or null. The folder's own file shows the automatic result, unless a grader's server answers for it. */
 async function loadShapes(row) {
-  if (row.status === "failed" || (row.corrected && !row.shapes)) return null;
+  if (row.status === "failed" || (row.corrected && !row.shapes && !run.masked && !run.apart)) return null;
   return (row.shapes ? loadData(row.shapes) : loadScript(fileOf(row, "shapes.js"))).catch(() => null);
 }
 
@@ -68,62 +135,13 @@ async function loadPicture(row, name) {
   return picture.naturalWidth ? picture : null;
 }
 
-/** In a few words, and in full. */
-function whyNoPicture(row) {
-  if (row.status === "failed") return ["No picture", "This image could not be analysed."];
-  if (run.tablesOnly) return ["Tables only", "This run kept no pictures. To see and correct this image, analyse it without --tables-only."];
+/** Promises the cause in a few words, and in full. */
+async function whyNoPicture(row) {
+  if (row.status === "failed") return ["No picture", "This photograph could not be analysed."];
+  if (run.tablesOnly) return ["Tables only", "This run kept no pictures. To see and correct this photograph, analyse it without --tables-only."];
+  const words = await extension.whyMissing();
+  if (words) return ["Not loaded", words];
   return ["Images folder missing", `The folder ${row.folder} is missing, or lacks its pictures. The report finds them in the images folder beside it, so copy the whole output folder.`];
-}
-
-// Label, unit and decimal places.
-const MEASURES = {
-  avr: ["AVR", "", 3],
-  crae_um: ["CRAE", "µm", 1],
-  crve_um: ["CRVE", "µm", 1],
-  crae_px: ["CRAE", "px", 2],
-  crve_px: ["CRVE", "px", 2],
-  tortuosity_artery: ["Artery tortuosity", "", 3],
-  tortuosity_vein: ["Vein tortuosity", "", 3],
-  fractal_dimension: ["Fractal dimension", "", 3],
-  vessel_density: ["Vessel density", "", 3],
-  quality: ["Image quality", "", 2],
-};
-const MEASURE_NAMES = Object.keys(MEASURES);
-const titleOf = (name) => MEASURES[name][0] + (MEASURES[name][1] && ` (${MEASURES[name][1]})`);
-const isBlank = (value) => value === null || value === undefined || value === "";
-const fixed = (name, value) => Number(value).toFixed(MEASURES[name][2]);
-
-/** Pixels of different cameras do not compare, so they count only where a row has no microns. */
-const comparable = (row, name) => (MICRONS[name] && row[MICRONS[name]] !== null ? null : row[name]);
-const MICRONS = { crae_px: "crae_um", crve_px: "crve_um" };
-
-let knownSpreads = null, spreadsAreOld = false;
-
-/** Sorting every value again after each edit would slow a grader, so it waits until the eye is left. */
-function refreshSpreads() {
-  if (spreadsAreOld) [knownSpreads, spreadsAreOld] = [null, false];
-}
-
-/** By measure: its sorted values, quartiles and Tukey's fences. */
-const spreads = () => (knownSpreads ??= Object.fromEntries(MEASURE_NAMES.map((name) => [name, spreadOf(name)])));
-
-function spreadOf(name) {
-  const all = new Float64Array(rows.length);
-  let count = 0;
-  for (const row of rows) if (comparable(row, name) !== null) all[count++] = row[name];
-  const values = all.subarray(0, count).sort();
-  const [first, median, third] = [0.25, 0.5, 0.75].map((share) => {
-    const at = share * (values.length - 1);
-    return values[Math.floor(at)] + (values[Math.ceil(at)] - values[Math.floor(at)]) * (at % 1);
-  });
-  const reach = values.length < 8 ? Infinity : 1.5 * (third - first);
-  return { values, first, median, third, low: first - reach, high: name === "quality" ? Infinity : third + reach };
-}
-
-/** `low`, `high`, or nothing if a row's value is within the fences. */
-function outlying(row, name) {
-  const value = comparable(row, name), { low, high } = spreads()[name];
-  return value === null ? "" : value < low ? "low" : value > high ? "high" : "";
 }
 
 const knownFlags = new Map();
@@ -133,47 +151,14 @@ function flagsOf({ flags }) {
   return knownFlags.get(flags);
 }
 
-/** Each key that `keysOf` gives for any row, with its number of rows, the commonest first. */
+/** Each key that `keysOf` gives for any row, with its number of rows, the commonest first. It gives one key or none, or a list that like rows share. */
 function tally(keysOf) {
   const counts = new Map();
-  for (const row of rows) for (const key of keysOf(row)) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return [...counts].sort((one, other) => other[1] - one[1]);
-}
-
-const AGAIN = { correction_waiting: "correction not applied", correction_partial: "correction applied in part", acceptance_outdated: "changed since accepted" };
-const needsAnotherLook = (row) => !row.verdict && flagsOf(row).some((flag) => flag in AGAIN);
-
-/** Corrections that need another look come first, and what needs no look comes last. Each ground adds at most 1. */
-function doubt(row) {
-  if (row.status === "failed") return -20;
-  const uncertainty = row.avr === null ? 1 : Math.min((row.avr_sd ?? 0) / row.avr / 0.15, 1);
-  const disagreement = run.byColour ? 0 : Math.min((row.av_disagreement ?? 0) / 0.5, 1);
-  return 1 - (row.quality ?? 0) + uncertainty + disagreement + (row.verdict ? -10 : needsAnotherLook(row) ? 10 : 0);
-}
-
-/** What the gallery can show: its name in the menu, and which rows. */
-const SHOW = {
-  all: ["All images", () => true],
-  unreviewed: ["Not yet reviewed", (row) => !row.verdict && row.status !== "failed"],
-  outlier: ["Outliers", (row) => MEASURE_NAMES.some((name) => outlying(row, name))],
-  ok: ["Gradable", (row) => row.status === "ok"],
-  avr: ["With an AVR", (row) => row.avr !== null],
-  "no-avr": ["Gradable, without an AVR", (row) => row.status === "ok" && row.avr === null],
-  ungradable: ["Ungradable", (row) => row.status === "ungradable" && row.verdict !== "rejected"],
-  failed: ["Failed", (row) => row.status === "failed"],
-  corrected: ["Corrected", (row) => row.corrected && row.verdict !== "rejected"],
-  accepted: ["Accepted", (row) => row.verdict === "accepted"],
-  rejected: ["Rejected", (row) => row.verdict === "rejected"],
-  unapplied: ["Needing another look", needsAnotherLook],
-};
-
-function badges(row) {
-  const badge = (kind, text, title = "") => make("span", { class: `badge ${kind}`, title }, text);
-  const inSentence = (label) => label.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
-  return [
-    ...["failed", "ungradable", "rejected", "accepted", "corrected"].filter((kind) => SHOW[kind][1](row)).map((kind) => badge(kind, kind)),
-    ...flagsOf(row).filter((flag) => flag in AGAIN).map((flag) => badge("failed", AGAIN[flag])),
-    ...MEASURE_NAMES.filter((name) => outlying(row, name)).map((name) =>
-      badge("outlier", `${outlying(row, name)} ${inSentence(MEASURES[name][0])}`, `An outlier: the run's median is ${fixed(name, spreads()[name].median)}`)),
-  ];
+  for (const row of rows) {
+    const keys = keysOf(row);
+    if (keys) counts.set(keys, (counts.get(keys) ?? 0) + 1);
+  }
+  const single = new Map();
+  for (const [keys, count] of counts) for (const key of [keys].flat()) single.set(key, (single.get(key) ?? 0) + count);
+  return [...single].sort((one, other) => other[1] - one[1]);
 }

@@ -1,87 +1,114 @@
-// The panel beside the picture: an eye's values, the vessels that were measured, its notes and its flags.
-/* global $, make, onPress, address, viewer, measuredIn, gapTo, run, MEASURES, isBlank, fixed, flagsOf, badges */
-/* exported showValues, showMeasured, pointAtMeasured */
+// The panel beside one photograph: its values, the vessels that were measured, its notes and its flags.
+/* global $, make, onPress, capitalised, address, viewer, gallery, measuredIn, gapTo, run, flagsOf, textOf, MEASURES, isBlank, fixed, badges, changeOf */
+/* exported showValues, measured */
 "use strict";
 
 const UNITLESS = ["text", "1", "true/false", "count"];
+const WHOLE = ["tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density", "cup_disc_ratio", "quality"];
+/** A note that blanks values ends by naming the first of their columns. */
+const BLANKS = / \(blank: ([^)]*)\)$/;
+const blankedBy = (note) => note.match(BLANKS)?.[1].split(/, | and /) ?? [];
 
-/** `automatic` has the values from before any correction, if they are known. */
-function showValues(row, { cells, automatic = cells }) {
+/** `automatic` has the main values from before any correction, if they are known. */
+function showValues(row, { cells, shapes, automatic = {} }) {
+  const about = [cells.eye && `${cells.eye} eye`, ...["date", "camera"].map((name) => textOf(row, name))].filter(Boolean);
   $("#name").textContent = row.id;
-  $("#badges").replaceChildren(...(cells.eye ? [make("span", { class: "badge" }, `${cells.eye} eye`)] : []), ...badges(row));
-  $("#reason").textContent = row.verdict === "rejected" ? "Its measurements are blank in results.csv." : row.reason;
+  $("#badges").replaceChildren(...about.map((words) => make("span", { class: "badge" }, words)), ...badges(row),
+    ...(changeOf(row) ? [make("a", { class: "badge link", href: gallery.linkTo(row, "visits") }, "This eye over time", make("kbd", {}, "O"))] : []));
+  $("#reason").textContent = row.verdict === "rejected" ? "Its measurements are blank in results.csv." : capitalised(row.reason);
+  if (run.masked) return;
+
+  const notes = cells.notes ? cells.notes.split("; ") : [], suffix = $("#region").value === "zone_b" ? "" : `_${$("#region").value}`;
   const line = (name, label, ...value) =>
     make("tr", { "data-name": name }, make("th", { title: run.dictionary[name]?.definition ?? "" }, label), make("td", {}, ...value));
-  const measure = (name, suffix = "") => {
-    const [label, unit] = MEASURES[name], text = (value) => (isBlank(value) ? "–" : fixed(name, value));
-    const sd = isBlank(cells[`${name}_sd`]) ? "" : ` ± ${text(cells[`${name}_sd`])}`;
-    const was = text(automatic[name]) === text(cells[name]) ? [] : [make("small", {}, `automatic ${text(automatic[name])}`)];
-    const soft = make("span", { class: "soft" }, isBlank(cells[name]) ? "" : `${sd} ${unit}`);
-    return line(name, label + suffix, make("b", {}, text(cells[name])), soft, ...was);
+  let lastCause = null;
+  const measure = (kind, name = kind, of = "") => {
+    const [label, unit] = MEASURES[kind], text = (value) => (isBlank(value) ? "–" : fixed(kind, value)), blank = isBlank(cells[name]);
+    const sd = isBlank(cells[`${name}_sd`]) ? "" : ` ± ${text(cells[`${name}_sd`])}`, inPixels = name.replace("_um", "_px");
+    const cause = blank && row.status === "ok" && (shapes?.causes?.[inPixels]
+      ?? notes.find((note) => blankedBy(note).includes(inPixels))?.replace(BLANKS, "") ?? (/^(avr|cr.e_px)$/.test(inPixels) && row.cause));
+    const told = cause && (cause === lastCause ? "as above" : cause);
+    lastCause = cause;
+    return line(name, label + of, make("b", {}, text(cells[name])), make("span", { class: "soft" }, blank ? "" : `${sd} ${unit}`),
+      told && make("span", { class: "cause" }, told),
+      name in automatic && text(automatic[name]) !== text(cells[name]) && make("small", {}, `automatic ${text(automatic[name])}`));
   };
   const unit = isBlank(cells.microns_per_pixel) ? "px" : "um";
   const of = (count, one, many) => (isBlank(count) ? "" : `, ${count} ${Number(count) === 1 ? one : many}`);
-  // Classes that colour gave cannot be disputed by it.
-  const disputed = run.byColour || isBlank(cells.av_disagreement) ? [] : [`${Math.round(100 * cells.av_disagreement)}%`];
-  $("#values").replaceChildren(
-    measure("avr"),
-    measure(`crae_${unit}`, of(cells.n_arteries, "artery", "arteries")),
-    measure(`crve_${unit}`, of(cells.n_veins, "vein", "veins")),
-    ...["tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density", "quality"].map((name) => measure(name)),
-    ...disputed.map((share) => line("av_disagreement", "Disputed by colour", make("b", {}, share))),
+  $("#calibres").replaceChildren(
+    measure("avr", `avr${suffix}`),
+    measure(`crae_${unit}`, `crae_${unit}${suffix}`, of(cells[`n_arteries${suffix}`], "artery", "arteries")),
+    measure(`crve_${unit}`, `crve_${unit}${suffix}`, of(cells[`n_veins${suffix}`], "vein", "veins")),
   );
-  $("#notes").replaceChildren(...(cells.notes ? cells.notes.split("; ") : []).map((note) => make("li", {}, note)));
-  $("#eye-flags").replaceChildren(...flagsOf(row).map((flag) =>
-    make("a", { class: "badge", href: address.of("gallery", { flag }), title: `${run.flags[flag] ?? flag}. Click for every eye with this flag` }, flag)));
+  lastCause = null;
+  $("#whole table").replaceChildren(...WHOLE.map((name) => measure(name)));
+
+  // A note that only explains blanks is routine: those of the values above have their causes beside them.
+  const items = (routine) => notes.filter((note) => BLANKS.test(note) === routine).map((note) => make("li", {}, capitalised(note)));
+  const flagLinks = (routine) => flagsOf(row).filter((flag) => run.routine.includes(flag) === routine).map((flag) =>
+    make("a", { class: "badge", href: address.of("gallery", { flag }), title: `${capitalised(run.flags[flag] ?? flag)}. Click for every photograph with this flag` }, flag));
+  for (const [selector, members] of [["#notes", items(false)], ["#eye-flags", flagLinks(false)], ["#routine ul", items(true)], ["#routine div", flagLinks(true)]]) {
+    $(selector).replaceChildren(...members);
+  }
+  $("#routine").hidden = !$("#routine li, #routine a");
   $("#all-values").replaceChildren(...Object.keys(cells).filter((name) => name !== "notes").map((name) => {
     const { unit = "text" } = run.dictionary[name] ?? {};
     return line(name, name, isBlank(cells[name]) ? "–" : UNITLESS.includes(unit) ? `${cells[name]}` : `${cells[name]} ${unit}`);
   }));
 }
 
-/** The button of each vessel that is listed. */
-const listed = new Map();
-const isStarred = (vessel) => vessel.outside > 0.7;
+/** The list of the chosen region's vessels. */
+const measured = {
+  /** The button of each vessel. */
+  buttons: new Map(),
+  /** The vessel that is picked out. */
+  chosen: null,
 
-function showMeasured({ cells, shapes }) {
-  const focused = document.activeElement.dataset.vessel;
-  listed.clear();
-  $("#measured").hidden = !shapes?.measured.length;
-  const vessels = shapes ? measuredIn(shapes, $("#region").value) : [], microns = Number(cells.microns_per_pixel);
-  const size = (px) => (microns ? (px * microns).toFixed(1) : px.toFixed(2));
-  for (const vessel of vessels) {
-    const remarks = [
-      vessel.outside > 0 && `${Math.round(100 * vessel.outside)}% of it was measured outside the zone`,
-      vessel.correction !== 1 && `the width that was seen was multiplied by ${vessel.correction}, for framing and near ties`,
-    ].filter(Boolean);
-    const button = make("button", { "data-vessel": vessel.name, title: remarks.join("; ") }, make("span", { class: vessel.kind }, vessel.name),
-      make("b", {}, size(vessel.width)), make("span", { class: "soft" }, vessel.sd === null ? "" : `± ${size(vessel.sd)}`, isStarred(vessel) ? " *" : ""));
-    button.onpointerenter = button.onfocus = () => choose(vessel);
-    button.onpointerleave = button.onblur = () => choose(null);
-    onPress(button, () => { choose(vessel); viewer.toVessel(vessel); });
-    listed.set(vessel, button);
-  }
-  $("#widths").replaceChildren(...["artery", "vein"].map((kind) =>
-    make("div", {}, ...vessels.filter((vessel) => vessel.kind === kind).map((vessel) => listed.get(vessel)))));
-  const factors = ["artery", "vein"].map((kind) => [kind, vessels.find((vessel) => vessel.kind === kind)?.correction ?? 1])
-    .filter(([, factor]) => Math.abs(factor - 1) >= 0.005).map(([kind, factor]) => `${factor.toFixed(2)} for each ${kind}`);
-  const adjusted = factors.length ? ` They include a factor of ${factors.join(" and ")}, for framing and near ties.` : "";
-  const starred = vessels.some(isStarred) ? " A star marks one that was measured mostly outside the zone." : "";
-  const old = vessels.some((vessel) => vessel.sd === null) ? " This result was stored by segment, so a vessel may be listed in parts." : "";
-  $("#measured .help").textContent = !vessels.length ? "No vessel entered an equivalent here."
-    : `Widths in ${microns ? "µm" : "pixels"}.${adjusted} Click one to see its edges.${starred}${old}`;
-  if (focused) $(`#widths [data-vessel="${focused}"]`)?.focus();
-}
+  show({ cells, shapes }) {
+    const focused = document.activeElement.dataset.vessel, vessels = shapes ? measuredIn(shapes, $("#region").value) : [];
+    const microns = Number(cells.microns_per_pixel ?? 0) * (Number(cells.magnification) || 1);
+    const size = (px) => (isBlank(px) ? "" : microns ? (px * microns).toFixed(1) : px.toFixed(2));
+    Object.assign(this, { buttons: new Map(), chosen: null });
+    for (const vessel of vessels) {
+      const marks = MARKS.filter(([, has]) => has(vessel));
+      const button = make("button", { "data-vessel": vessel.name, title: marks.map(([, , words]) => capitalised(words)).join(". ") },
+        make("span", { class: vessel.kind }, vessel.name), make("b", {}, size(vessel.width)),
+        make("span", { class: "soft" }, size(vessel.sd) && `± ${size(vessel.sd)} `, marks.map(([mark]) => mark).join("")));
+      button.onpointerenter = button.onfocus = () => this.choose(vessel);
+      button.onpointerleave = button.onblur = () => this.choose(null);
+      onPress(button, () => { this.choose(vessel); viewer.toLines(vessel.lines); });
+      this.buttons.set(vessel, button);
+    }
+    $("#measured").hidden = !shapes || (!vessels.length && !shapes.measured.length);
+    $("#widths").replaceChildren(...["artery", "vein"].map((kind) =>
+      make("div", {}, ...vessels.filter((vessel) => vessel.kind === kind).map((vessel) => this.buttons.get(vessel)))));
+    const factors = ["artery", "vein"].map((kind) => [kind, vessels.find((vessel) => vessel.kind === kind)?.correction ?? 1])
+      .filter(([, factor]) => Math.abs(factor - 1) >= 0.005).map(([kind, factor]) => `${factor.toFixed(2)} for each ${kind}`);
+    $("#measured .help").textContent = !vessels.length ? "No vessel was measured here." : [
+      !run.masked && `Widths in ${microns ? "µm" : "pixels"}${factors.length ? `, with a factor of ${factors.join(" and ")} for other plausible readings and unseen vessels` : ""}.`,
+      ...MARKS.filter(([, has]) => vessels.some(has)).map(([mark, , words]) => `${mark} ${words}.`),
+      vessels.some((vessel) => vessel.sd === null) && "This result was stored by segment, so a vessel may be listed in parts.",
+    ].filter(Boolean).join(" ");
+    if (focused) $(`#widths [data-vessel="${focused}"]`)?.focus();
+  },
 
-function choose(vessel) {
-  if (vessel === viewer.chosen) return;
-  viewer.chosen = vessel;
-  for (const [own, button] of listed) button.classList.toggle("chosen", own === vessel);
-  viewer.redraw();
-}
+  choose(vessel) {
+    if (vessel === this.chosen) return;
+    this.chosen = vessel;
+    for (const [own, button] of this.buttons) button.classList.toggle("chosen", own === vessel);
+    viewer.redraw();
+  },
 
-/** Pick out, in the list too, the measured vessel at a position in the picture. */
-function pointAtMeasured(position) {
-  const near = (vessel) => vessel.lines.some((line) => gapTo(line, position) < 4 / viewer.view.zoom);
-  choose((position && [...listed.keys()].find(near)) ?? null);
-}
+  /** Pick out the vessel at a position in the picture. */
+  pointAt(position) {
+    const near = (vessel) => vessel.lines.some((line) => gapTo(line, position) < 4 / viewer.view.zoom);
+    this.choose((position && [...this.buttons.keys()].find(near)) ?? null);
+  },
+};
+
+const MARKS = [
+  ["✎", (vessel) => vessel.byHand, "width set by hand"],
+  ["+", (vessel) => vessel.chosen, "put among the six by hand"],
+  ["*", (vessel) => vessel.outside > 0.7, "measured mostly outside the zone"],
+  ["°", (vessel) => vessel.unused, "entered no equivalent"],
+];

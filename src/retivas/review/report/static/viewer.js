@@ -1,29 +1,37 @@
-// One eye's layers on the stage, with zoom and pan.
-/* global $, make, onPress, drawLayers, lookingAt, pointsOf, extension */
+// The stage: one photograph or a pair of them, with zoom and pan.
+/* global $, make, onPress, lookingAt, pointsOf */
 /* exported viewer */
 "use strict";
 
 const viewer = {
   stage: $("#stage"),
-  /** The `photograph` and its `shapes`. A result that stored no shapes has its `overlay` picture instead. */
+  /**
+   * What is on show: its `photograph`, the box of its `field`, its `disc`, its `legend` and `draw(context, pixel, bare)`.
+   * It may answer the pointer with `hover`, `grab` and `click`, as extension.js describes them.
+   */
   scene: null,
   view: { x: 0, y: 0, zoom: 1 },
   /** Whether the whole field is on show, and should stay so when the window changes. */
   fitted: true,
   /** Whether the photograph is shown alone for the moment. */
   bare: false,
-  /** The measured vessel that is picked out. */
-  chosen: null,
 
-  show(scene, keepView = false) {
-    Object.assign(this, { scene, chosen: null });
+  /** Without a `scene`, the stage shows the `words`. */
+  show(scene, { keepView = false, words = "" } = {}) {
+    this.scene = scene;
     if (scene && !keepView) this.fit();
-    showLegend(scene?.shapes);
+    Object.assign($("#no-picture"), { textContent: words, hidden: Boolean(scene) || !words });
+    $("#legend").replaceChildren(...(scene?.legend ?? []).map(([kind, name]) => make("span", {}, make("i", { class: `swatch ${kind}` }), name)));
+    $("#zoom").hidden = !scene;
+    $("#zoom-disc").hidden = !scene?.disc;
+    this.hint(scene?.hint ?? "");
     this.redraw();
   },
 
-  get size() { return this.scene.shapes?.size ?? [this.scene.photograph.naturalWidth, this.scene.photograph.naturalHeight]; },
-  get field() { return this.scene.shapes?.field ?? [0, 0, ...this.size]; },
+  hint(words, cursor = "") {
+    $("#hint").textContent = words;
+    this.stage.style.cursor = cursor;
+  },
 
   /** The view that shows a box of left, top, right and bottom whole, with a `margin` as a share of it. */
   viewOf([left, top, right, bottom], margin) {
@@ -36,21 +44,22 @@ const viewer = {
     this.redraw();
   },
 
-  fit() { this.look(this.viewOf(this.field, 0.02), true); },
+  fit() { this.look(this.viewOf(this.scene.field, 0.02), true); },
 
   toDisc() {
-    const { x, y, diameter } = this.scene.shapes?.disc ?? {}, reach = 1.95 * diameter;
+    const { x, y, diameter } = this.scene.disc ?? {}, reach = 1.95 * diameter;
     if (diameter) this.look(this.viewOf([x - reach, y - reach, x + reach, y + reach], 0));
   },
 
-  toVessel({ lines, width }) {
+  /** Show some stored lines with the retina round them. */
+  toLines(lines) {
     const points = lines.flatMap(pointsOf), [xs, ys] = ["x", "y"].map((axis) => points.map((point) => point[axis]));
-    const box = [Math.min(...xs) - 4 * width, Math.min(...ys) - 4 * width, Math.max(...xs) + 4 * width, Math.max(...ys) + 4 * width];
-    if (points.length) this.look(this.viewOf(box, 0.4));
+    const room = (this.scene.field[2] - this.scene.field[0]) / 30;
+    if (points.length) this.look(this.viewOf([Math.min(...xs) - room, Math.min(...ys) - room, Math.max(...xs) + room, Math.max(...ys) + room], 0.4));
   },
 
   zoomBy(factor, about = this.view) {
-    const { x, y, zoom } = this.view, whole = this.viewOf(this.field, 0).zoom;
+    const { x, y, zoom } = this.view, whole = this.viewOf(this.scene.field, 0).zoom;
     const wanted = Math.min(Math.max(zoom * factor, whole / 2), whole * 32);
     this.look({ x: about.x + ((x - about.x) * zoom) / wanted, y: about.y + ((y - about.y) * zoom) / wanted, zoom: wanted });
   },
@@ -71,26 +80,9 @@ const viewer = {
 
   draw() {
     const context = lookingAt($("#stage canvas"), this.stage.clientWidth, this.stage.clientHeight, this.view);
-    if (!this.scene) return;
-    const { photograph, shapes, overlay } = this.scene, pixel = 1 / this.view.zoom;
-    const on = (layer) => (this.bare ? layer === "photograph" : $(`#layers [name=${layer}]`).checked);
-    if (!shapes) return context.drawImage(overlay && on("classes") ? overlay : photograph, -0.5, -0.5, ...this.size);
-    const options = { on, pixel, region: $("#region").value, chosen: this.chosen, names: true };
-    drawLayers(context, { photograph, shapes: extension.adjust(shapes) }, options);
-    if (!this.bare) extension.draw(context, pixel);
+    this.scene?.draw(context, 1 / this.view.zoom, this.bare);
   },
 };
-
-/** It names only what this eye has. */
-function showLegend(shapes) {
-  const { labels = [], setAside = [], unseen = [] } = shapes ?? {};
-  const entries = [
-    ["artery", "artery", labels.includes(1)], ["vein", "vein", labels.includes(2)], ["unclassified", "unclassified", labels.includes(4)],
-    ["excluded", "excluded", labels.includes(0)], ["aside", "not measured", setAside.length], ["unseen", "retina not seen", unseen.length],
-  ];
-  $("#legend").replaceChildren(...entries.filter(([, , present]) => present).map(([kind, words]) =>
-    make("span", {}, make("i", { class: `swatch ${kind}` }), words)));
-}
 
 new ResizeObserver(() => {
   if (!viewer.stage.clientWidth) return;
@@ -103,6 +95,7 @@ $("#layers").onchange = ({ target }) => {
   if (other && target.checked) $(`#layers [name=${other}]`).checked = false;
   viewer.redraw();
 };
+addEventListener("beforeprint", () => viewer.draw());
 onPress($("#zoom-in"), () => viewer.scene && viewer.zoomBy(1.4));
 onPress($("#zoom-out"), () => viewer.scene && viewer.zoomBy(1 / 1.4));
 onPress($("#zoom-disc"), () => viewer.scene && viewer.toDisc());

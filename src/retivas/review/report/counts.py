@@ -12,7 +12,7 @@ _JSON = json.JSONDecoder()
 _VALUES = ("avr", "tortuosity", "fractal_dimension", "vessel_density")
 
 
-class Census:
+class Counts:
     """Takes the rows of results.csv one at a time."""
 
     def __init__(self, out: Path) -> None:

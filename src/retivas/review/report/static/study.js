@@ -1,0 +1,32 @@
+// The study: what retivas summarize found, the flow of photographs, the groups, and the check for bias.
+/* global $, make, counted, run, freshness, isBlank */
+/* exported showStudy */
+"use strict";
+
+function showStudy() {
+  const panel = (name, title, ...parts) => make("div", { class: "panel", "data-name": name }, make("h2", {}, title), ...parts);
+  if (!run.study || freshness.derivedAreOld) {
+    const words = run.study ? "The study is out of date, because a result or a correction has changed. Run retivas summarize again."
+      : "The study is not summarized yet, or its summary is out of date. Run retivas summarize on the output folder, with --by and the column of your groups.";
+    return $("#study-view").replaceChildren(panel("missing", "Study", make("p", {}, words)));
+  }
+  const { by, adjust, findings, notes, tables, figures } = run.study;
+  const list = (sentences, kind) => sentences.length > 0 && make("ul", { class: kind }, ...sentences.map((words) => make("li", {}, words)));
+  const source = (file) => file && make("p", { class: "help" }, `In the output folder: ${file}`);
+  const figure = ({ name, title, file, picture }) => panel(`${name}-figure`, title, make("img", { src: picture, alt: title }), source(file));
+  const question = by ? `By ${by}${adjust.length ? `, adjusted for ${adjust.join(", ")}` : ""}` : "The whole study";
+  $("#study-view").replaceChildren(
+    ...(findings.length + notes.length ? [panel("findings", question, list(findings, "sentences"), list(notes, "sentences soft"))] : []),
+    make("div", { class: "pair even" }, ...figures.map(figure)),
+    ...tables.map(({ name, title, header, rows, file }) => panel(name, title, studyTable(header, rows), source(file))),
+  );
+}
+
+function studyTable(header, rows) {
+  const differs = header.indexOf("Differs"), cell = (value) => (isBlank(value) ? "–" : Number.isInteger(value) ? counted(value) : String(value));
+  // Columns of figures are set to the right, and those of words to the left.
+  const kinds = header.map((_, at) => (at && rows.some((row) => /^[<>≤+−-]?\s?\d/.test(row[at] ?? "")) ? "" : "words"));
+  const line = (tag, values) => values.map((value, at) => make(tag, { class: kinds[at] }, cell(value)));
+  return make("div", { class: "wide", tabindex: -1 }, make("table", { class: "data" }, make("thead", {}, make("tr", {}, ...line("th", header))),
+    make("tbody", {}, ...rows.map((row) => make("tr", { class: row[differs] === "yes" ? "differs" : "" }, ...line("td", row))))));
+}
