@@ -1,7 +1,7 @@
 """Browsers for the tests of the page, and what a person does in them.
 
-Import `browser` and `page` for Chromium, and `any_page` for a test that also runs in Firefox, which can only do what
-`firefox.Page` can. No test waits for a time. A slow server is one whose requests the test holds back.
+A test module that sets `pytest_plugins = ["browsing"]` has the fixtures `browser` and `page`. No test waits for a time.
+A slow server is one whose requests the test holds back and then lets through. PYTEST_DONT_REWRITE
 """
 
 import io

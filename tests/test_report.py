@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 from reviewing import IMAGES, ODD_ID, ODD_TEXT, analyse, fresh_run, open_eye, row_of
+from stand_in import store_rows
 
 from retivas.errors import UsageError
 from retivas.review import write_report
 from retivas.review.report.counts import Counts
 from retivas.review.report.methods import methods_paragraph
 from retivas.review.report.own_files import read_script
-from retivas.store.table import write_rows
+from retivas.store import read_result
 
 
 @pytest.fixture
@@ -52,20 +53,19 @@ def test_a_file_that_someone_else_wrote_is_never_replaced(out, name):
 
 def test_rows_that_left_the_table_leave_the_report_and_other_files_stay(out):
     row = row_of(out)
-    write_rows(out, "results.csv", [list(row), *(list((row | {"id": f"dropout-{n}"}).values()) for n in range(450))])
+    store_rows(out, [row | {"id": f"dropout-{n:03}"} for n in range(450)])
     write_report(out)
     (out / "report" / "data" / "mine.js").write_text("mine")
-    write_rows(out, "results.csv", [list(row), list(row.values())])
+    store_rows(out, [row])
     write_report(out)
     assert not any(b"dropout" in content for content in contents(out / "report").values())
     assert (out / "report" / "data" / "mine.js").read_text() == "mine"
 
 
-def test_a_table_that_a_spreadsheet_rewrote_is_refused_in_words(out):
-    table = out / "results.csv"
+def test_a_table_that_a_spreadsheet_rewrote_changes_nothing(out):
+    before, table = contents(write_report(out).parent), out / "results.csv"
     table.write_bytes(table.read_bytes().replace(b",", b";"))
-    with pytest.raises(UsageError, match="another program"):
-        write_report(out)
+    assert contents(write_report(out).parent) == before
 
 
 def test_the_methods_follow_the_run_and_its_review(out):
@@ -85,8 +85,8 @@ def test_the_methods_follow_the_run_and_its_review(out):
     assert "network" not in methods
 
 
-def counted(out, ok, **counts):
-    made = Counts(out)
+def counted(ok, **counts):
+    made = Counts()
     made.rows["ok"] = ok
     for name, values in counts.items():
         getattr(made, name).update(values)
@@ -95,27 +95,25 @@ def counted(out, ok, **counts):
 
 def test_the_methods_name_the_model_and_the_way_of_telling_arteries(out):
     run = json.loads((out / "run.json").read_bytes())
-    default = methods_paragraph(run, counted(out, 21, scales={"dicom": 5}, scale_range={"dicom": (6.5, 7)}))
+    default = methods_paragraph(run, counted(21, scales={"dicom": 5}, scale_range={"dicom": (6.5, 7)}))
     assert run["model"]["sha256"][:12] in default and "by the same network" in default and "Fan and Mo" not in default
     assert "spacing of 6.5 to 7 µm per pixel (n = 5), and otherwise left in pixels (n = 16)" in default
     assert "minus one" in default and "outside" in default
 
     run["model"]["recipe"], run["settings"]["av"] = "dae", "colour-plain"
-    paper = methods_paragraph(run, counted(out, 21, given={"disc": 4}))
+    paper = methods_paragraph(run, counted(21, given={"disc": 4}))
     assert "Fan and Mo 2016" in paper and "one clustering per photograph" in paper and "or supplied (n = 4)" in paper
 
 
 def test_the_methods_count_what_was_measured_and_claim_no_classes_in_a_grey_photograph(out):
     row, run = row_of(out), json.loads((out / "run.json").read_bytes())
     grey = row | {"avr": "", "flags": "no_colour", "folder": "images/grey"}
-    (out / "images" / "grey").mkdir()
-    (out / "images" / "grey" / "result.json").write_text('{"provenance": {"given": []}}')
-    counts = Counts(out)
-    counts.add(grey)
+    counts = Counts()
+    counts.add(grey, {"provenance": {"given": []}})
     alone = methods_paragraph(run, counts)
     assert "Arteries and veins were not told apart" in alone and "Knudtson" not in alone and "0 had an AVR" in alone
 
-    counts.add(row | {"scale_source": "given", "microns_per_pixel": "14"})
+    counts.add(row | {"scale_source": "given", "microns_per_pixel": "14"}, read_result(out / row["folder"]))
     both = methods_paragraph(run, counts)
     assert "supplied labels (n = 1), or not told apart" in both and "told apart by" not in both
     assert "2 were gradable" in both and "1 had an AVR" in both
@@ -140,5 +138,5 @@ def test_writing_the_report_opens_no_picture_and_needs_no_heavy_import(out):
 def test_corrections_of_an_image_that_left_the_run_are_named(out):
     eye = open_eye(out)
     eye.reject()
-    write_report(analyse(out.parent, {"renamed": "plain"}))
+    write_report(analyse(out.parent, {"other": "tangled"}))
     assert read_script(out / "report" / "data" / "run.js")["strays"]["first"] == [eye.folder]

@@ -1,22 +1,18 @@
 """Counting what a run did to its photographs, for the methods paragraph."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 from retivas.core.flags import Flag
-from retivas.store import formats
 
-_JSON = json.JSONDecoder()
 _VALUES = ("avr", "tortuosity", "fractal_dimension", "vessel_density")
 
 
 class Counts:
-    """Takes the rows of results.csv one at a time."""
+    """Takes a run's rows one at a time."""
 
-    def __init__(self, out: Path) -> None:
-        self._out = out
+    def __init__(self) -> None:
         self.rows = Counter[str]()
         """By outcome: `ok`, `ungradable`, `failed` or `rejected`."""
         self.given = Counter[str]()
@@ -36,13 +32,14 @@ class Counts:
     def analysed(self) -> int:
         return self.rows.total() - self.rows["failed"]
 
-    def add(self, cells: Mapping[str, str]) -> None:
-        """Count a row that has today's columns."""
+    def add(self, cells: Mapping[str, str], result: Mapping[str, Any]) -> None:
+        """Count a row, given the content of its result.json."""
         outcome = "rejected" if cells["verdict"] == "rejected" else cells["status"]
         self.rows[outcome] += 1
         if outcome == "failed":
             return
-        given = self._given(cells["folder"])
+        given = set(result["provenance"]["given"])
+        given |= {"vessel_mask"} if "av_mask" in given else set()
         self.given.update(given)
         self.flags.update(set(cells["flags"].split(";")) - ({Flag.NO_COLOUR} if "av_mask" in given else set()))
         if outcome != "rejected":
@@ -55,14 +52,3 @@ class Counts:
                 low, high = self.scale_range.get(source, (microns, microns))
                 self.scale_range[source] = min(low, microns), max(high, microns)
                 self.scales[source] += 1
-
-    def _given(self, folder: str) -> set[str]:
-        try:
-            with open(f"{self._out}/{folder}/{formats.RESULT}", "rb", buffering=0) as file:  # noqa: PTH123
-                content = file.read()
-            # Parsing the whole file would cost as much as the rest of the report.
-            start = content.index(b"[", content.index(b'"given":'))
-            given = set(_JSON.decode(content[start : content.index(b"]", start) + 1].decode()))
-        except (OSError, ValueError):  # the table was copied without its folders
-            return {"unknown"}
-        return given | {"vessel_mask"} if "av_mask" in given else given

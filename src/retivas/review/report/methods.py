@@ -3,13 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from retivas.cohort.output import read_run
+from retivas.cohort.results import Run
 from retivas.core.flags import Flag
-from retivas.errors import UsageError
 from retivas.review.report import rules
 from retivas.review.report.counts import Counts
-from retivas.store.migrations import current_row
-from retivas.store.table import read_rows
 
 _SCALES = {
     "given": "a supplied scale of {}",
@@ -33,19 +30,12 @@ _REPAIRS = {
 }
 
 
-def run_of(out: Path) -> dict[str, Any]:
-    """The content of run.json. Raises `UsageError` if `out` has none."""
-    if (run := read_run(out)) is None:
-        raise UsageError(f"{out} is not an output folder of 'retivas analyze'")
-    return run
-
-
 def methods_of(out: Path) -> str:
-    """The paragraph for results.csv as it is now."""
-    counts = Counts(out)
-    for cells in read_rows(out):
-        counts.add(current_row(cells))
-    return methods_paragraph(run_of(out), counts)
+    """The paragraph for a run as it is now."""
+    run, counts = Run(out), Counts()
+    for cells, result in run.results():
+        counts.add(cells, result)
+    return methods_paragraph(run.about, counts)
 
 
 def methods_paragraph(run: dict[str, Any], counts: Counts) -> str:
@@ -94,8 +84,6 @@ def _finding(run: dict[str, Any], counts: Counts) -> list[str]:
     ]
     for name, what in (("field_mask", "field of view"), ("fovea", "fovea")):
         sentences += [f"The {what} was supplied for {_count(given[name], 'photograph')}"] * bool(given[name])
-    if unknown := given["unknown"]:
-        sentences.append(f"[The folders of {_count(unknown, 'photograph')} are missing: add what was supplied, if any]")
     return sentences
 
 

@@ -5,60 +5,81 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from retivas.corrections.log import logged_folders
-from retivas.errors import InputError, UsageError
+from retivas.cohort.results import Run
+from retivas.errors import InputError
 from retivas.review.report import own_files
 from retivas.review.report.corrected_shapes import corrected_shapes
 from retivas.review.report.counts import Counts
 from retivas.review.report.listing import Cells, Listing, data_files
-from retivas.review.report.methods import methods_paragraph, run_of
+from retivas.review.report.methods import methods_paragraph
+from retivas.review.report.over_time import study_of
 from retivas.review.report.shell import shell_files
 from retivas.store import formats
-from retivas.store.migrations import current_row, is_current_row
-from retivas.store.table import read_rows
 
 _OLD_SHAPES = 200
 """Release 0.5.0 stored no shapes. They are made for this many of its rows; from disk, the rest show overlay.jpg."""
 _STRAYS_NAMED = 20
+_STUDY = "summary/summary.json"
 
 
 def write_report(out: str | Path) -> Path:
-    """Write the report of the run in the output folder `out`, and give the path of its page."""
+    """Write the page that shows a run, with its changes and its study if those are current.
+
+    Parameters
+    ----------
+    out
+        The output folder of `retivas analyze` or `analyze_cohort`. A run that is unfinished is shown as such.
+
+    Returns
+    -------
+    Path
+        The page, report/index.html in that folder. It opens from disk.
+
+    Examples
+    --------
+    >>> import tempfile, retivas, skimage.data, skimage.io
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     skimage.io.imsave(f"{folder}/eye.jpg", skimage.data.retina()[::3, ::3])
+    ...     _ = retivas.analyze_cohort(f"{folder}/eye.jpg", out=f"{folder}/out", workers=1)
+    ...     write_report(f"{folder}/out").name
+    'index.html'
+    """
     out = Path(out)
-    run, folder = run_of(out), out / formats.REPORT
+    # The stamps are read first, so that an edit which comes while the rows are read outdates the page.
+    stamps = {name: own_files.read_script(out / name) for name in formats.STAMPS}
+    run, folder = Run(out, unfinished=True), out / formats.REPORT
     own_files.require_ours(folder / "index.html")
-    counts, strays, shapes = Counts(out), logged_folders(out), set()
+    counts, written = Counts(), set[Path]()
 
     def rows() -> Iterator[Cells]:
-        for cells in read_rows(out):
-            counts.add(cells := cells if is_current_row(cells) else current_row(cells))
-            strays.discard(cells["folder"])
+        for cells, result in run.results():
+            counts.add(cells, result)
             yield cells
 
     def shapes_of(cells: Cells) -> str:
-        old = run["retivas_version"] == "0.5.0" and counts.analysed <= _OLD_SHAPES
+        old = run.about["retivas_version"] == "0.5.0" and counts.analysed <= _OLD_SHAPES
         if (cells["corrected"] == "true" or old) and (out / cells["folder"] / formats.GRAPH).is_file():
             with suppress(InputError):  # the page names a picture that is missing
-                shapes.add(path := corrected_shapes(out, cells["folder"]))
+                written.add(path := corrected_shapes(out, cells["folder"]))
                 return path.name
         return ""
 
     listing = Listing(shapes_of)
-    try:
-        written = _write(folder / "data", listing.files(rows()))
-    except (KeyError, ValueError) as error:
-        words = f"another program changed {formats.TABLE}: run 'retivas analyze' again, which keeps a copy"
-        raise UsageError(words) from error
+    written |= _write(folder / "data", listing.files(rows()))
+    strays, methods = run.strays(), methods_paragraph(run.about, counts) if run.finished else ""
     about = {
-        "release": run["retivas_version"],
-        "key": run["key"],
-        "methods": methods_paragraph(run, counts),
-        "settings": _settings(run),
-        "tablesOnly": run["settings"]["tables_only"],
+        "release": run.about["retivas_version"],
+        "state": run.state,
+        "stamps": stamps,
+        "unfinished": None if run.finished else run.total,
+        "methods": methods,
+        "settings": _settings(run.about),
+        "tablesOnly": run.about["settings"]["tables_only"],
         "strays": {"count": len(strays), "first": sorted(strays)[:_STRAYS_NAMED]},
+        "study": study_of(out, _STUDY) if run.is_current(_STUDY) else None,
     }
-    written |= _write(folder / "data", [listing.run_file(about)]) | shapes
-    written |= _write(folder, shell_files(methods=about["methods"]).items())
+    written |= _write(folder / "data", [listing.run_file(about)])
+    written |= _write(folder, shell_files(methods=methods).items())
     for part in (folder, folder / "data"):
         own_files.remove_others(part, written)
     return folder / "index.html"
@@ -83,6 +104,7 @@ def _settings(run: dict[str, Any]) -> dict[str, object]:
         "Recipe": model["recipe"],
         "SHA-256": model["sha256"],
         "Artery or vein": f"by {settings['av']}",
+        "Protocol": settings.get("protocol", "default"),
         "Microns per pixel": settings["microns_per_pixel"] or "not set for the run",
         "Pictures": "not written" if settings["tables_only"] else "written",
     }
