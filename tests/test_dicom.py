@@ -1,6 +1,7 @@
 import logging
 import traceback
 
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -8,6 +9,7 @@ from dicom_files import MARKERS, STORAGE, jpeg, lossless_jpeg, write_dicom
 from PIL import Image
 from pydicom import uid
 
+import retivas
 from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame
 from retivas.core.landmarks import Disc, Fovea, Landmarks
@@ -243,3 +245,40 @@ def test_a_marker_in_a_faulty_tag_reaches_no_message_warning_or_log(path, rgb, t
         except InputError as error:
             said = "".join(traceback.format_exception(error))
     assert MARKERS[0] not in f"{said} {caplog.text} {[str(warning.message) for warning in recwarn]}"
+
+
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[300:1100, 300:1100]], ids=["with a surround", "without"])
+def test_rgb_under_a_ybr_tag_is_read_as_rgb(path, retina, part):
+    write_dicom(path, retina[part], PhotometricInterpretation="YBR_FULL")
+    assert np.array_equal(read_photograph(path).pixels, retina[part])
+
+
+def test_ybr_under_an_rgb_tag_is_converted(path, retina):
+    write_dicom(path, retina, colours="YBR_FULL", PhotometricInterpretation="RGB")
+    assert np.abs(read_photograph(path).pixels - retina.astype(int)).max() <= 2
+
+
+def test_a_compressed_frame_with_the_wrong_colours_is_refused_for_them(path, retina):
+    frame = imagecodecs.jpeg8_encode(retina, colorspace="YCbCr", outcolorspace="YCbCr")
+    with pytest.raises(InputError, match="colours are wrong"):
+        read_photograph(write_dicom(path, retina, uid.JPEGBaseline8Bit, "YBR_FULL_422", frame))
+
+
+def test_a_montage_is_refused(path, rgb):
+    with pytest.raises(InputError, match="montage") as raised:
+        read_photograph(write_dicom(path, rgb, ImageType=["DERIVED", "PRIMARY", "MONTAGE", "COLOR"]))
+    assert raised.value.flag == Flag.SEVERAL_FIELDS
+
+
+@pytest.mark.parametrize(
+    ("tags", "eye"),
+    [
+        ({"PatientOrientation": ["R", "F"]}, None),
+        ({"PatientOrientation": ["R", "F"], "ImageLaterality": "L"}, "left"),
+        ({"PatientOrientation": ["L", "F"]}, "right"),
+    ],
+)
+def test_a_mirrored_picture_is_not_taken_for_the_other_eye(path, retina, tags, eye):
+    analysis = retivas.analyze(write_dicom(path, retina[::2, ::-2], **tags))
+    assert analysis["eye"] == eye and Flag.EYE_CONTRADICTED not in analysis.flags
+    assert (Flag.NO_EYE in analysis.flags) == (eye is None)

@@ -85,6 +85,11 @@ def test_no_border_is_all_field(eye, pad):
     assert circle.radius == pytest.approx(190 * 2**0.5, abs=2)
 
 
+def montage(pixels, *circles):
+    y, x = np.indices(pixels.shape[:2])
+    return pixels * np.any([np.hypot(x - column, y - row) < radius for column, row, radius in circles], 0)[..., None]
+
+
 def side_by_side(pixels, rows=1, trim=0):
     return np.tile(pixels[:, trim : pixels.shape[1] - trim], (rows, 2, 1))
 
@@ -97,6 +102,9 @@ def side_by_side(pixels, rows=1, trim=0):
         (lambda pixels: side_by_side(pixels, trim=50), Flag.SEVERAL_FIELDS),
         (lambda pixels: side_by_side(pixels, rows=2), Flag.SEVERAL_FIELDS),
         (lambda pixels: np.rot90(side_by_side(pixels[90:-90])), Flag.SEVERAL_FIELDS),
+        (lambda pixels: montage(pixels, (180, 310, 175), (385, 200, 175), (385, 435, 175)), Flag.SEVERAL_FIELDS),
+        (lambda pixels: montage(pixels, (230, 320, 190), (410, 320, 190)), Flag.SEVERAL_FIELDS),
+        (lambda pixels: pixels * ~montage(pixels + 1, (320, -120, 300)).any(axis=2, keepdims=True), None),  # an eyelid
         (lambda pixels: cv2.resize(pixels, None, fx=2.4, fy=1), Flag.SQUEEZED),
         (lambda pixels: cv2.resize(pixels, (224, 224)), Flag.TOO_SMALL),
         (lambda pixels: cv2.resize(pixels, None, fx=1.03, fy=1), None),
@@ -176,3 +184,10 @@ def test_published_fields(data, name):
         field, truth = prepare(read_photograph(example.image).pixels).field, read_mask(example.field)
         assert (field & ~truth).sum() < 0.008 * truth.sum()
         assert (truth & ~field).sum() < 0.02 * truth.sum()
+
+
+@pytest.mark.parametrize(("gains", "gammas"), [((1, 1.5, 1.15), 1), ((1.2, 2.2, 0.7), 1), (1.2, (0.85, 1, 1.15))])
+def test_a_tinted_red_free_frame_is_grey_though_clipped_and_compressed(eye, gains, gammas):
+    tinted = (255 * np.multiply((eye[0][..., 1:2] / 255) ** gammas, gains)).clip(0, 255).astype(np.uint8)
+    fundus = prepare(cv2.imdecode(cv2.imencode(".jpg", tinted, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR))
+    assert fundus.grey and not fundus.notes

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import cv2
 import imagecodecs
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 import tifffile
 from dicom_files import jpeg
-from PIL import Image
+from PIL import Image, ImageCms
 
 from retivas import InputError
 from retivas.images import Lookalikes, as_photograph, as_rgb, identity, is_image_name, looks_the_same, read_photograph
@@ -294,3 +295,43 @@ def test_a_photograph_keeps_its_identity_when_saved_again(retina):
         assert known.of(identity(cv2.add(retina, (change,) * 3))) == [identity(retina)] * (change < 3)
     for other in (retina[:, ::-1], np.roll(retina, 8, axis=1), retina[:-1]):
         assert not looks_the_same(identity(retina), identity(other))
+
+
+@pytest.mark.parametrize("kind", ["arithmetic", "arithmetic-progressive", "three-scans", "twelve-bits"])
+def test_rare_kinds_of_jpeg_are_read_whole_or_not_at_all(tmp_path, retina, kind):
+    """The stored files are the demo photograph at 200 pixels, as libjpeg-turbo's cjpeg writes it."""
+    clean, path = resized(retina, 200), tmp_path / "a.jpg"
+    if kind == "twelve-bits":
+        whole = bytes(imagecodecs.jpeg8_encode(clean.astype(np.uint16) * 16, level=90, bitspersample=12))
+    else:
+        whole = (Path(__file__).parent / f"jpegs/{kind}.jpg").read_bytes()
+    path.write_bytes(whole)
+    assert np.abs(read(path) - clean.astype(int)).mean() < 3
+    for length in (whole.rindex(b"\xff\xda"), *(len(whole) * share // 100 for share in (40, 70, 95))):
+        for end in (b"", b"\xff\xd9"):
+            path.write_bytes(whole[:length] + end)
+            with pytest.raises(InputError, match="damaged"):
+                read(path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg", "webp"])
+def test_a_colour_profile_gives_the_srgb_pixels_and_keeps_the_files_own(tmp_path, clean, suffix):
+    primaries = [0.64, 0.33, 0.03, 0.21, 0.71, 0.08, 0.15, 0.06, 0.6]  # Adobe RGB's
+    profile = imagecodecs.cms_profile("rgb", whitepoint=(0.3127, 0.329, 1), primaries=primaries, gamma=2.2)
+    wide = ImageCms.profileToProfile(Image.fromarray(clean), ImageCms.createProfile("sRGB"), io.BytesIO(profile))
+    wide.save(
+        tmp_path / f"a.{suffix}",
+        icc_profile=profile,
+        **{"jpg": {"quality": 100, "subsampling": 0}, "webp": {"lossless": True}}.get(suffix, {}),
+    )
+    for photograph in (read_photograph(tmp_path / f"a.{suffix}"), as_photograph(Image.open(tmp_path / f"a.{suffix}"))):
+        assert np.abs(photograph.pixels - clean.astype(int)).mean() < 0.8
+        assert np.abs(photograph.file_pixels - clean.astype(int)).mean() > 4
+
+
+@pytest.mark.parametrize(
+    "profile", [ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), b"damaged"], ids=["sRGB", "damaged"]
+)
+def test_other_profiles_change_no_pixel(tmp_path, clean, profile):
+    Image.fromarray(clean).save(tmp_path / "a.png", icc_profile=profile)
+    assert np.array_equal(read(tmp_path / "a.png"), clean)

@@ -98,6 +98,15 @@ def cells(book, folder, replace=()):
     return [list(row.cells.values()) for row in read_sheet(folder / "m.xlsx")[1]]
 
 
+def test_a_workbook_whose_main_part_has_another_name(tmp_path):
+    workbook(["image"], ["a.png"]).save(tmp_path / "saved.xlsx")
+    with zipfile.ZipFile(tmp_path / "saved.xlsx") as saved, zipfile.ZipFile(tmp_path / "m.xlsx", "w") as renamed:
+        for name in saved.namelist():
+            content = saved.read(name).replace(b"/workbook.xml", b"/workbook2.xml")
+            renamed.writestr(name.replace("workbook.xml", "workbook2.xml"), content)
+    assert [row.cells for row in read_sheet(tmp_path / "m.xlsx")[1]] == [{"image": "a.png"}]
+
+
 def test_a_merged_cell_holds_for_all_of_its_rows(tmp_path):
     rows = [["Title"], ["image", "patient", "scale"], [], ["a.png", "P1", 14.5], ["b.png"], [], ["c.png"], ["d.png"]]
     book = workbook(*rows)
@@ -113,6 +122,7 @@ def test_a_merged_cell_holds_for_all_of_its_rows(tmp_path):
     [
         *((7, '"P"000', "P007"), (7, r"\P\-000", "P-007"), (12345, "00-00", "123-45"), (7, '"P"General', "P7")),
         *(("x", '"P"@', "Px"), (7, "@", "7"), (1.1, "0.00", "1.10"), (14.567, "0.0", "14.567"), (7, '#0"L"', "7L")),
+        *((7, "000_ ", "007"), (7, "[$-409]000", "007"), (7, "[Red]000_);(000)", "007"), (7, '"P_"* 000', "P_007")),
         *((1234, "#,##0", "1234"), (0.5, "0%", "0.5"), (datetime(2020, 2, 1), "dd/mm/yyyy", "2020-02-01")),
     ],
 )

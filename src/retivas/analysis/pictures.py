@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
 # Amber and sky blue differ in lightness and along the blue-yellow axis, which nearly all colour-blind readers keep.
-OVERLAY_COLOURS = np.array([(0, 0, 0), (255, 214, 10), (20, 110, 255), (255, 255, 255), (175, 175, 175)], np.uint8)
-_WHITE, _BLACK, _CUP = (255, 255, 255), (0, 0, 0), (0, 90, 70)
+# Unclassified vessels are mint, because most are those of grey photographs.
+OVERLAY_COLOURS = np.array([(0, 0, 0), (255, 214, 10), (20, 110, 255), (255, 255, 255), (0, 235, 170)], np.uint8)
+_WHITE, _BLACK, _CUP, _HATCH = (255, 255, 255), (0, 0, 0), (0, 90, 70), (175, 175, 175)
 
 
 def grey_png(levels: np.ndarray) -> bytes:
@@ -121,7 +122,7 @@ def _hatch_hidden(picture: np.ndarray, analysis: "Analysis", zoom: float) -> boo
     line, column = np.nonzero(hidden)
     row = rows[line]
     inside = findings.field[(row / zoom).astype(int), (column / zoom).astype(int)]
-    picture[row[inside], column[inside]] = OVERLAY_COLOURS[Label.UNCLASSIFIED]
+    picture[row[inside], column[inside]] = _HATCH
     return bool(inside.any())
 
 

@@ -91,6 +91,7 @@ class Flag(StrEnum):
     # A change between visits is blank or doubtful.
     CAMERA_CHANGED = "camera_changed", "the photographs are from different cameras or settings, which can shift widths"
     CAMERA_CONFOUNDED = "camera_confounded", "a change of camera cannot be told apart from time: the trend holds both"
+    TOO_FEW_DATES = "too_few_dates", "an eye could be measured on fewer than two dates, so it has no trend"
     ODD_ONE_OUT = "odd_one_out", "its vessels are not those of the eye's other photographs"
 
 

@@ -20,6 +20,15 @@ class Photograph:
     """As the file states it, and so perhaps false."""
     camera: dict[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+    turned: bool = False
+    """Whether the file says that the picture is mirrored or turned."""
+    before_profile: np.ndarray | None = None
+    """The pixels as the file has them, if its colour profile was not sRGB."""
+
+    @property
+    def file_pixels(self) -> np.ndarray:
+        """The pixels by which the photograph is known again, whatever is made of its colours."""
+        return self.pixels if self.before_profile is None else self.before_profile
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ The field is a circle, cut by the frame or by straight edges. Outlines are taken
 levels, and the one that follows a circle furthest round wins, so no level is tuned to a camera.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +17,7 @@ _SEARCH_SIZE = 512
 _LEVELS = (3, 5, 8, 12, 18, 26, 38, 54, 76)
 _MIN_ARC = 0.12
 """Share of its circumference along which an outline must follow a circle."""
+_MIN_NOTCHED, _MIN_MONTAGE_ARC = 1.01, 0.2
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Circle:
     row: float
     column: float
     radius: float
+
+    def distances(self, points_xy: np.ndarray) -> np.ndarray:
+        """How far each point lies outside the circle; negative within it."""
+        return np.hypot(points_xy[:, 0] - self.column, points_xy[:, 1] - self.row) - self.radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,7 @@ def find_field(pixels: np.ndarray) -> Field:
         contrast, level, None if circle is None else (circle.column, circle.row, circle.radius)
     )
     oval = height_over_width(contrast, level) * step[1] / step[0]
+    several = several or _is_montage(contrast, level)
 
     # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.
     hull = hull + np.where(hull <= 0, -0.5, 0) + np.where(hull >= np.subtract(size, 1), 0.5, 0)
@@ -137,6 +144,29 @@ def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None, int] | Non
     return None if outline is None else (cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float), edge, level)
 
 
+def _is_montage(contrast: np.ndarray, level: int) -> bool:
+    """Say whether the outline has notches, and follows two circles of about one size that each bulge from the other."""
+    outline = _outline(contrast, level)
+    if outline is None:
+        return False
+    corners = outline.astype(np.float32)
+    if cv2.contourArea(cv2.convexHull(corners)) < _MIN_NOTCHED * cv2.contourArea(corners):
+        return False
+    fields = []
+    for _ in range(3):
+        circle, arc = _followed_circle(outline, contrast.shape, 600)
+        outline = outline[np.abs(circle.distances(outline)) > 3]
+        # An eyelid's shadow may be round too, but what it encloses is dark.
+        depth = cv2.pointPolygonTest(corners, (float(circle.column), float(circle.row)), True)
+        if arc > _MIN_MONTAGE_ARC and depth > 0.6 * circle.radius:
+            fields.append(circle)
+    return any(
+        small.radius > 0.7 * large.radius
+        and large.distances(np.array([[small.column, small.row]])) > -0.7 * small.radius
+        for small, large in itertools.combinations(sorted(fields, key=lambda circle: circle.radius), 2)
+    )
+
+
 def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
     """The outline of the largest region above `level`, once text and tabs are opened away."""
     above = cv2.morphologyEx((contrast > level).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
@@ -148,14 +178,26 @@ def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
 
 
 def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, float]:
+    """The circle that most of an outline follows and that holds it, and the share of its circumference followed."""
+    circle, arc = _followed_circle(outline, shape, 96)
+    spills = np.mean(circle.distances(_off_border(outline, shape)) > 0.04 * circle.radius) > 0.12 if arc else True
+    too_large = cv2.contourArea(outline.astype(np.float32)) > 1.05 * np.pi * circle.radius**2
+    return circle, 0.0 if spills or too_large else arc
+
+
+def _off_border(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return outline[((outline > 0) & (outline < (shape[1] - 1, shape[0] - 1))).all(axis=1)]
+
+
+def _followed_circle(outline: np.ndarray, shape: tuple[int, ...], tries: int) -> tuple[Circle, float]:
     """The circle that most of an outline follows, and the share of its circumference followed."""
     nothing = Circle(0, 0, 0), 0.0
-    points = outline[((outline > 0) & (outline < (shape[1] - 1, shape[0] - 1))).all(axis=1)]
+    points = _off_border(outline, shape)
     if len(points) < 60:
         return nothing
     # x² + y² = 2ax + 2by + c is linear in the centre (a, b), so three points give a circle.
     design, target = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
-    triples = np.random.default_rng(0).integers(len(points), size=(96, 3))
+    triples = np.random.default_rng(0).integers(len(points), size=(tries, 3))
     triples = triples[np.abs(np.linalg.det(design[triples])) > 100]
     if not len(triples):
         return nothing
@@ -175,8 +217,6 @@ def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, fl
         on = np.abs(miss) < 1.5
         solution = np.linalg.lstsq(design[on], target[on], rcond=None)[0]
         (radius,), (miss,) = radii_and_misses(solution[None])
-    if np.mean(miss > 0.04 * radius) > 0.12 or cv2.contourArea(outline.astype(np.float32)) > 1.05 * np.pi * radius**2:
-        return nothing
     offsets = points[np.abs(miss) < 1.5] - solution[:2]
     sectors = np.unique((np.arctan2(offsets[:, 1], offsets[:, 0]) * (90 / np.pi)).round() % 180)
     return Circle(solution[1], solution[0], radius), len(sectors) / 180

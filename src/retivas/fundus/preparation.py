@@ -16,6 +16,7 @@ WORKING_SIZE = 1024
 """The field's diameter in the working frame."""
 _MIN_FIELD_PX = 300
 """In a field that is narrower than this, the widest arteries are under three pixels across."""
+_CLIPPED = 250
 _ROUND_WITHIN, _MAX_SQUEEZE = 1.04, 2.0
 """An oval field whose axes are in a ratio between these is made round again."""
 
@@ -60,8 +61,9 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
     inside = cv2.erode(np.ascontiguousarray(fundus.working_field[4::8, 4::8]).view(np.uint8), np.ones((2, 2), np.uint8))
     colours = shrink(fundus.working_pixels, *inside.shape)[inside > 0].astype(float)
     if _is_monochrome(colours):
-        # A tinted red-free picture keeps its detail in its brightest channel, whichever that is.
-        brightest = cv2.extractChannel(pixels, int(colours.sum(axis=0).argmax()))
+        # A tinted red-free picture keeps its detail in its brightest channel that is not burnt out.
+        whole = np.mean(colours >= _CLIPPED, axis=0) < 0.02 if len(colours) else True
+        brightest = cv2.extractChannel(pixels, int((colours.sum(axis=0) * (0.2 + whole)).argmax()))
         return replace(fundus, pixels=cv2.cvtColor(brightest, cv2.COLOR_GRAY2RGB), grey=True)
     if np.median(colours[:, 2]) > 1.15 * np.median(colours[:, 0]):
         return replace(
@@ -95,11 +97,21 @@ def _leans_right(pixels: np.ndarray) -> bool:
 
 def _is_monochrome(colours: np.ndarray) -> bool:
     """Whether (N, 3) colours are all shades of one tint, or lack red or green altogether."""
+    unclipped = colours.max(axis=1, initial=0) < _CLIPPED
+    colours = colours[unclipped] if 10 * unclipped.sum() > len(colours) else colours
     if len(colours) < 3:
         return True
     level = colours.mean(axis=0)
-    if min(level[0], level[1]) < 0.04 * level.max():
+    if min(level[0], level[1]) <= 0.04 * level.max():
         return True
-    tint = level / max(float(np.linalg.norm(level)), 1e-9)
-    off_tint = colours - np.outer(colours @ tint, tint)
-    return bool(np.sqrt((off_tint**2).sum(axis=1).mean()) <= 0.008 * np.linalg.norm(level))
+    brightness, tint = colours.mean(axis=1) / 255, level / np.linalg.norm(level)
+    off_tint = _root_mean_square(colours - np.outer(colours @ tint, tint))
+    # A tint may be a curve in each channel. The colours are then still told by their brightness alone.
+    curve = np.vander(brightness, 3)
+    off_curve = _root_mean_square(colours - curve @ np.linalg.lstsq(curve, colours, rcond=None)[0])
+    on_curve = off_curve <= min(0.016 * np.linalg.norm(level), 0.08 * _root_mean_square(colours - level))
+    return bool(off_tint <= 0.008 * np.linalg.norm(level) or on_curve)
+
+
+def _root_mean_square(vectors: np.ndarray) -> float:
+    return float(np.sqrt((vectors**2).sum(axis=1).mean()))

@@ -12,7 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from retivas.core.flags import Flag
 from retivas.errors import InputError
-from retivas.images.jpeg import decode_jpeg
+from retivas.images.jpeg import decode_deep_jpeg, decode_jpeg
 from retivas.images.limits import MAX_MEGAPIXELS, require_within_limit
 from retivas.images.orientation import ORIENTATION_TAG, upright, upright_samples
 from retivas.images.pages import MAX_PAGES, Page, only_picture
@@ -24,7 +24,12 @@ _MPO_ENTRIES = 0xB002
 
 
 def decode(path: str | Path) -> np.ndarray:
-    """Give a file's samples, of shape (H, W) or (H, W, 1 to 4), with any EXIF orientation applied.
+    """Give a file's upright samples, whatever its colour profile."""
+    return decode_with_profile(path)[0]
+
+
+def decode_with_profile(path: str | Path) -> tuple[np.ndarray, bytes | None]:
+    """Give a file's samples, of shape (H, W) or (H, W, 1 to 4), with any EXIF orientation applied, and its ICC profile.
 
     Raises `InputError` if the file is damaged, too large, or holds several pictures. No message names the path.
     """
@@ -39,7 +44,14 @@ def decode(path: str | Path) -> np.ndarray:
                 from retivas.images.tiff import decode_tiff
 
                 return decode_tiff(file)
-            return _decode_other(file)
+            try:
+                image = Image.open(file, formats=_FORMATS)
+            except UnidentifiedImageError:
+                if not mark.startswith(b"\xff\xd8"):
+                    raise
+                file.seek(0)
+                return decode_deep_jpeg(file.read(_MAX_BYTES))  # Pillow opens only those of 8 bits
+            return _decode_other(file, image), image.info.get("icc_profile")
     except (InputError, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError as error:
@@ -52,8 +64,7 @@ def decode(path: str | Path) -> np.ndarray:
         raise InputError(f"the image is truncated or damaged: {error}") from error
 
 
-def _decode_other(file: IO[bytes]) -> np.ndarray:
-    image = Image.open(file, formats=_FORMATS)
+def _decode_other(file: IO[bytes], image: Image.Image) -> np.ndarray:
     require_within_limit(*image.size)
     if image.format == "PNG":
         image.verify()  # decoding alone does not compare the checksums

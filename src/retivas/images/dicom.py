@@ -29,8 +29,8 @@ _SQUARE_WITHIN = 0.01
 _MAX_FIELD_DEGREES = 70
 
 
-def read_dicom(path: Path) -> Photograph:
-    """The photograph with its samples at their stored depth, its eye, its pixel spacing and its camera."""
+def read_dicom(path: Path) -> tuple[Photograph, bytes | None]:
+    """Return the photograph, with its samples at their stored depth, and its ICC profile."""
     import pydicom
 
     try:
@@ -43,7 +43,9 @@ def read_dicom(path: Path) -> Photograph:
                 notes += (Note(Flag.TWO_COLOURS),)
             camera = {name: str(data.get(tag)) for name, tag in _CAMERA.items() if data.get(tag)}
             side = str(data.get("ImageLaterality") or data.get("Laterality")).strip().upper()
-            return Photograph(_samples(data), _EYES.get(side), microns, camera, notes)
+            return Photograph(_samples(data), _EYES.get(side), microns, camera, notes, _is_turned(data)), data.get(
+                "ICCProfile"
+            )
     except (InputError, MemoryError):
         raise
     except Exception:  # pydicom raises a dozen kinds over a damaged file
@@ -77,9 +79,17 @@ def _require_photograph(data: Any) -> None:
     for value in _image_type(data):
         if value in _ANGIOGRAMS:
             raise InputError(f"the DICOM file is {_ANGIOGRAMS[value]}, not a photograph", Flag.ANGIOGRAM)
+        if value == "MONTAGE":
+            raise InputError("the DICOM file is a montage of several fields, not one photograph", Flag.SEVERAL_FIELDS)
     if (frames := int(data.get("NumberOfFrames") or 1)) != 1:
         raise InputError(f"the DICOM file has {frames} frames: save the photograph as a file of its own")
     require_within_limit(data.Columns, data.Rows)
+
+
+def _is_turned(data: Any) -> bool:
+    """Say whether the rows run other than to the patient's left, or the columns other than to the feet."""
+    directions = [direction.strip().upper()[:1] for direction in data.get("PatientOrientation") or ()]
+    return len(directions) == 2 and all(directions) and directions != ["L", "F"]
 
 
 def _samples(data: Any) -> np.ndarray:

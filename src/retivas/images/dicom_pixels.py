@@ -13,6 +13,7 @@ _LOSSY_JPEG = {f"1.2.840.10008.1.2.4.{number}" for number in (50, 51)}
 _LOSSLESS_JPEG = {f"1.2.840.10008.1.2.4.{number}" for number in (57, 70)}
 _JPEG_LS = {f"1.2.840.10008.1.2.4.{number}" for number in (80, 81)}
 _JPEG_2000 = {f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)}
+_BLACK_READ_AS_YBR, _BLACK_WITHIN, _MIN_SURROUND = (0, 135, 0), 16, 0.03
 _ADOBE_RGB_MARKER = b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0"
 
 
@@ -56,9 +57,26 @@ def stored_samples(data: Any) -> np.ndarray:
         samples = _unsigned(samples, data.BitsStored)
     if colours == "MONOCHROME1":
         return 2**data.BitsStored - 1 - samples
-    if colours.startswith("YBR_FULL") and syntax not in _LOSSY_JPEG:
+    if samples.ndim == 3 and _is_ybr(
+        samples, data.BitsStored, colours.startswith("YBR_FULL") and syntax not in _LOSSY_JPEG
+    ):
         return _from_ybr(samples, data.BitsStored)
     return samples
+
+
+def _is_ybr(samples: np.ndarray, bits: int, stated: bool) -> bool:
+    """Say whether colour samples are luma and chroma. Writers get the tag wrong, and the black surround tells."""
+    few = samples[::8, ::8].reshape(-1, 3) * (255 / (2**bits - 1))
+
+    def share_near(colour: tuple[int, int, int]) -> float:
+        return float(np.mean(np.abs(few - colour).max(axis=1) < _BLACK_WITHIN))
+
+    if share_near(_BLACK_READ_AS_YBR) > _MIN_SURROUND:
+        raise InputError("the DICOM file's colours are wrong: its RGB pixels are marked as YBR. Export it again")
+    if stated:
+        # Without a surround, the retina tells: its red chroma is above the middle, and its blue light is below it.
+        return share_near((0, 0, 0)) <= _MIN_SURROUND and np.median(few[:, 2]) > 128 - _BLACK_WITHIN
+    return share_near((0, 128, 128)) > _MIN_SURROUND
 
 
 def _unsigned(samples: np.ndarray, bits: int) -> np.ndarray:

@@ -10,7 +10,8 @@ from PIL import Image
 
 from retivas.core.photograph import Photograph
 from retivas.errors import InputError, UsageError
-from retivas.images.decode import decode
+from retivas.images.colour_profiles import in_srgb
+from retivas.images.decode import decode, decode_with_profile
 from retivas.images.dicom import read_dicom
 from retivas.images.limits import require_within_limit
 from retivas.images.names import is_dicom
@@ -29,7 +30,8 @@ def as_photograph(picture: Picture) -> Photograph:
     """Turn a path, an array or a PIL image into a photograph. Raises `InputError` with the cause if it cannot."""
     if isinstance(picture, str | os.PathLike):
         return read_photograph(picture)
-    return Photograph(as_rgb(samples_of(picture)))
+    profile = picture.info.get("icc_profile") if isinstance(picture, Image.Image) else None
+    return _converted(Photograph(samples_of(picture)), profile)
 
 
 def samples_of(picture: Picture) -> np.ndarray:
@@ -47,10 +49,31 @@ def samples_of(picture: Picture) -> np.ndarray:
 
 
 def read_photograph(path: str | Path) -> Photograph:
-    """Read a photograph as a viewer shows it. Raises `InputError` with the cause if it cannot be used."""
-    path = Path(path)
-    stored = read_dicom(path) if is_dicom(path) else Photograph(decode(path))
-    return replace(stored, pixels=as_rgb(stored.pixels))
+    """Read a photograph as a viewer shows it.
+
+    Args:
+        path: An image file or a DICOM file.
+
+    Returns:
+        Its upright pixels, of shape (H, W, 3) in 8-bit sRGB, and the eye and scale if the file states them.
+
+    Raises:
+        InputError: The file cannot be used. The message names the cause.
+
+    >>> import skimage.data
+    >>> read_photograph(f"{skimage.data.data_dir}/retina.jpg").pixels.shape
+    (1411, 1411, 3)
+    """
+    if is_dicom(path := Path(path)):
+        return _converted(*read_dicom(path))
+    samples, profile = decode_with_profile(path)
+    return _converted(Photograph(samples), profile)
+
+
+def _converted(stored: Photograph, profile: bytes | None) -> Photograph:
+    pixels = as_rgb(stored.pixels)
+    shown = in_srgb(pixels, profile)
+    return replace(stored, pixels=shown, before_profile=None if shown is pixels else pixels)
 
 
 def as_rgb(samples: np.ndarray) -> np.ndarray:

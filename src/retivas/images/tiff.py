@@ -24,8 +24,8 @@ _NEXT_COLOUR = 0.9
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # or Python prints its remarks on odd tags
 
 
-def decode_tiff(file: IO[bytes]) -> np.ndarray:
-    """Give the upright samples of the one picture in an open TIFF file."""
+def decode_tiff(file: IO[bytes]) -> tuple[np.ndarray, bytes | None]:
+    """Give the upright samples of the one picture in an open TIFF file, and its ICC profile."""
     with tifffile.TiffFile(file, name="photograph.tif") as tiff:
         pages: list[Any] = [page.aspage() for page in itertools.islice(tiff.pages, MAX_PAGES + 1)]
         pages += [below.aspage() for page in pages for below in itertools.islice(page.pages or (), MAX_PAGES)]
@@ -37,10 +37,11 @@ def decode_tiff(file: IO[bytes]) -> np.ndarray:
             samples = np.dstack([_samples(file, page) for page in full])
             red, green, blue = samples[::8, ::8].mean(axis=(0, 1))
             if tiff.series[0].axes in ("CYX", "SYX") or (green < _NEXT_COLOUR * red and blue < _NEXT_COLOUR * green):
-                return samples
-        return only_picture(
+                return samples, None
+        samples = only_picture(
             [Page(page.imagewidth, page.imagelength, partial(_samples, file, page), page.is_reduced) for page in pages]
         )
+        return samples, max(pages, key=lambda page: page.size).iccprofile
 
 
 def _samples(file: IO[bytes], page: Any) -> np.ndarray:

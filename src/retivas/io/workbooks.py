@@ -12,6 +12,9 @@ from retivas.errors import UsageError
 
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_BOOK = re.compile(r"(?:[^/]+/)?workbook[^/]*\.xml", re.IGNORECASE)
+_UNSEEN = re.compile(r'("[^"]*"|\\.)|[_*].|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]')
+"""Padding, fills, locales and colours show no character. Quoted text and a currency's sign do, and are kept."""
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|(General|[0#@])|([^.,%?*_\[\]E])|(.)')
 
 
@@ -37,7 +40,8 @@ def read_worksheets(path: Path) -> dict[str, list[list[str]]]:
                 for stored in (True, False)
             )
             # Some scripts store 0 for every formula, and ask for the workbook to be calculated when it is opened.
-            zeros = b'fullCalcOnLoad="1"' in stack.enter_context(zipfile.ZipFile(path)).read("xl/workbook.xml")
+            parts = stack.enter_context(zipfile.ZipFile(path))
+            zeros = any(b'fullCalcOnLoad="1"' in parts.read(name) for name in parts.namelist() if _BOOK.fullmatch(name))
             visible = [page for page in values.worksheets if page.sheet_state == "visible"]
             return {page.title: list(_rows(page, formulas[page.title], zeros)) for page in visible}
     except OSError as error:
@@ -95,6 +99,7 @@ def _text(cell: Any) -> str:
 
 def _formatted(plain: str, pattern: str, is_text: bool) -> str:
     """Apply a format that only adds letters or zeros. One that rounds or scales is ignored, so that nothing is lost."""
+    pattern = _UNSEEN.sub(lambda found: found[1] or found[2] or "", pattern)
     if not is_text and re.fullmatch(r"0\.0+", pattern) and re.fullmatch(r"\d+(\.\d+)?", plain):
         whole, _, decimals = plain.partition(".")
         return f"{whole}.{decimals.ljust(len(pattern) - 2, '0')}"

@@ -22,6 +22,15 @@ class Given:
     cup: np.ndarray | None
 
 
+def without_guessed_eye(landmarks: Landmarks) -> Landmarks:
+    """Return the landmarks of a picture whose file says that it is mirrored or turned, and so looks like either eye."""
+    notes = tuple(note for note in landmarks.notes if note.flag != Flag.EYE_CONTRADICTED)
+    if landmarks.eye_confidence is None or landmarks.eye is None:
+        return replace(landmarks, notes=notes)
+    why = Note(Flag.NO_EYE, "the file says that the picture is mirrored or turned, and does not say which eye it shows")
+    return replace(landmarks, eye=None, eye_confidence=None, notes=(*notes, why))
+
+
 def with_cup(landmarks: Landmarks, given: Given) -> Landmarks:
     """Return the landmarks with the given cup in place of the predicted one, and a note if a disc has neither."""
     cup = landmarks.cup if given.cup is None else cup_of_mask(given.cup, landmarks.disc)

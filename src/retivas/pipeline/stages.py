@@ -10,14 +10,14 @@ from retivas.core.choices import AvMethod, Eye, Protocol
 from retivas.core.threads import one_thread
 from retivas.core.types import Findings
 from retivas.errors import require_choice
-from retivas.fundus import fingerprint, prepare
+from retivas.fundus import prepare
 from retivas.fundus.scale import chosen_scale, stated_scale
 from retivas.graph import sample_profiles, with_widths
 from retivas.images import Picture, as_photograph, identity, read_given_masks
 from retivas.landmarks import find_landmarks
 from retivas.measure import measure
 from retivas.model import Model, load_model
-from retivas.pipeline.given import given_in, with_cup
+from retivas.pipeline.given import given_in, with_cup, without_guessed_eye
 from retivas.pipeline.grading import graded
 from retivas.pipeline.vessels import classes, segmentation
 from retivas.quality import assess
@@ -83,7 +83,7 @@ def analyze(
     fundus = prepare(source.pixels, read.field)
     given = given_in(fundus.frame, read, disc, fovea)
     landmarks = find_landmarks(fundus, network, disc=given.disc, fovea=given.fovea, eye=eye or source.eye)
-    landmarks = with_cup(landmarks, given)
+    landmarks = with_cup(without_guessed_eye(landmarks) if source.turned else landmarks, given)
     scale = stated_scale(source, fundus.frame, landmarks)
     scale = chosen_scale(scale, fundus.frame, microns_per_pixel, axial_length_mm, refraction_d)
     found = segmentation(fundus, chosen, network if av == "network" else None, given)
@@ -92,7 +92,9 @@ def analyze(
     graph, edges = with_widths(graph, profiles)
     graph = artery_vein.with_colour_votes(graph, profiles, edges, fundus, plain=av == "colour-plain")
     graph, labels = classes(graph, found, given)
-    quality = assess(fundus, graph, edges, landmarks.disc, found.in_view, given=given.vessels is not None)
+    quality = assess(
+        fundus, graph, edges, landmarks.disc, found.in_view, given=given.vessels is not None, equalised=found.equalised
+    )
     notes, frame = (*source.notes, *fundus.notes), fundus.frame
     findings = Findings(
         frame, fundus.field, frame.as_stored(labels), graph.as_stored(), landmarks, scale, quality, notes, found.in_view
@@ -107,7 +109,6 @@ def analyze(
         "model_sha256": chosen.sha256,
         "network_sha256": network.sha256,
         "camera": source.camera,
-        "fingerprint": fingerprint(fundus),
-        "photograph": identity(source.pixels),
+        "photograph": identity(source.file_pixels),
     }
     return replace(analysis, provenance=provenance, fundus=fundus, segmentation=found)

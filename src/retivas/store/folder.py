@@ -13,6 +13,7 @@ from retivas.analysis.row import values
 from retivas.errors import InputError
 from retivas.store import formats
 from retivas.store.arrays import graph_npz, read_arrays
+from retivas.store.records import require_intact
 from retivas.store.region_table import regions_csv
 from retivas.store.restoring import without_arrays
 from retivas.store.result import describe, read_result, result_json
@@ -86,6 +87,7 @@ def read_analysis(folder: str | Path, *, vessel_map: bool = True) -> Analysis:
     True
     """
     folder = Path(folder)
+    require_intact(folder, [formats.RESULT, formats.GRAPH, formats.FIELD, *[formats.AV] * vessel_map])
     result = read_result(folder)
     if not (folder / formats.GRAPH).is_file():
         raise InputError(f"{folder.name} has no masks or graph: analyse it again without --tables-only")
