@@ -1,7 +1,8 @@
 """Browsers for the tests of the page, and what a person does in them.
 
-A test module that sets `pytest_plugins = ["browsing"]` has the fixtures `browser` and `page`. No test waits for a time.
-A slow server is one whose requests the test holds back and then lets through. PYTEST_DONT_REWRITE
+A test module that sets `pytest_plugins = ["browsing"]` has the fixtures `browser` and `page` for Chromium, and
+`any_page`, which runs a test in Firefox too and can do only what `firefox.Page` can. No test waits for a time. A slow
+server is one whose requests the test holds back and then lets through. PYTEST_DONT_REWRITE
 """
 
 import io
@@ -66,6 +67,26 @@ def tab(browser, width=1100, height=640, **options):
 @pytest.fixture
 def page(browser):
     with tab(browser) as page:
+        yield page
+
+
+@pytest.fixture(scope="module")
+def firefox_page(tmp_path_factory):
+    from firefox import firefox
+
+    with firefox(installed("firefox-esr"), tmp_path_factory.mktemp("firefox"), PATIENCE_MS / 1000) as page:
+        yield page
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def any_page(request):
+    if request.param == "chromium":
+        with tab(request.getfixturevalue("browser"), has_touch=True) as page:
+            yield page
+    else:
+        page = request.getfixturevalue("firefox_page")
+        page.goto("about:blank")
+        page.set_viewport_size({"width": 1100, "height": 640})
         yield page
 
 

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from retivas.analysis.result import Analysis
+from retivas.core.flags import Flag
 from retivas.core.types import Findings
 from retivas.core.vessels import MeasuredVessel, VesselGraph
 
@@ -50,7 +51,9 @@ def shapes(analysis: Analysis) -> dict[str, Any]:
 def _causes(analysis: Analysis) -> dict[str, str]:
     """Why each value that the page shows is blank, if it is. None of them depends on the scale."""
     shown = filter(None, map(analysis.measurements.get, _SHOWN))
-    return {each.name: str(each.notes[0]) for each in shown if each.value is None and each.notes}
+    causes = {each.name: str(each.notes[0]) for each in shown if each.value is None and each.notes}
+    no_cup = (note for note in analysis.landmarks.notes if note.flag in (Flag.NO_CUP, Flag.NO_DISC))
+    return causes | {"cup_disc_ratio": str(note) for note in no_cup}
 
 
 def _field_box(findings: Findings) -> list[float]:

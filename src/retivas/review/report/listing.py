@@ -19,13 +19,16 @@ _NUMBERS = (
     *("fractal_dimension", "vessel_density", "cup_disc_ratio", "quality", "field_diameter_px"),
 )
 """The page sorts, filters and plots every row by these."""
-_STATE = ("status", "verdict", "flags", "corrected", "reason", "cause")
+_STATE = ("status", "verdict", "flags", "corrected", "reason", "cause", "notable")
 """These take few values, so the index lists each combination of them once."""
 _TEXTS = ("camera", "subject", "visit", "date", "eye")
 """These are in the index however many values they take."""
 _NO_GROUPS = ("subject", "date", "eye", "axial_length_mm", "refraction_d")
 _MOST_VALUES, _MOST_GROUPS = 30, 6
 """A column of the manifest becomes a filter if it has few values. There are only so many filters."""
+_WHOLE_FIELD = ("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density")
+_WHOLE_ZONE = 0.9
+"""The share of zone B in view from which its values carry no note."""
 _ROWS_PER_FILE, _ROWS_PER_INDEX = 200, 20_000
 _BLANKS_AVR = re.compile(r"(?:^|; )([^;]*) \(blank: (?:cr[av]e_(?:px|um)|avr)[,)]")
 """A note names the columns that it blanks, in the table's order, in which those of AVR come first."""
@@ -99,7 +102,6 @@ class Listing:
             "columns": self._columns,
             "dictionary": {column["name"]: column for column in data_dictionary()},
             "flags": {flag.value: flag.sentence for flag in Flag},
-            "routine": sorted(ORDINARY),
             "rowsPerFile": _ROWS_PER_FILE,
             "indexes": self._indexes,
             "numbers": _NUMBERS,
@@ -165,7 +167,19 @@ def _state(cells: Cells) -> tuple[Any, ...]:
     cause = reason
     if status == "ok" and cells.get("avr", 0) in ("", None):
         cause = ", and ".join(_BLANKS_AVR.findall(cells.get("notes") or ""))
-    return status, verdict, flags, cells.get("corrected") in (True, "true"), reason, cause
+    return status, verdict, flags, cells.get("corrected") in (True, "true"), reason, cause, _notable(flags, cells)
+
+
+def _notable(flags: str, cells: Cells) -> str:
+    """The flags that bear on a row's main values. Others are ordinary, or concern zone C or another lesser column."""
+    lesser = set(ORDINARY)
+    if (_number(cells.get("zone_coverage")) or 0) >= _WHOLE_ZONE:
+        lesser |= {Flag.ZONE_PARTIAL, Flag.ZONE_OUTSIDE}
+    if cells.get("avr"):
+        lesser |= {Flag.TOO_FEW_VESSELS, Flag.VESSEL_LOST, Flag.ARCADE_MISSING}
+    if all(map(cells.get, _WHOLE_FIELD)):
+        lesser |= {Flag.TOO_LITTLE_VESSEL, *[Flag.TOO_UNCERTAIN] * bool(cells.get("avr"))}
+    return ";".join(flag for flag in flags.split(";") if flag not in lesser)
 
 
 def _number(cell: Any) -> float | None:

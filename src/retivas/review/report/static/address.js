@@ -4,7 +4,7 @@
 "use strict";
 
 const address = {
-  /** `measure`, `pool`, `from` and `to` are a histogram's bar. A choice named `:COLUMN` is a value of that column. */
+  /** `measure`, `pool`, `from` and `to` are a histogram's bar. A choice named `:COLUMN` is a value of that column. A `flag` that ends in ! must bear on a main value. */
   USUAL: { search: "", show: "all", flag: "", cause: "", sort: "doubt", reverse: "", measure: "", pool: "", from: "", to: "", page: "1" },
   /** Told of every new address, at once. A key that is typed next must already find the new eye. */
   onChange: () => {},

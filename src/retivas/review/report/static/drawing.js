@@ -4,7 +4,7 @@
 "use strict";
 
 const CLASSES = ["excluded", "artery", "vein", "crossing", "unclassified"];
-const COLOURS = { artery: "#ffd60a", vein: "#146eff", unclassified: "#dcdcdc", aside: "#ff5ce1", cup: "#19c37d" };
+const COLOURS = { artery: "#ffd60a", vein: "#146eff", unclassified: "#00ebaa", aside: "#ff5ce1", cup: "#005a46" };
 const EDGE_COLOURS = { artery: "#fff06e", vein: "#7fd8ff" };
 const ZONE_B = [2, 3], ZONE_C_EDGE = 5;
 const EDGES_FROM = 5.5;  // measured vessels that are this many screen pixels wide on average are shown bare, between their edges
@@ -57,11 +57,12 @@ const namedVessels = remembered((measured) => {
   });
 });
 
-/** Clear a canvas to `width` by `height` screen pixels, and give a context that has the `view`'s x and y in its middle. */
+/** Blacken a canvas of `width` by `height` screen pixels, and give a context that has the `view`'s x and y in its middle. */
 function lookingAt(canvas, width, height, { x, y, zoom }) {
   const scale = zoom * devicePixelRatio;
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const context = canvas.getContext("2d");
+  context.fillRect(0, 0, canvas.width, canvas.height);
   context.setTransform(scale, 0, 0, scale, canvas.width / 2 - x * scale, canvas.height / 2 - y * scale);
   return Object.assign(context, { imageSmoothingQuality: "medium", lineCap: "round", lineJoin: "round" });
 }
@@ -172,9 +173,9 @@ function drawUnseen(context, { unseen, field: [left, top, right, bottom] }, pixe
   for (let x = left - height; x < right; x += 12 * pixel) pathOf([{ x, y: bottom }, { x: x + height, y: top }], hatching);
   context.save();
   context.clip(area, "evenodd");
-  stroke(context, hatching, "#9fffe080", 1.2 * pixel);
+  stroke(context, hatching, "#e6e6e680", 1.2 * pixel);
   context.restore();
-  stroke(context, area, "#9fffe0b0", 1.2 * pixel);
+  stroke(context, area, "#e6e6e6b0", 1.2 * pixel);
 }
 
 function drawLandmarks(context, { disc, fovea, cup }, pixel) {

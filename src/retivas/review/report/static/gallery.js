@@ -1,6 +1,6 @@
 // The list of photographs, which every view steps through. It shows one page of cards at a time, whatever the number of rows.
 /* global $, make, counted, setEnabled, onPress, inSentence, capitalised, address, extension, drawLayers, lookingAt */
-/* global run, rows, textOf, flagsOf, tally, loadPicture, whyNoPicture, MEASURES, titleOf, fixed, comparable, spreadsOf */
+/* global run, rows, textOf, flagsOf, notableOf, tally, loadPicture, whyNoPicture, MEASURES, titleOf, fixed, comparable, spreadsOf */
 /* global SHOW, badges, changeOf, changeText */
 /* exported gallery */
 "use strict";
@@ -83,7 +83,7 @@ const gallery = {
     if (!link) return;
     link.focus({ preventScroll: true });
     const { top, bottom } = link.getBoundingClientRect();
-    if (bottom < $("#top").offsetHeight + IN_SIGHT_PX || top > innerHeight - IN_SIGHT_PX) link.scrollIntoView({ block: "center" });
+    if (bottom < $("#paging").getBoundingClientRect().bottom + IN_SIGHT_PX || top > innerHeight - IN_SIGHT_PX) link.scrollIntoView({ block: "center" });
   },
 };
 
@@ -91,7 +91,7 @@ function filtered(choices) {
   const { search, show, flag, cause, measure, pool, from, to } = choices;
   const within = (value) => value !== null && (from === "" || value >= Number(from)) && (to === "" || value < Number(to));
   let shown = (measure ? spreadsOf(measure).get(pool)?.members ?? [] : rows).filter(SHOW[show][1]);
-  if (flag) shown = shown.filter((row) => flagsOf(row).includes(flag));
+  if (flag) shown = shown.filter((row) => (flag.endsWith("!") ? notableOf : flagsOf)(row).includes(flag.replace("!", "")));
   if (cause) shown = shown.filter((row) => row.cause === cause);
   if (measure) shown = shown.filter((row) => within(comparable(row, measure)));
   for (const name of run.groups) if (choices[`:${name}`]) shown = shown.filter((row) => textOf(row, name) === choices[`:${name}`]);
@@ -115,7 +115,7 @@ function sorted(shown, { sort, reverse }) {
 /** The menus offer only what this run has. One that stays the same is left alone, since it may be open. */
 function showMenus(choices) {
   const fill = (menu, value, options) => {
-    const all = options.some(([own]) => own === value) ? options : [...options, [value, value]], listed = JSON.stringify(all);
+    const all = options.some(([own]) => own === value) ? options : [...options, [value, value.replace(/!$/, " on a main value")]], listed = JSON.stringify(all);
     if (menu.listed !== listed) Object.assign(menu, { listed }).replaceChildren(...all.map(([own, words, title = ""]) => make("option", { value: own, title }, words)));
     if (menu.value !== value) menu.value = value;
   };
@@ -125,7 +125,7 @@ function showMenus(choices) {
   fill($("#show"), choices.show, offered(SHOW, choices.show));
   fill($("#sort"), choices.sort, offered(SORTS, choices.sort, (name) =>
     (name in MEASURES ? rows.some((row) => row[name] !== null) : name !== "subject" || rows.some((row) => textOf(row, "subject")))));
-  const flags = tally(flagsOf).sort(([one], [other]) => run.routine.includes(one) - run.routine.includes(other));
+  const flags = tally(flagsOf);
   fill($("#flag"), choices.flag, [["", "Any flag or none"], ...flags.map(([flag, count]) => [flag, `${flag} (${counted(count)})`, run.flags[flag]])]);
   if (String([...$("#groups").children].map((menu) => menu.name)) !== String(run.groups.map((name) => `:${name}`))) {
     $("#groups").replaceChildren(...run.groups.map((name) => make("select", { name: `:${name}`, "aria-label": name })));

@@ -1,6 +1,6 @@
 // The run and its rows: loading them, loading them again when they are newer, and knowing when they are out of date.
 /* global make, extension, forgetSpreads */
-/* exported run, rows, rowById, freshness, loadData, loadRun, putRows, updateRow, loadCells, loadShapes, loadPicture, whyNoPicture, textOf, flagsOf, tally */
+/* exported run, rows, rowById, freshness, loadData, loadRun, putRows, updateRow, loadCells, loadShapes, loadPicture, whyNoPicture, textOf, flagsOf, notableOf, tally */
 "use strict";
 
 /** The content of data/run.js. */
@@ -58,7 +58,7 @@ const textOf = (row, column) => row[`:${column}`] ?? "";
 
 // Copies of one object share a layout, which makes every later pass over them several times faster.
 const blankRow = () => JSON.parse(JSON.stringify({
-  number: 0, id: "", folder: "", shapes: "", reason: "", cause: "", status: "", verdict: "", flags: "", corrected: false, change: null, cells: null, pool: "",
+  number: 0, id: "", folder: "", shapes: "", reason: "", cause: "", status: "", verdict: "", flags: "", notable: "", corrected: false, change: null, cells: null, pool: "",
   ...Object.fromEntries([...run.numbers.map((name) => [name, null]), ...run.texts.map((name) => [`:${name}`, ""])]),
 }));
 
@@ -150,6 +150,9 @@ function flagsOf({ flags }) {
   if (!knownFlags.has(flags)) knownFlags.set(flags, flags ? flags.split(";") : []);
   return knownFlags.get(flags);
 }
+
+/** Those of a row's flags that bear on its main values. */
+const notableOf = (row) => flagsOf({ flags: row.notable });
 
 /** Each key that `keysOf` gives for any row, with its number of rows, the commonest first. It gives one key or none, or a list that like rows share. */
 function tally(keysOf) {

@@ -1,6 +1,6 @@
 // The summary: counts, causes, flags, a histogram of each main measurement, and the methods.
 /* global $, make, say, counted, capitalised, onPress, setEnabled, oneTabStop, address, extension */
-/* global run, rows, freshness, flagsOf, tally, MEASURES, SHOW, histograms */
+/* global run, rows, freshness, flagsOf, notableOf, tally, MEASURES, SHOW, histograms */
 /* exported showSummary */
 "use strict";
 
@@ -19,8 +19,8 @@ function showSummary() {
   $("#unfinished").hidden = !run.unfinished;
   $("#unfinished").textContent = `This run is not finished, so this page shows ${counted(rows.length)} of its ${counted(run.unfinished ?? 0)} photographs.`;
   list("#counts", Object.entries(COUNTS).map(([show, words]) => {
-    const tile = link({ show }, rows.filter(SHOW[show][1]).length, " ", words);
-    tile.dataset.show = show;
+    const count = rows.reduce((sum, row) => sum + SHOW[show][1](row), 0), tile = link({ show }, count, " ", words);
+    Object.assign(tile.dataset, { show, count });
     return tile;
   }));
 
@@ -31,12 +31,12 @@ function showSummary() {
     ...(others ? [make("p", {}, make("b", {}, counted(others)), "Other causes")] : []),
   ]);
 
-  const flags = tally(flagsOf), flagLinks = (routine) => flags.filter(([flag]) => run.routine.includes(flag) === routine)
-    .map(([flag, count]) => link({ flag }, count, make("span", {}, capitalised(run.flags[flag] ?? ""), " ", make("code", {}, flag))));
+  const flags = tally(flagsOf), notable = new Map(tally(notableOf)), lesser = flags.filter(([flag, count]) => notable.get(flag) !== count);
+  const flagLink = (choice, flag, count) => link({ flag: choice }, count, make("span", {}, capitalised(run.flags[flag] ?? ""), " ", make("code", {}, flag)));
   $("#flags").hidden = !flags.length;
-  $("#flags details").hidden = !flagLinks(true).length;
-  list("#flags > div", flagLinks(false));
-  list("#flags details div", flagLinks(true));
+  $("#flags details").hidden = !lesser.length;
+  list("#flags > div", [...notable].map(([flag, count]) => flagLink(lesser.some(([own]) => own === flag) ? `${flag}!` : flag, flag, count)));
+  list("#flags details div", lesser.map(([flag, count]) => flagLink(flag, flag, count)));
 
   $("#plots").replaceChildren(...Object.keys(MEASURES).flatMap(histograms));
   $("#measurements").hidden = !$("#plots").children.length;

@@ -1,5 +1,5 @@
 // The panel beside one photograph: its values, the vessels that were measured, its notes and its flags.
-/* global $, make, onPress, capitalised, address, viewer, gallery, measuredIn, gapTo, run, flagsOf, textOf, MEASURES, isBlank, fixed, badges, changeOf */
+/* global $, make, onPress, capitalised, address, viewer, gallery, measuredIn, gapTo, run, flagsOf, notableOf, textOf, MEASURES, isBlank, fixed, badges, changeOf */
 /* exported showValues, measured */
 "use strict";
 
@@ -41,11 +41,11 @@ function showValues(row, { cells, shapes, automatic = {} }) {
     measure(`crve_${unit}`, `crve_${unit}${suffix}`, of(cells[`n_veins${suffix}`], "vein", "veins")),
   );
   lastCause = null;
-  $("#whole table").replaceChildren(...WHOLE.map((name) => measure(name)));
+  $("#whole table").replaceChildren(...WHOLE.filter((name) => name !== "cup_disc_ratio" || !isBlank(cells[name]) || shapes?.causes?.[name]).map((name) => measure(name)));
 
   // A note that only explains blanks is routine: those of the values above have their causes beside them.
   const items = (routine) => notes.filter((note) => BLANKS.test(note) === routine).map((note) => make("li", {}, capitalised(note)));
-  const flagLinks = (routine) => flagsOf(row).filter((flag) => run.routine.includes(flag) === routine).map((flag) =>
+  const flagLinks = (routine) => flagsOf(row).filter((flag) => notableOf(row).includes(flag) !== routine).map((flag) =>
     make("a", { class: "badge", href: address.of("gallery", { flag }), title: `${capitalised(run.flags[flag] ?? flag)}. Click for every photograph with this flag` }, flag));
   for (const [selector, members] of [["#notes", items(false)], ["#eye-flags", flagLinks(false)], ["#routine ul", items(true)], ["#routine div", flagLinks(true)]]) {
     $(selector).replaceChildren(...members);
@@ -83,9 +83,10 @@ const measured = {
     $("#widths").replaceChildren(...["artery", "vein"].map((kind) =>
       make("div", {}, ...vessels.filter((vessel) => vessel.kind === kind).map((vessel) => this.buttons.get(vessel)))));
     const factors = ["artery", "vein"].map((kind) => [kind, vessels.find((vessel) => vessel.kind === kind)?.correction ?? 1])
-      .filter(([, factor]) => Math.abs(factor - 1) >= 0.005).map(([kind, factor]) => `${factor.toFixed(2)} for each ${kind}`);
+      .filter(([, factor]) => Math.abs(factor - 1) >= 0.005).map(([kind, factor]) => `${{ artery: "arteries", vein: "veins" }[kind]} ${factor.toFixed(2)}`);
     $("#measured .help").textContent = !vessels.length ? "No vessel was measured here." : [
-      !run.masked && `Widths in ${microns ? "µm" : "pixels"}${factors.length ? `, with a factor of ${factors.join(" and ")} for other plausible readings and unseen vessels` : ""}.`,
+      !run.masked && `Widths in ${microns ? "µm" : "pixels"}.`,
+      factors.length > 0 && `They include a factor (${factors.join(", ")}) for vessels that are in doubt or out of view.`,
       ...MARKS.filter(([, has]) => vessels.some(has)).map(([mark, , words]) => `${mark} ${words}.`),
       vessels.some((vessel) => vessel.sd === null) && "This result was stored by segment, so a vessel may be listed in parts.",
     ].filter(Boolean).join(" ");

@@ -33,9 +33,11 @@ const viewer = {
     this.stage.style.cursor = cursor;
   },
 
+  get size() { return [this.stage.clientWidth, this.stage.clientHeight]; },
+
   /** The view that shows a box of left, top, right and bottom whole, with a `margin` as a share of it. */
-  viewOf([left, top, right, bottom], margin) {
-    const zoom = Math.min(this.stage.clientWidth / (right - left), this.stage.clientHeight / (bottom - top)) / (1 + margin);
+  viewOf([left, top, right, bottom], margin, [width, height] = this.size) {
+    const zoom = Math.min(width / (right - left), height / (bottom - top)) / (1 + margin);
     return { x: (left + right) / 2, y: (top + bottom) / 2, zoom };
   },
 
@@ -78,9 +80,9 @@ const viewer = {
     this.frame ??= requestAnimationFrame(() => { this.frame = null; this.draw(); });
   },
 
-  draw() {
-    const context = lookingAt($("#stage canvas"), this.stage.clientWidth, this.stage.clientHeight, this.view);
-    this.scene?.draw(context, 1 / this.view.zoom, this.bare);
+  draw(size = this.size, view = this.view) {
+    const context = lookingAt($("#stage canvas"), ...size, view);
+    this.scene?.draw(context, 1 / view.zoom, this.bare);
   },
 };
 
@@ -95,7 +97,10 @@ $("#layers").onchange = ({ target }) => {
   if (other && target.checked) $(`#layers [name=${other}]`).checked = false;
   viewer.redraw();
 };
-addEventListener("beforeprint", () => viewer.draw());
+// On paper the stage has another shape, which the whole field should fill.
+const PAPER = [900, 730];
+addEventListener("beforeprint", () => viewer.scene && viewer.fitted && viewer.draw(PAPER, viewer.viewOf(viewer.scene.field, 0.02, PAPER)));
+addEventListener("afterprint", () => viewer.redraw());
 onPress($("#zoom-in"), () => viewer.scene && viewer.zoomBy(1.4));
 onPress($("#zoom-out"), () => viewer.scene && viewer.zoomBy(1 / 1.4));
 onPress($("#zoom-disc"), () => viewer.scene && viewer.toDisc());

@@ -145,6 +145,7 @@ addEventListener("click", (event) => {
   address.go(hash);
 });
 addEventListener("scroll", () => views.current && !views.all.get(views.current).open && address.rememberScroll());
+new ResizeObserver(() => document.body.style.setProperty("--top", `${$("#top").offsetHeight}px`)).observe($("#top"));
 addEventListener("unhandledrejection", (event) => say(event.reason.message, true));
 onPress($("#previous"), () => views.step(-1));
 onPress($("#next"), () => views.step(1));
