@@ -5,6 +5,7 @@ a radius for each of its points, in tenths of the photograph's pixels.
 """
 
 import json
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -26,7 +27,8 @@ _SHOWN = (
 
 def shapes_script(analysis: Analysis) -> bytes:
     """The content of shapes.js."""
-    return f"document.currentScript.data = {json.dumps(shapes(analysis), separators=(',', ':'))};\n".encode()
+    content = json.dumps(shapes(analysis), separators=(",", ":"), check_circular=False)
+    return f"document.currentScript.data = {content};\n".encode()
 
 
 def shapes(analysis: Analysis) -> dict[str, Any]:
@@ -42,8 +44,8 @@ def shapes(analysis: Analysis) -> dict[str, Any]:
         "causes": _causes(analysis),
         "labels": graph.label.tolist(),
         "segments": _segments(graph),
-        "measured": [_measured(graph, vessel) for vessel in analysis.calibre_vessels],
-        "setAside": _stretches(graph, np.flatnonzero(graph.set_aside), graph.radius_px),
+        "measured": _measured(graph, analysis.calibre_vessels),
+        "setAside": _stretches(graph, [np.flatnonzero(graph.set_aside)], [2 * graph.radius_px[graph.set_aside]])[0],
         "unseen": _unseen(findings),
     }
 
@@ -52,8 +54,8 @@ def _causes(analysis: Analysis) -> dict[str, str]:
     """Why each value that the page shows is blank, if it is. None of them depends on the scale."""
     shown = filter(None, map(analysis.measurements.get, _SHOWN))
     causes = {each.name: str(each.notes[0]) for each in shown if each.value is None and each.notes}
-    no_cup = (note for note in analysis.landmarks.notes if note.flag in (Flag.NO_CUP, Flag.NO_DISC))
-    return causes | {"cup_disc_ratio": str(note) for note in no_cup}
+    no_cup = [note for note in analysis.landmarks.notes if note.flag in (Flag.NO_CUP, Flag.NO_DISC)]
+    return causes | ({"cup_disc_ratio": str(no_cup[0])} if no_cup else {})
 
 
 def _field_box(findings: Findings) -> list[float]:
@@ -78,28 +80,40 @@ def _segments(graph: VesselGraph) -> list[list[int]]:
     return [numbers[first:last] for first, last in pairwise((3 * starts).tolist())]
 
 
-def _measured(graph: VesselGraph, vessel: MeasuredVessel) -> dict[str, Any]:
-    return {
-        "region": vessel.region,
-        "label": int(vessel.label),
-        "width": round(float(vessel.width_px), 3),
-        "sd": vessel.width_sd_px and round(float(vessel.width_sd_px), 3),
-        "outside": round(float(vessel.share_outside_zone), 2),
-        "correction": round(float(vessel.correction), 3),
-        "byHand": vessel.by_hand,
-        "lines": _stretches(graph, vessel.points, graph.width_px / 2),
-    }
+def _measured(graph: VesselGraph, vessels: Sequence[MeasuredVessel]) -> list[dict[str, Any]]:
+    """A width that was set by hand is drawn all along its vessel."""
+    widths = [np.full(len(v.points), v.measured_width_px) if v.by_hand else graph.width_px[v.points] for v in vessels]
+    return [
+        {
+            "region": vessel.region,
+            "label": int(vessel.label),
+            "width": round(float(vessel.width_px), 3),
+            "sd": vessel.width_sd_px and round(float(vessel.width_sd_px), 3),
+            "outside": round(float(vessel.share_outside_zone), 2),
+            "correction": round(float(vessel.correction), 3),
+            "byHand": vessel.by_hand,
+            "lines": lines,
+        }
+        for vessel, lines in zip(vessels, _stretches(graph, [v.points for v in vessels], widths), strict=True)
+    ]
 
 
-def _stretches(graph: VesselGraph, points: np.ndarray, radius_px: np.ndarray) -> list[list[int]]:
-    """A line for each unbroken run of these points."""
-    points = points[np.isfinite(radius_px[points])]
-    if not len(points):
-        return []
-    breaks = np.flatnonzero((np.abs(np.diff(points)) > 1) | (np.diff(graph.segment_of_point[points]) != 0)) + 1
-    rows = _tenths(graph.points[points], radius_px[points]).tolist()
-    runs = (rows[first:last] for first, last in pairwise([0, *breaks.tolist(), len(rows)]))
-    return [[number for row in (*run[:-1:_MEASURED_STEP], run[-1]) for number in row] for run in runs]
+def _stretches(graph: VesselGraph, groups: list[np.ndarray], widths_px: list[np.ndarray]) -> list[list[list[int]]]:
+    """For each group of points: a line for each unbroken run of those that have a width."""
+    lines: list[list[list[int]]] = [[] for _ in groups]
+    width_px = np.concatenate([[], *widths_px])
+    if not (known := np.isfinite(width_px)).any():
+        return lines
+    points, group = np.concatenate(groups)[known], np.repeat(np.arange(len(groups)), list(map(len, groups)))[known]
+    breaks = (np.abs(np.diff(points)) > 1) | (np.diff(graph.segment_of_point[points]) != 0) | (np.diff(group) != 0)
+    firsts = np.flatnonzero(np.append(True, breaks))
+    drawn = (np.arange(len(points)) - firsts[np.append(0, np.cumsum(breaks))]) % _MEASURED_STEP == 0
+    drawn |= np.append(breaks, True)
+    numbers = _tenths(graph.points[points[drawn]], width_px[known][drawn] / 2).ravel().tolist()
+    starts = [*(3 * (np.cumsum(drawn)[firsts] - 1)).tolist(), len(numbers)]
+    for owner, (first, last) in zip(group[firsts].tolist(), pairwise(starts), strict=True):
+        lines[owner].append(numbers[first:last])
+    return lines
 
 
 def _unseen(findings: Findings) -> list[list[int]]:
