@@ -163,3 +163,8 @@ def test_a_second_sheet_of_images_is_named_and_a_code_book_is_not(tmp_path):
 def test_a_damaged_workbook_is_named(tmp_path, damage):
     with pytest.raises(UsageError, match=r"m\.xlsx is not an xlsx workbook, is damaged"):
         cells(workbook(["image", "id"], ["a.png", 7]), tmp_path, [damage])
+
+
+def test_text_that_retivas_guarded_against_spreadsheets_reads_as_it_was_typed(tmp_path):
+    (row,) = read_sheet(written(tmp_path, "image,group,name\n'=a.jpg,'+ve,'t Hart\n"))[1]
+    assert list(row.cells.values()) == ["=a.jpg", "+ve", "'t Hart"]

@@ -96,8 +96,8 @@ def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
     if fovea is not None:
         x, y = (place(np.array([fovea.row, fovea.column])) // 16).tolist()
         cv2.drawMarker(picture, (x, y), _WHITE, cv2.MARKER_CROSS, 14 * pen, pen + 1)
-    for vessel in analysis.measured_vessels:
-        line = [place(analysis.graph.points[vessel.points])]
+    for vessel in (vessel for vessel in analysis.measured_vessels if len(vessel.points)):
+        line = [cv2.approxPolyDP(place(analysis.graph.points[vessel.points]), 8, False)]
         thickness = max(round(vessel.width_px * zoom), 1)
         cv2.polylines(picture, line, False, _BLACK, thickness + 3 * pen, cv2.LINE_AA, 4)
         cv2.polylines(picture, line, False, OVERLAY_COLOURS[vessel.label].tolist(), thickness, cv2.LINE_AA, 4)

@@ -36,6 +36,18 @@ class Frame:
             return self._resampled(image.view(np.uint8) * np.uint8(255), cv2.INTER_LINEAR) / np.float32(255)
         return self._resampled(image, cv2.INTER_CUBIC)
 
+    def region_to_working(self, region: np.ndarray) -> np.ndarray:
+        """Resample a boolean mask that has no fine detail, for which a large source's nearest pixels will do."""
+        if self.scale < 1.5:
+            return self.to_working(region) > 0.5
+        diagonal = np.floor((np.arange(self.size) + 0.5) * self.scale).astype(int)
+        (height, width), rows, columns = self.source_shape, diagonal + self.top, diagonal + self.left
+        sampled = region.take(rows, 0, mode="clip").take(
+            width - 1 - columns if self.mirrored else columns, 1, mode="clip"
+        )
+        sampled[(rows < 0) | (rows >= height)] = sampled[:, (columns < 0) | (columns >= width)] = False
+        return sampled
+
     def to_source(self, image: np.ndarray, *, labels: bool = False) -> np.ndarray:
         """Resample a working image to the photograph's size; zero outside the square. `labels` never blends."""
         in_source, in_square = self._overlap()

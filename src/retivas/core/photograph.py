@@ -50,4 +50,4 @@ class Fundus:
 
     @cached_property
     def working_field(self) -> np.ndarray:
-        return self.frame.to_working(self.field) > 0.5
+        return self.frame.region_to_working(self.field)

@@ -4,31 +4,19 @@ The field is a circle, cut by the frame or by straight edges. Outlines are taken
 levels, and the one that follows a circle furthest round wins, so no level is tuned to a camera.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from retivas.core.frame import shrink
-from retivas.fundus.layout import has_several_fields, height_over_width
+from retivas.fundus.circles import Circle, enclosing, fit_circle
+from retivas.fundus.layout import has_several_fields, height_over_width, is_montage
 
 _SEARCH_SIZE = 512
 _LEVELS = (3, 5, 8, 12, 18, 26, 38, 54, 76)
 _MIN_ARC = 0.12
 """Share of its circumference along which an outline must follow a circle."""
-_MIN_NOTCHED, _MIN_MONTAGE_ARC = 1.01, 0.2
-
-
-@dataclass(frozen=True)
-class Circle:
-    row: float
-    column: float
-    radius: float
-
-    def distances(self, points_xy: np.ndarray) -> np.ndarray:
-        """How far each point lies outside the circle; negative within it."""
-        return np.hypot(points_xy[:, 0] - self.column, points_xy[:, 1] - self.row) - self.radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +34,8 @@ def find_field(pixels: np.ndarray) -> Field:
     """Return the field of view of (H, W, 3) pixels. A black frame is all field."""
     height, width = pixels.shape[:2]
     # Cropping to what is not black first makes the search the same under any padding.
-    left, top, box_width, box_height = cv2.boundingRect(255 - cv2.inRange(pixels, (0, 0, 0), (2, 2, 2)))
+    top, box_height = _lit_span(pixels.reshape(height, -1).max(axis=1))
+    left, box_width = _lit_span(pixels.max(axis=0).max(axis=1))
     if min(box_width, box_height) < 32:
         return _whole_frame(height, width)
     ratio = max(box_width, box_height, _SEARCH_SIZE) / _SEARCH_SIZE
@@ -56,14 +45,15 @@ def find_field(pixels: np.ndarray) -> Field:
     found = _search(contrast)
     if found is None:
         return _whole_frame(height, width)
-    hull, circle, level = found
+    outline, circle, level = found
     step = np.array([box_width / size[0], box_height / size[1]])
     several = has_several_fields(
         contrast, level, None if circle is None else (circle.column, circle.row, circle.radius)
     )
     oval = height_over_width(contrast, level) * step[1] / step[0]
-    several = several or _is_montage(contrast, level)
+    several = several or is_montage(outline, contrast.shape)
 
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float)
     # An outline runs through pixel centres; where it meets the crop's edge the field reaches that edge.
     hull = hull + np.where(hull <= 0, -0.5, 0) + np.where(hull >= np.subtract(size, 1), 0.5, 0)
     hull = (hull + 0.5) * step - 0.5 + (left, top)
@@ -71,7 +61,7 @@ def find_field(pixels: np.ndarray) -> Field:
     cv2.fillConvexPoly(mask, np.round(hull * 16).astype(np.int32), 1, shift=4)
     mask[:top], mask[top + box_height :], mask[:, :left], mask[:, left + box_width :] = 0, 0, 0, 0
     if circle is None:
-        return Field(mask.view(bool), _enclosing(hull), several, oval)
+        return Field(mask.view(bool), enclosing(hull), several, oval)
     column, row = (np.array([circle.column, circle.row]) + 0.5) * step - 0.5 + (left, top)
     circle = Circle(row, column, circle.radius * step.mean())
     half_chord = np.sqrt(np.maximum(circle.radius**2 - (np.arange(height) - row) ** 2, 0))
@@ -81,19 +71,14 @@ def find_field(pixels: np.ndarray) -> Field:
     return Field(mask.view(bool), circle, several, oval)
 
 
+def _lit_span(brightest: np.ndarray) -> tuple[int, int]:
+    """The first of the rows or columns that are not black, and how many they span."""
+    lit = np.flatnonzero(brightest > 2)
+    return (int(lit[0]), int(lit[-1] - lit[0]) + 1) if len(lit) else (0, 0)
+
+
 def _whole_frame(height: int, width: int) -> Field:
-    return Field(np.ones((height, width), bool), _enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32)))
-
-
-def circle_around(mask: np.ndarray) -> Circle:
-    """The smallest circle that holds a mask that is not empty."""
-    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return _enclosing(np.concatenate(outlines)[:, 0])
-
-
-def _enclosing(points_xy: np.ndarray) -> Circle:
-    (column, row), radius = cv2.minEnclosingCircle(points_xy.astype(np.float32))
-    return Circle(row, column, radius + 0.5)
+    return Field(np.ones((height, width), bool), enclosing(np.array([[0, 0], [width - 1, height - 1]], np.float32)))
 
 
 def _contrast_with_surround(small: np.ndarray) -> np.ndarray:
@@ -114,6 +99,8 @@ def _contrast_with_surround(small: np.ndarray) -> np.ndarray:
 
 
 def _touching_border(mask: np.ndarray) -> np.ndarray:
+    if not (mask[[0, -1]].any() or mask[:, [0, -1]].any()):
+        return np.zeros_like(mask)
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     touching = np.zeros(count, bool)
     touching[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
@@ -122,13 +109,15 @@ def _touching_border(mask: np.ndarray) -> np.ndarray:
 
 
 def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None, int] | None:
-    """Return the field's convex hull as (x, y) corners, its circle if its edge is round, and its brightness level."""
-    candidates = []
+    """Return the field's outline as (x, y) points, its circle if its edge is round, and its brightness level."""
+    candidates, fitted_area = [], np.inf
     for level in _LEVELS:
         outline = _outline(contrast, level)
         if outline is None:
             break
-        circle, arc = _fit_circle(outline, contrast.shape)
+        # A sharp edge gives one outline at many levels.
+        if (area := cv2.contourArea(outline.astype(np.float32))) < 0.99 * fitted_area:
+            (circle, arc), fitted_area = fit_circle(outline, contrast.shape), area
         if arc >= _MIN_ARC:
             candidates.append((arc, level, circle))
     edge = None
@@ -141,30 +130,7 @@ def _search(contrast: np.ndarray) -> tuple[np.ndarray, Circle | None, int] | Non
         level = int(np.clip(0.2 * np.percentile(contrast, 75), 3, 20))
     # Straight cuts end where the round edge does: at half of the brightness just inside.
     outline = _outline(contrast * (contrast > cv2.dilate(contrast, np.ones((7, 7), np.uint8)) // 2), level)
-    return None if outline is None else (cv2.convexHull(outline.astype(np.float32))[:, 0].astype(float), edge, level)
-
-
-def _is_montage(contrast: np.ndarray, level: int) -> bool:
-    """Say whether the outline has notches, and follows two circles of about one size that each bulge from the other."""
-    outline = _outline(contrast, level)
-    if outline is None:
-        return False
-    corners = outline.astype(np.float32)
-    if cv2.contourArea(cv2.convexHull(corners)) < _MIN_NOTCHED * cv2.contourArea(corners):
-        return False
-    fields = []
-    for _ in range(3):
-        circle, arc = _followed_circle(outline, contrast.shape, 600)
-        outline = outline[np.abs(circle.distances(outline)) > 3]
-        # An eyelid's shadow may be round too, but what it encloses is dark.
-        depth = cv2.pointPolygonTest(corners, (float(circle.column), float(circle.row)), True)
-        if arc > _MIN_MONTAGE_ARC and depth > 0.6 * circle.radius:
-            fields.append(circle)
-    return any(
-        small.radius > 0.7 * large.radius
-        and large.distances(np.array([[small.column, small.row]])) > -0.7 * small.radius
-        for small, large in itertools.combinations(sorted(fields, key=lambda circle: circle.radius), 2)
-    )
+    return None if outline is None else (outline, edge, level)
 
 
 def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
@@ -175,51 +141,6 @@ def _outline(contrast: np.ndarray, level: float) -> np.ndarray | None:
     if largest is None or cv2.contourArea(largest) < 0.02 * contrast.size:
         return None
     return largest[:, 0].astype(float)
-
-
-def _fit_circle(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[Circle, float]:
-    """The circle that most of an outline follows and that holds it, and the share of its circumference followed."""
-    circle, arc = _followed_circle(outline, shape, 96)
-    spills = np.mean(circle.distances(_off_border(outline, shape)) > 0.04 * circle.radius) > 0.12 if arc else True
-    too_large = cv2.contourArea(outline.astype(np.float32)) > 1.05 * np.pi * circle.radius**2
-    return circle, 0.0 if spills or too_large else arc
-
-
-def _off_border(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return outline[((outline > 0) & (outline < (shape[1] - 1, shape[0] - 1))).all(axis=1)]
-
-
-def _followed_circle(outline: np.ndarray, shape: tuple[int, ...], tries: int) -> tuple[Circle, float]:
-    """The circle that most of an outline follows, and the share of its circumference followed."""
-    nothing = Circle(0, 0, 0), 0.0
-    points = _off_border(outline, shape)
-    if len(points) < 60:
-        return nothing
-    # x² + y² = 2ax + 2by + c is linear in the centre (a, b), so three points give a circle.
-    design, target = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
-    triples = np.random.default_rng(0).integers(len(points), size=(tries, 3))
-    triples = triples[np.abs(np.linalg.det(design[triples])) > 100]
-    if not len(triples):
-        return nothing
-    trials = np.linalg.solve(design[triples], target[triples][..., None])[..., 0]
-
-    def radii_and_misses(solutions: np.ndarray, every: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        radii = np.sqrt(solutions[:, 2] + (solutions[:, :2] ** 2).sum(axis=1))
-        return radii, (target[::every] - solutions @ design[::every].T) / (2 * radii[:, None])
-
-    radii, misses = radii_and_misses(trials, every=6)
-    plausible = (radii > 0.15 * min(shape)) & (radii < 0.75 * max(shape))
-    if not plausible.any():
-        return nothing
-    best = np.argmax((np.abs(misses) < 1.5).sum(axis=1) * plausible)
-    (miss,) = radii_and_misses(trials[best, None])[1]
-    for _ in range(3):
-        on = np.abs(miss) < 1.5
-        solution = np.linalg.lstsq(design[on], target[on], rcond=None)[0]
-        (radius,), (miss,) = radii_and_misses(solution[None])
-    offsets = points[np.abs(miss) < 1.5] - solution[:2]
-    sectors = np.unique((np.arctan2(offsets[:, 1], offsets[:, 0]) * (90 / np.pi)).round() % 180)
-    return Circle(solution[1], solution[0], radius), len(sectors) / 180
 
 
 def _edge_of(contrast: np.ndarray, circle: Circle) -> Circle | None:

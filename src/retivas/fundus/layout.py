@@ -1,11 +1,15 @@
 """Telling from the outline of what is lit that a frame holds several fields, or was squeezed."""
 
+import itertools
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from retivas.fundus.circles import followed_circle
+
 _ON_OUTLINE_PX = 1.5
+_MIN_NOTCHED, _MIN_MONTAGE_ARC = 1.01, 0.2
 _OTHER_LEVELS = (12, 24, 6)
 
 
@@ -17,9 +21,31 @@ def has_several_fields(contrast: np.ndarray, level: int, circle: tuple[float, fl
     # Two fields can defeat the search for a circle, and `level` may then lie below a surround that is not quite black.
     for tried in (level,) if circle else (level, int(np.percentile(contrast, 75) / 2)):
         lit, outlines = _regions(contrast, tried)
+        if circle and all(np.hypot(*(part[:, 0] - circle[:2]).T).max() < 1.1 * circle[2] for part in outlines):
+            continue
         if outlines and _has_two_fields(cv2.drawContours(lit, outlines, -1, 1, cv2.FILLED), circle):
             return True
     return False
+
+
+def is_montage(outline: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Say whether the outline has notches, and follows two circles of about one size that each bulge from the other."""
+    corners = outline.astype(np.float32)
+    if cv2.contourArea(cv2.convexHull(corners)) < _MIN_NOTCHED * cv2.contourArea(corners):
+        return False
+    fields = []
+    for _ in range(3):
+        circle, arc = followed_circle(outline, shape, 600)
+        outline = outline[np.abs(circle.distances(outline)) > 3]
+        # An eyelid's shadow may be round too, but what it encloses is dark.
+        depth = cv2.pointPolygonTest(corners, (float(circle.column), float(circle.row)), True)
+        if arc > _MIN_MONTAGE_ARC and depth > 0.6 * circle.radius:
+            fields.append(circle)
+    return any(
+        small.radius > 0.7 * large.radius
+        and large.distances(np.array([[small.column, small.row]])) > -0.7 * small.radius
+        for small, large in itertools.combinations(sorted(fields, key=lambda circle: circle.radius), 2)
+    )
 
 
 def height_over_width(contrast: np.ndarray, level: int) -> float:

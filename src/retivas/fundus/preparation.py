@@ -9,7 +9,8 @@ from retivas.core.flags import Flag, Note
 from retivas.core.frame import Frame, shrink, stretched
 from retivas.core.photograph import Fundus
 from retivas.errors import InputError
-from retivas.fundus.field import Field, circle_around, find_field
+from retivas.fundus.circles import circle_around
+from retivas.fundus.field import Field, find_field
 from retivas.images import require_same_size
 
 WORKING_SIZE = 1024
@@ -59,7 +60,7 @@ def prepare(pixels: np.ndarray, field_mask: np.ndarray | None = None) -> Fundus:
     fault = next((Note(flag) for flag, found in faults.items() if found), None)
     fundus = Fundus(pixels, frame.as_stored(field.mask), frame, False, (Note(Flag.UNSQUEEZED),) * unsqueezed, fault)
     inside = cv2.erode(np.ascontiguousarray(fundus.working_field[4::8, 4::8]).view(np.uint8), np.ones((2, 2), np.uint8))
-    colours = shrink(fundus.working_pixels, *inside.shape)[inside > 0].astype(float)
+    colours = shrink(fundus.working_pixels, *inside.shape)[::2, ::2][inside[::2, ::2] > 0].astype(float)
     if _is_monochrome(colours):
         # A tinted red-free picture keeps its detail in its brightest channel that is not burnt out.
         whole = np.mean(colours >= _CLIPPED, axis=0) < 0.02 if len(colours) else True

@@ -12,6 +12,7 @@ from typing import Any
 
 from retivas.core.choices import Eye
 from retivas.errors import UsageError
+from retivas.io.escaping import unescape
 from retivas.io.workbooks import Shown, Uncalculated, plain_text, read_worksheets
 
 _HEADER_WITHIN = 50
@@ -177,7 +178,7 @@ def _text_records(path: Path, delimiter: str, *, strict: bool = True) -> Iterato
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
-            yield from reader
+            yield from ([unescape(cell) for cell in record] for record in reader)
         except UnicodeDecodeError as error:
             raise UsageError(f"{path.name} is not UTF-8 text: save it as 'CSV UTF-8' or as xlsx") from error
         except csv.Error as error:
