@@ -24,13 +24,15 @@ from reviewing import (
 )
 
 import retivas
+from retivas.cohort.table import refresh
 from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag, Note
 from retivas.core.landmarks import Disc, Fovea, Landmarks
 from retivas.core.types import Quality
 from retivas.core.vessels import Label
 from retivas.corrections import corrected_values, matching
-from retivas.corrections.log import log_path
+from retivas.corrections.eye import ReviewedEye
+from retivas.corrections.gradings import gradings
 from retivas.errors import InputError
 from retivas.graph import forest_of
 from retivas.images import read_av
@@ -76,8 +78,8 @@ def test_undo_restores_the_automatic_row_and_the_log_keeps_both_times(out):
 
     assert corrected_values(out, eye.folder) == read_result(folder)["values"]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
-    log = json.loads(log_path(out, eye.folder).read_bytes())
-    assert log["format"] == 2
+    log = json.loads(eye.log.path.read_bytes())
+    assert log["format"] == 3
     assert datetime.fromisoformat(log["edits"][0]["time"]) <= datetime.fromisoformat(log["edits"][0]["undone"])
 
 
@@ -94,11 +96,53 @@ def test_redo_retraces_the_undoings_until_there_is_a_new_edit(out):
     assert eye.redo() == "" and eye.reviewed().verdict == "rejected"
 
 
+@pytest.mark.parametrize("other", ["vein", "excluded"])
+def test_a_vessel_that_gets_its_class_back_is_as_it_first_was(out, other):
+    eye = open_eye(out, ODD_ID)
+    segments = [segment_at(eye.automatic.graph, at(0, radii)) for radii in (1, 2, 3)]
+    eye.classify(segments, other)
+    assert eye.reviewed().analysis["crae_px"] < 0.98 * eye.automatic["crae_px"]
+    eye.classify(segments, "artery")
+    assert dict(eye.reviewed().analysis) == dict(eye.automatic)
+
+
+def test_an_edit_reopens_an_acceptance_but_not_a_rejection(out):
+    eye = open_eye(out)
+    eye.accept()
+    eye.place_disc(DISC[0] + 5, *DISC[1:])
+    assert eye.reviewed().verdict == "" and "acceptance_outdated" not in eye.reviewed().analysis.flags
+    eye.undo()
+    assert eye.reviewed().verdict == "accepted"
+    eye.reject()
+    eye.place_disc(DISC[0] + 5, *DISC[1:])
+    assert eye.reviewed().verdict == "rejected"
+
+
+def test_a_second_grader_starts_from_the_automatic_result_and_never_reaches_the_table(out):
+    automatic = row_of(out)
+    first, second = (ReviewedEye(out, automatic["folder"], *who) for who in (["Ana"], ["Bo Li", True]))
+    first.classify([segment_at(first.automatic.graph, at(0, 2.5))], "vein")
+    assert second.reviewed().analysis["avr"] == float(automatic["avr"]) and not list(gradings(out, [first.folder]))
+    first.accept()
+    second.reject()
+
+    row = row_of(refresh(out).out)
+    assert (row["grader"], row["verdict"], row["n_arteries"]) == ("Ana", "accepted", "5")
+    assert [edit["grader"] for edit in first.log.edits()] == ["Ana", "Ana"]
+    assert [
+        (one.grader, one.second, one.verdict, one.values["avr"], one.automatic["avr"])
+        for one in gradings(out, [first.folder])
+    ] == [
+        ("Ana", False, "accepted", float(row["avr"]), float(automatic["avr"])),
+        ("Bo Li", True, "rejected", None, float(automatic["avr"])),
+    ]
+
+
 def test_a_reviewed_eye_is_measured_again_only_when_its_log_or_result_changes(out, monkeypatch):
     eye = flip_widest_artery(out)
     row = corrected_values(out, eye.folder)
     with monkeypatch.context() as patch:
-        patch.delattr("retivas.corrections.row.row_values")
+        patch.setattr("retivas.corrections.row._values", None)
         assert corrected_values(out, eye.folder) == row
     eye.reject()
     assert corrected_values(out, eye.folder)["avr"] is None
@@ -172,21 +216,13 @@ def test_a_rejected_image_has_no_measurements_even_after_a_run_with_tables_only(
     flip_widest_artery(out)
     tangled = open_eye(out, ODD_ID)
     tangled.classify([0], "excluded")
-    for tables_only in (False, True):
-        analyse(
-            out.parent,
-            {"plain": "plain", ODD_ID: "tangled"},
-            tables_only=tables_only,
-            microns_per_pixel=14 + tables_only,
-        )
+    for tables_only, av in ((False, "network"), (True, "colour")):
+        analyse(out.parent, {"plain": "plain", ODD_ID: "tangled"}, tables_only=tables_only, av=av)
         row = row_of(out)
         assert (row["status"], row["reason"], row["corrected"]) == ("ungradable", "rejected in review", "true")
         assert not any(row[name] for name in MEASURED)
     assert row_of(out, ODD_ID)["corrected"] == "false"
-    assert (
-        "1 correction kept but not applied, because the image was analysed with --tables-only"
-        in row_of(out, ODD_ID)["notes"]
-    )
+    assert "not applied: the image was analysed with --tables-only" in row_of(out, ODD_ID)["notes"]
 
 
 def test_a_correction_finds_its_vessel_in_a_result_that_numbers_segments_differently(out):
@@ -237,7 +273,7 @@ def test_a_correction_that_no_longer_fits_is_named_and_waits(out, eye, cause):
     corrected = corrected_values(out, folder)
     write_eye(out.parent, "other", **eye)
     row = row_of(analyse(out.parent, {"plain": "other"}))
-    assert row["corrected"] == "false" and f"1 correction kept but not applied, because {cause}" in row["notes"]
+    assert row["corrected"] == "false" and "correction_waiting" in row["flags"] and cause in row["notes"]
     assert float(row["avr"]) == read_result(out / folder)["values"]["avr"]
 
     assert float(row_of(analyse(out.parent, {"plain": "plain"}))["avr"]) == corrected["avr"]
@@ -246,12 +282,12 @@ def test_a_correction_that_no_longer_fits_is_named_and_waits(out, eye, cause):
 @pytest.mark.parametrize("content", ['{"format": 1, "edits": [{"kind": "rej', '{"format": 99, "edits": []}'])
 def test_a_log_that_cannot_be_read_blanks_the_row_and_is_never_overwritten(out, content):
     eye = flip_widest_artery(out)
-    log_path(out, eye.folder).write_text(content)
+    eye.log.path.write_text(content)
     row = corrected_values(out, eye.folder)
-    assert (row["status"], row["avr"]) == ("failed", None) and f"corrections/{eye.folder}" in row["reason"]
+    assert (row["status"], row["avr"]) == ("failed", None) and eye.folder.split("/")[-1] in row["reason"]
     with pytest.raises(InputError):
         eye.accept()
-    assert log_path(out, eye.folder).read_text() == content
+    assert eye.log.path.read_text() == content
 
 
 def test_corrections_follow_a_photograph_to_a_new_id(out):
@@ -265,7 +301,8 @@ def test_corrections_follow_a_photograph_to_a_new_id(out):
 
 @pytest.mark.parametrize("nonsense", [{"class": "nerve"}, {"lines": "x"}, {"lines": []}, {"lines": [[[1, 2, None]]]}])
 def test_an_edit_that_holds_nonsense_is_a_damaged_correction(out, nonsense):
-    path = log_path(out, (folder := flip_widest_artery(out).folder))
+    eye = flip_widest_artery(out)
+    path, folder = eye.log.path, eye.folder
     log = json.loads(path.read_bytes())
     log["edits"][0] |= nonsense
     path.write_text(json.dumps(log))

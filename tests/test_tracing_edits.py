@@ -1,16 +1,16 @@
-"""Tracing a missed vessel, setting a stretch aside, and placing the fovea."""
+"""Tracing a missed vessel, setting its width, choosing the six, setting a stretch aside, and placing the fovea."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from drawing import Stroke, line
+from drawing import Stroke, draw, line
 from PIL import Image
 from reviewing import DISC, ODD_ID, RADIUS, SIZE, STROKES, analyse, at, fresh_run, open_eye, row_of, write_eye, xy
 
-from retivas.core.landmarks import Fovea, Landmarks
+from retivas.core.landmarks import Cup, Fovea, Landmarks
 from retivas.core.vessels import Label
-from retivas.corrections import corrected_values
+from retivas.corrections.landmark_edits import Unlikely
 from retivas.errors import InputError
 from retivas.graph import forest_of
 from retivas.store import values
@@ -34,11 +34,10 @@ def point_at(graph, place):
 def test_a_traced_vessel_measures_as_if_it_had_been_found(out, stored_side):
     whole = row_of(out)
     eye = without_widest_artery(out)
-    with Image.open(out / eye.folder / "photo.jpg") as photograph:
-        photograph.resize((stored_side, stored_side)).save(out / eye.folder / "photo.jpg", quality=88)
+    eye.vessel_editor.picture = np.array(Image.fromarray(eye.vessel_editor.picture).resize((stored_side,) * 2))
     assert float(row_of(out)["crae_px"]) < 0.92 * float(whole["crae_px"])
     eye.trace(np.add(xy(0, 0.9), 2), np.add(xy(0, 4.05), -2), "artery")
-    row = corrected_values(out, eye.folder)
+    row = eye.reviewed().analysis
 
     assert row["n_arteries"] == 6 and row["corrected"]
     for name, tolerance in (("crae_px", 0.015), ("vessel_density_artery", 0.06), ("tortuosity_artery", 0.001)):
@@ -58,6 +57,44 @@ def test_a_trace_follows_a_bend_and_crosses_a_darker_vessel(out):
     assert np.nanmedian(analysis.graph.width_px[traced]) == pytest.approx(6, rel=0.06)
     assert len(set(forest_of(analysis.findings).vessel_of_point[traced]) - {-1}) == 1
     assert (analysis.av == Label.CROSSING).any()
+
+
+def test_a_trace_passes_through_its_clicks_where_two_ways_lead_between_its_ends(out):
+    bow = np.outer(0.6 * RADIUS * np.sin(np.linspace(0, np.pi, 400)), (1, 0)) + np.linspace(at(0, 1), at(0, 4), 400)
+    write_eye(out.parent, "plain", [Stroke(bow, 4, "artery"), *STROKES], labelled=STROKES[1:])
+    eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+    for through, wanted in (([], STROKES[0].points), ([bow[200, ::-1]], bow)):
+        drawn = eye.follow([xy(0, 1), *through, xy(0, 4)], "artery").line[:, 1::-1]
+        assert max(np.hypot(*(wanted - point).T).min() for point in drawn) < 4
+    assert not eye.log.path.exists()
+
+
+def test_a_pale_artery_is_followed_and_counts_once_its_width_is_set(out):
+    bent = np.array([at(6 * np.sin(2 * radii), radii) for radii in np.linspace(0.9, 4, 500)])
+    write_eye(out.parent, "plain", labelled=STROKES[1:])
+    pixels = draw(STROKES[1:], SIZE, round_field=True, noise=2).pixels.astype(float)
+    pixels[draw([Stroke(bent, 6)], SIZE).vessels] *= 1.12
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(out.parent / "plain.png")
+    eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+    eye.trace(bent[0, ::-1], bent[-1, ::-1], "artery")
+    analysis = eye.reviewed().analysis
+    assert max(np.hypot(*(bent - p).T).min() for p in analysis.graph.points[len(eye.automatic.graph.points) :]) < 3
+    assert analysis["n_arteries"] == 5 and "trace_unmeasured" in analysis.flags
+
+
+def test_a_trace_never_reclasses_another_vessel(out):
+    beside = Stroke(np.concatenate([line(at(30, 0.9), at(30, 2)), line(at(30, 2), at(15, 4))]), 6, "artery")
+    trunk, onward = (Stroke(line(at(30, a), at(30, b)), 9, "vein") for a, b in ((0.8, 2), (2, 4.1)))
+    others = [trunk, onward, Stroke(line(at(30, 2), at(45, 3)), 4, "vein"), *STROKES[:6], *STROKES[7:]]
+    write_eye(out.parent, "plain", [beside, *others], labelled=others)
+    eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+    eye.trace(xy(30, 0.9), xy(15, 4), "artery", through=[xy(30, 2)], width_px=6)
+    for margin in (None, 0.5):
+        if margin:
+            write_eye(out.parent, "plain", [beside, *others], labelled=others, margin=margin)
+            eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+        before, after = eye.automatic.graph.label.tolist(), eye.findings().graph.label.tolist()
+        assert after[: len(before)] == before and set(after[len(before) :]) == {Label.ARTERY}
 
 
 def test_a_trace_gets_no_width_from_a_copy_that_cannot_give_one(out):
@@ -153,5 +190,30 @@ def test_a_given_eye_and_a_given_fovea_outlast_the_edits_of_other_landmarks(out)
     eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, landmarks=given))
     eye.place_disc(*xy(90, 2.5), DISC[2])
     assert eye.findings().landmarks.fovea == given.fovea
-    eye.place_fovea(*xy(180, 4))
+    eye.place_fovea(*xy(180, 4), sure=True)
     assert eye.findings().landmarks.eye == "left"
+
+
+def test_a_disc_on_the_fovea_and_a_fovea_on_the_nasal_side_are_queried(out):
+    eye = open_eye(out)
+    found = Landmarks(eye.automatic.landmarks.disc, Fovea(*at(0, 4), 0.9), "left", 0.9)
+    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, landmarks=found))
+    with pytest.raises(Unlikely, match="on the fovea"):
+        eye.place_disc(*xy(0, 3.8), DISC[2])
+    with pytest.raises(Unlikely, match="nasal side of this left eye"):
+        eye.place_fovea(*xy(180, 4))
+    assert not eye.reviewed().edits
+    eye.place_fovea(*xy(180, 4), sure=True)
+    assert eye.findings().landmarks.eye == "right"
+    with pytest.raises(InputError, match="cannot lie on the optic disc"):
+        eye.place_disc(*xy(180, 3.8), DISC[2], sure=True)
+
+
+def test_the_cup_follows_a_disc_that_is_adjusted_and_is_withdrawn_from_another(out):
+    eye = open_eye(out)
+    found = replace(eye.automatic.landmarks, cup=Cup(0.5, 0.04, np.zeros((0, 2))))
+    eye.automatic = replace(eye.automatic, findings=replace(eye.automatic.findings, landmarks=found))
+    eye.place_disc(*DISC[:2], 1.1 * DISC[2])
+    assert eye.reviewed().analysis["cup_disc_ratio"] == pytest.approx(0.5 / 1.1, abs=1e-5)
+    eye.place_disc(*xy(0, 1), DISC[2])
+    assert eye.reviewed().analysis["cup_disc_ratio"] is None and "no_cup" in eye.reviewed().analysis.flags

@@ -1,74 +1,207 @@
-"""One image's automatic result, its edits, and the analysis that the two make together."""
+"""The edits that a person can make to one eye."""
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from retivas.analysis.result import Analysis
-from retivas.core.choices import Verdict
-from retivas.core.flags import Flag, Note
-from retivas.core.types import Findings, Measurement
-from retivas.corrections import matching, stretches
-from retivas.corrections.edits import describe
-from retivas.corrections.identity import made_on, stamp
-from retivas.corrections.landmark_edits import with_landmarks
-from retivas.corrections.log import Edit, now, read_edits, write_edits
-from retivas.corrections.remembered import recall, sources
-from retivas.corrections.vessel_edits import CLASSES, VesselEditor, not_applied
+from retivas.core.types import Findings
+from retivas.corrections import matching, stretches, traces
+from retivas.corrections.edits import describe, last_verdict
+from retivas.corrections.landmark_edits import require_likely, with_landmarks
+from retivas.corrections.log import Edit, Log
+from retivas.corrections.reviewed import Reviewed, applied, measured
+from retivas.corrections.vessel_edits import CLASSES, VesselEditor
+from retivas.corrections.vessel_path import Tracer, Way
 from retivas.errors import InputError
+from retivas.graph import forest_of
 from retivas.landmarks.given import placed_disc, placed_fovea
-from retivas.measure import measure
-from retivas.store import formats, read_analysis, read_result
-from retivas.store.migrations import is_current_row
-from retivas.version import __version__
+from retivas.store import formats, read_analysis
 
 Place = tuple[float, float]
 """x and y in the photograph's pixels."""
-
-
-@dataclass(frozen=True, eq=False)
-class Reviewed:
-    """An eye with its edits applied."""
-
-    analysis: Analysis
-    edits: list[Edit]
-    """Those that stand, and so could be undone."""
-    current: bool
-    """Whether the person saw this very result, and not an earlier run's."""
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.analysis.verdict
-
-
-def standing(edits: list[Edit], result: dict[str, Any]) -> tuple[list[Edit], list[Note]]:
-    """The edits of this photograph that were not undone, and a note about those of another."""
-    live = [edit for edit in edits if "undone" not in edit]
-    ours = [edit for edit in live if made_on(edit, result)]
-    return ours, not_applied(len(live) - len(ours), "the photograph has changed")
-
-
-def last_verdict(edits: list[Edit]) -> Edit:
-    """The last acceptance or rejection, or else an edit of no kind."""
-    return next((edit for edit in reversed(edits) if edit["kind"] in ("accept", "reject")), {"kind": ""})
+_WIDTHS = (0.001, 0.04)
+"""The narrowest and the widest vessel, as a share of the field's diameter."""
 
 
 class ReviewedEye:
-    """The image in `folder` of the output folder `out`, to correct. Each edit is on disk before its method returns.
+    """One analysed photograph, to correct. Each edit is on disk before its method returns.
 
-    An edit that cannot be made raises `InputError`, and changes nothing.
+    An edit that cannot be made raises `InputError`, and changes nothing. Places are x and y in the photograph's pixels.
+
+    Args:
+        out: The output folder of a run.
+        folder: The image's folder, as in the column `folder` of results.csv.
+        grader: A name to store with each edit.
+        second: Whether this grader works apart, from the automatic result. Such edits never reach results.csv.
+
+    Example:
+        >>> import tempfile, skimage.data, retivas.store
+        >>> with tempfile.TemporaryDirectory() as out:
+        ...     (place := Path(out, "retina")).mkdir()
+        ...     files = retivas.store.analysis_files(retivas.analyze(skimage.data.retina()[::2, ::2]))
+        ...     sizes = [(place / name).write_bytes(content) for name, content in files.items()]
+        ...     eye = ReviewedEye(out, "retina", grader="AB")
+        ...     eye.reject()
+        ...     print(eye.reviewed().verdict, eye.reviewed().analysis["avr"], eye.undo())
+        rejected None rejecting
     """
 
-    def __init__(self, out: str | Path, folder: str) -> None:
-        self.out, self.folder = Path(out), folder
-        self.automatic, self._stored = read_analysis(self.out / folder), read_result(self.out / folder)
+    def __init__(self, out: str | Path, folder: str, grader: str = "", second: bool = False) -> None:
+        self.out, self.folder, self.log = Path(out), folder, Log(out, folder, grader, second)
+        self._values, self.automatic = self.log.result["values"], read_analysis(self.out / folder)
         self._undone: tuple[str, list[Edit]] = ("", [])
         """The revision that the last undoing or redoing left, and the edits that can be redone from it."""
+        self._reviewed: tuple[object, Reviewed] | None = None
+
+    def classify(self, segments: list[int], vessel_class: str) -> None:
+        """Make `segments`, numbered as in segments.csv and then as traced, `artery`, `vein` or `excluded`."""
+        graph = self.vessel_editor.graph(self.log.standing()[0])
+        if vessel_class not in CLASSES:
+            raise InputError(f"a vessel is artery, vein or excluded, not {vessel_class!r}")
+        if not segments or not set(segments) <= set(range(len(graph))):
+            raise InputError("this image has no such vessel")
+        self._add({"kind": "vessel", "class": vessel_class, "lines": matching.lines_of(graph, segments)})
+
+    def follow(self, places: Sequence[Place], vessel_class: str) -> Way:
+        """Give the line along an `artery` or `vein` through `places`, as `trace` would save it. Nothing is saved."""
+        if vessel_class not in ("artery", "vein"):
+            raise InputError(f"a traced vessel is artery or vein, not {vessel_class!r}")
+        way = self._tracer.follow(self._points(*places), self.findings().av, CLASSES[vessel_class])
+        if way.measurable:
+            width = traces.traced_widths(way.line, self.vessel_editor.picture, self.automatic.findings)[0]
+            way = way.with_width(float(np.nanmedian(width))) if np.isfinite(width).mean() > 0.2 else way
+        return way
+
+    def trace(
+        self, start: Place, stop: Place, vessel_class: str, through: Sequence[Place] = (), width_px: float | None = None
+    ) -> None:
+        """Add the `artery` or `vein` that runs from `start`, `through` any further places in order, to `stop`.
+
+        Only the parts that the result lacks are added, and no other vessel changes. A pale vessel gets no width but
+        the one that `width_px` sets by hand. Without that, a line along which no vessel shows is refused.
+        """
+        way, by_hand = self.follow([start, *through, stop], vessel_class), {}
+        if width_px is not None:
+            way, by_hand = way.with_width(self._plausible(width_px)), {"width_px": width_px}
+        parts = traces.missing_parts(self.findings().graph, way.line, self.automatic.findings.frame.scale)
+        if not parts:
+            raise InputError("the line runs along vessels that were found already: change their class or edges instead")
+        if not (way.shows or by_hand):
+            raise InputError("no vessel can be followed along this line: add points to it, or set its edges by hand")
+        lines, is_measured = [part.round(2).tolist() for part, _ in parts], way.measurable and not by_hand
+        self._add({"kind": "trace", "class": vessel_class, "lines": lines, "measured": is_measured, **by_hand})
+
+    def set_width(self, place: Place, width_px: float) -> None:
+        """Give the vessel at `place` a width in the equivalents by hand, whether or not it had one."""
+        self._add({"kind": "width", "width_px": self._plausible(width_px), "lines": self._zone_lines(place)})
+
+    def count(self, place: Place, among_six: bool) -> None:
+        """Put the vessel at `place` among the six of its class, or take it out so that the next takes its place."""
+        findings = self.findings()
+        graph, vessel = findings.graph, stretches.vessel_at(findings, self._points(place)[0])
+        if among_six and np.isnan(np.fmax(graph.width_px, graph.hand_width_px)[vessel]).all():
+            raise InputError("this vessel has no width: set its edges first")
+        self._add({"kind": "six", "counted": 1 if among_six else -1, "lines": self._zone_lines(place)})
+
+    def settle_doubt(self, change: bool) -> None:
+        """Take the other reading of the most doubtful vessel, `reviewed().analysis.doubt`, or confirm this one."""
+        analysis = self.reviewed().analysis
+        if (doubt := analysis.doubt) is None:
+            raise InputError("no vessel of this eye is in doubt")
+        forest, graph, reading = (
+            forest_of(analysis.findings),
+            analysis.graph,
+            (doubt.read_as, doubt.alternative)[change],
+        )
+        vessel = forest.vessel_of_point[doubt.point]
+        if reading == "merged":
+            lines = matching.lines_through(graph, np.sort(forest.vessels[vessel].points))
+            return self._add({"kind": "stretch", "set_aside": True, "lines": lines})
+        segments = {*np.flatnonzero(forest.vessel_of_segment == vessel).tolist(), graph.segment_of_point[doubt.point]}
+        return self.classify(sorted(segments), "excluded" if reading == "none" else reading)
+
+    def set_aside(self, start: Place, stop: Place) -> None:
+        """Take no width or tortuosity from a vessel between two places. It is still a vessel, and still leads on."""
+        findings = self.findings()
+        points = stretches.between(findings, self._points(start, stop))
+        self._add({"kind": "stretch", "set_aside": True, "lines": matching.lines_through(findings.graph, points)})
+
+    def measure_again(self, place: Place) -> None:
+        """Take back the stretch at `place`, which was set aside."""
+        findings = self.findings()
+        points = stretches.set_aside_at(findings, self._points(place)[0])
+        self._add({"kind": "stretch", "set_aside": False, "lines": matching.lines_through(findings.graph, points)})
+
+    def place_disc(self, x: float, y: float, diameter_px: float, sure: bool = False) -> None:
+        """Put the disc's centre at `x`, `y`. A place on the fovea that was found is refused, unless `sure`."""
+        y, x = self._points((x, y))[0].tolist()
+        placed_disc(x, y, diameter_px, self.automatic.findings.frame)  # refuses what cannot be a disc
+        self._place({"kind": "disc", "x": x, "y": y, "diameter_px": diameter_px}, sure)
+
+    def place_fovea(self, x: float, y: float, sure: bool = False) -> None:
+        """Put the fovea at `x`, `y`. A place on the disc's nasal side is refused, unless `sure`."""
+        y, x = self._points((x, y))[0].tolist()
+        placed_fovea(x, y, self.automatic.findings.frame)  # refuses what cannot be a fovea
+        self._place({"kind": "fovea", "x": x, "y": y}, sure)
+
+    def accept(self) -> None:
+        """Vouch for the result, until the next edit. A photograph that was judged ungradable is then measured."""
+        self._add({"kind": "accept", "overrules": bool(self.automatic.findings.quality.fault)})
+
+    def reject(self) -> None:
+        """Blank every measurement."""
+        self._add({"kind": "reject"})
+
+    def adopt(self, agree: bool) -> None:
+        """Take the edits that were made on a photograph which looks the same, or decline them."""
+        self.log.answer(agree)
+
+    def undo(self) -> str:
+        """Take back the last edit that stands. Returns what it did, in words, or nothing if there is none."""
+        undone = self.redoable
+        if (edit := self.log.undo()) is None:
+            return ""
+        self._undone = self.revision, [*undone, edit]
+        return describe(edit)
+
+    def redo(self) -> str:
+        """Make the last of `redoable` again. Returns what it did, in words, or nothing if there is none."""
+        if not (undone := self.redoable):
+            return ""
+        self.log.add(undone[-1])
+        self._undone = self.revision, undone[:-1]
+        return describe(undone[-1])
+
+    def findings(self) -> Findings:
+        """Return the automatic findings with the edits applied. Nothing is measured."""
+        standing = self.log.standing()
+        if self._reviewed and self._reviewed[0] == standing:
+            return self._reviewed[1].analysis.findings
+        return applied(self.vessel_editor, *standing)[0]
+
+    def reviewed(self) -> Reviewed:
+        """Apply the edits and measure again. Returns the corrected `analysis`, the `verdict` and the `edits`."""
+        edits, _ = standing = self.log.standing()
+        if self._reviewed is None or self._reviewed[0] != standing:
+            findings, verdict, corrected = applied(self.vessel_editor, *standing)
+            analysis = measured(findings, self.log) if corrected else replace(self.automatic, findings=findings)
+            last, provenance = edits[-1] if edits else {}, self.automatic.provenance
+            analysis = replace(
+                analysis, provenance=provenance, corrected=corrected, verdict=verdict, grader=last.get("grader", "")
+            )
+            self._reviewed = standing, Reviewed(analysis, edits, last.get("result") == self.result)
+        return self._reviewed[1]
+
+    @property
+    def redoable(self) -> list[Edit]:
+        """The edits that this object has undone since anyone last made one."""
+        revision, undone = self._undone
+        return undone if undone and revision == self.revision else []
 
     @cached_property
     def result(self) -> str:
@@ -80,161 +213,42 @@ class ReviewedEye:
     @property
     def revision(self) -> str:
         """A digest that changes with every edit and undoing, whoever makes it, and with any value of the result."""
-        marks = [(edit["kind"], edit["time"], "undone" in edit) for edit in self._log()]
-        return hashlib.sha256(json.dumps([self.result, self._stored["values"], marks]).encode()).hexdigest()[:16]
+        marks = [(edit["kind"], edit["time"], "undone" in edit) for edit in (*self.log.edits(), *self.log.offered())]
+        state = [self.result, self._values, self.log.path.name, marks]
+        return hashlib.sha256(json.dumps(state).encode()).hexdigest()[:16]
 
     @cached_property
     def vessel_editor(self) -> VesselEditor:
-        return VesselEditor(self.automatic.findings, self.out / self.folder / formats.PHOTO)
+        return VesselEditor(self.automatic.findings, self.result, self.out / self.folder / formats.PHOTO)
 
-    def classify(self, segments: list[int], vessel_class: str) -> None:
-        """Make segments `artery`, `vein` or `excluded`. They are numbered as in segments.csv, then as traced."""
-        graph = self.automatic.graph
-        if vessel_class not in CLASSES:
-            raise InputError(f"a vessel is artery, vein or excluded, not {vessel_class!r}")
-        if max(segments, default=0) >= len(graph):
-            graph = self.findings().graph
-        if not segments or not set(segments) <= set(range(len(graph))):
-            raise InputError("this image has no such vessel")
-        self._add({"kind": "vessel", "class": vessel_class, "lines": matching.lines_of(graph, segments)})
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self.vessel_editor.picture, self.automatic.findings)
 
-    def trace(self, start: Place, stop: Place, vessel_class: str) -> None:
-        """Add the `artery` or `vein` that runs between two places."""
-        from retivas.corrections.vessel_path import follow
+    def _points(self, *places: Place) -> np.ndarray:
+        return self.automatic.findings.frame.points_from_file(np.array(places, float).reshape(-1, 2)[:, ::-1])
 
-        if vessel_class not in ("artery", "vein"):
-            raise InputError(f"a traced vessel is artery or vein, not {vessel_class!r}")
-        line = follow(self.vessel_editor.picture, self.automatic.findings, _rows_and_columns(start, stop))
-        edit = {"kind": "trace", "class": vessel_class, "lines": [line.round(2).tolist()]}
-        edits = self._standing()[0]
-        before, after = (self.vessel_editor.redrawn(own).graph.label for own in (edits, [*edits, edit]))
-        if np.array_equal(before, after):
-            raise InputError("the way between these two places runs along vessels that were found already")
+    def _plausible(self, width_px: float) -> float:
+        least, most = (share * self.automatic.findings.frame.side for share in _WIDTHS)
+        if not least <= width_px <= most:
+            raise InputError(f"no vessel of this photograph is narrower than {least:.1f} px or wider than {most:.0f}")
+        return width_px
+
+    def _zone_lines(self, place: Place) -> matching.Lines:
+        """A vessel's stretch in zone B, with any other points that were marked, so that a new mark replaces theirs."""
+        findings = self.findings()
+        graph, vessel = findings.graph, stretches.vessel_at(findings, self._points(place)[0])
+        marked = vessel[np.isfinite(graph.hand_width_px[vessel]) | (graph.counted[vessel] != 0)]
+        return matching.lines_through(graph, np.union1d(stretches.across_zone(findings, vessel), marked))
+
+    def _place(self, edit: Edit, sure: bool) -> None:
+        require_likely(with_landmarks(self.automatic.landmarks, self.log.standing()[0]), edit, sure)
         self._add(edit)
 
-    def set_aside(self, start: Place, stop: Place) -> None:
-        """Take no width or tortuosity from a vessel between two places. It is still a vessel, and still leads on."""
-        findings = self.findings()
-        points = stretches.between(findings, _rows_and_columns(start, stop))
-        self._add({"kind": "stretch", "set_aside": True, "lines": matching.lines_through(findings.graph, points)})
-
-    def measure_again(self, place: Place) -> None:
-        """Take back the stretch at this place, which was set aside."""
-        findings = self.findings()
-        points = stretches.set_aside_at(findings, _rows_and_columns(place)[0])
-        self._add({"kind": "stretch", "set_aside": False, "lines": matching.lines_through(findings.graph, points)})
-
-    def place_disc(self, x: float, y: float, diameter_px: float) -> None:
-        """Put the disc's centre at this place."""
-        placed_disc(x, y, diameter_px, self.automatic.findings.frame)  # refuses what cannot be a disc
-        self._add({"kind": "disc", "x": x, "y": y, "diameter_px": diameter_px})
-
-    def place_fovea(self, x: float, y: float) -> None:
-        """Put the fovea at this place."""
-        placed_fovea(x, y, self.automatic.findings.frame)  # refuses what cannot be a fovea
-        disc = with_landmarks(self.automatic.landmarks, self._standing()[0]).disc
-        if disc and np.hypot(y - disc.row, x - disc.column) < disc.diameter_px:
-            raise InputError("the fovea cannot lie on the optic disc or beside it")
-        self._add({"kind": "fovea", "x": x, "y": y})
-
-    def accept(self) -> None:
-        """Vouch for the result. A photograph that was judged ungradable is then measured."""
-        self._add({"kind": "accept", "overrules": bool(self.automatic.findings.quality.fault)})
-
-    def reject(self) -> None:
-        """Blank every measurement."""
-        self._add({"kind": "reject"})
-
-    def undo(self) -> str:
-        """Take back the last edit that stands. Returns what it did, in words, or nothing if there is none."""
-        edits, undone = self._log(), self.redoable
-        if not (ours := standing(edits, self._stored)[0]):
-            return ""
-        undone = [*undone, dict(ours[-1])]
-        ours[-1]["undone"] = now()
-        self._write(edits)
-        self._undone = self.revision, undone
-        return describe(ours[-1])
-
-    def redo(self) -> str:
-        """Make the last of `redoable` again. Returns what it did, in words, or nothing if there is none."""
-        if not (undone := self.redoable):
-            return ""
-        self._write([*self._log(), undone[-1] | {"time": now()}])
-        self._undone = self.revision, undone[:-1]
-        return describe(undone[-1])
-
-    @property
-    def redoable(self) -> list[Edit]:
-        """The edits that this object has undone since anyone last made one."""
-        revision, undone = self._undone
-        return undone if undone and revision == self.revision else []
-
-    def findings(self) -> Findings:
-        """The automatic findings with the edits applied. Nothing is measured."""
-        return self._applied(*self._standing())[0]
-
-    def reviewed(self) -> Reviewed:
-        """Apply the edits to the automatic findings, and measure again."""
-        edits, notes = self._standing()
-        findings, verdict, corrected = self._applied(edits, notes)
-        analysis = self._measured(findings) if corrected else replace(self.automatic, findings=findings)
-        analysis = replace(analysis, provenance=self.automatic.provenance, corrected=corrected, verdict=verdict)
-        return Reviewed(analysis, edits, bool(edits) and edits[-1]["result"] == self.result)
-
-    def _applied(self, edits: list[Edit], notes: list[Note]) -> tuple[Findings, Verdict, bool]:
-        """The findings, the verdict, and whether any edit bears on a value."""
-        findings, waiting = self.vessel_editor.apply(edits)
-        notes = notes + waiting
-        if (landmarks := with_landmarks(findings.landmarks, edits)) is not findings.landmarks:
-            findings = replace(findings, landmarks=landmarks)
-
-        last, quality = last_verdict(edits), findings.quality
-        verdict: Verdict = ""
-        if last["kind"] == "reject":
-            verdict, findings = "rejected", replace(findings, quality=replace(quality, fault=Note(Flag.REJECTED)))
-        elif last["kind"] == "accept":
-            # The vessels that another model draws were not seen, but the photograph was.
-            verdict = "accepted" if last["result"] == self.result else ""
-            notes += [Note(Flag.ACCEPTANCE_OUTDATED)] * (not verdict)
-            if last["overrules"] and quality.fault:
-                notes.append(Note(Flag.QUALITY_OVERRULED, f"judged gradable in review, although {quality.fault}"))
-                findings = replace(findings, quality=replace(quality, fault=None))
-        corrected = findings is not self.automatic.findings
-        return replace(findings, notes=(*notes, *findings.notes)) if notes else findings, verdict, corrected
-
-    def _measured(self, findings: Findings) -> Analysis:
-        """The values that an earlier release gave these edits stand until there is another edit."""
-        analysis, release = measure(findings), self._stored["retivas_version"]
-        if release == __version__ or findings.quality.fault:
-            return analysis
-        row = recall(self.out, self.folder, sources(self.out, self.folder))
-        if row and not is_current_row(row):
-            return replace(analysis, measurements={n: _as_stored(m, row) for n, m in analysis.measurements.items()})
-        words = f"measured again by retivas {__version__}, unlike uncorrected results of {release}"
-        return replace(analysis, findings=replace(findings, notes=(Note(Flag.MEASURED_AGAIN, words), *findings.notes)))
-
-    def _standing(self) -> tuple[list[Edit], list[Note]]:
-        return standing(self._log(), self._stored)
-
     def _add(self, edit: Edit) -> None:
-        """An edit that only repeats the last one is dropped, so that one undoing takes it back."""
-        edits, edit = self._log(), {"result": self.result, **edit}
-        if not any(edit.items() <= last.items() for last in standing(edits, self._stored)[0][-1:]):
-            self._write([*edits, {"time": now(), **stamp(self._stored), **edit}])
-
-    def _log(self) -> list[Edit]:
-        return read_edits(self.out, self.folder)
-
-    def _write(self, edits: list[Edit]) -> None:
-        write_edits(self.out, self.folder, edits)
-
-
-def _rows_and_columns(*places: Place) -> np.ndarray:
-    return np.array(places, float)[:, ::-1]
-
-
-def _as_stored(fresh: Measurement, row: dict[str, Any]) -> Measurement:
-    if (value := row.get(fresh.name)) is None:
-        return fresh if fresh.value is None else replace(fresh, value=None, sd=None, notes=(Note(Flag.OLDER_RESULT),))
-    return replace(fresh, value=value, sd=row.get(f"{fresh.name}_sd"), notes=() if fresh.value is None else fresh.notes)
+        """An edit that only repeats this grader's last one is dropped, so that one undoing takes it back."""
+        edits, edit = self.log.standing()[0], {"result": self.result, **edit}
+        if edit["kind"] not in ("accept", "reject") and last_verdict(edits)["kind"] == "accept":
+            edit["reopens"] = True
+        if not any(edit.items() <= last.items() and last.get("grader", "") == self.log.grader for last in edits[-1:]):
+            self.log.add(edit)

@@ -20,13 +20,14 @@ class Painter:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
 
-    def repainted(self, graph: VesselGraph, changed: np.ndarray) -> np.ndarray:
-        """The map with the classes of `graph` on its `changed` segments, and at the crossings that they reach.
+    def repainted(self, graph: VesselGraph) -> np.ndarray:
+        """The map with the classes of `graph` on the segments that changed, and at the crossings that they reach.
 
         Segments past those of the automatic graph were traced, and are drawn.
         """
         av, known = self._findings.av.copy(), len(self._findings.graph)
-        if changed[:known].any():
+        changed = np.append(graph.label[:known] != self._findings.graph.label, np.zeros(len(graph) - known, bool))
+        if changed.any():
             self._reclass(av, graph, changed)
         for segment in range(known, len(graph)):
             if graph.label[segment] != Label.BACKGROUND:

@@ -42,6 +42,27 @@ def set_aside_at(findings: Findings, click: np.ndarray) -> np.ndarray:
     return np.array(sorted(found))
 
 
+def vessel_at(findings: Findings, click: np.ndarray) -> np.ndarray:
+    """The points, from the disc outward, of the artery or vein at a click."""
+    forest, graph = forest_of(findings), findings.graph
+    classed = np.isin(graph.label, (Label.ARTERY, Label.VEIN))[graph.segment_of_point] & (forest.vessel_of_point >= 0)
+    point = _nearest(findings, click, classed, "there is no artery or vein there")
+    return forest.vessels[forest.vessel_of_point[point]].points
+
+
+def across_zone(findings: Findings, vessel: np.ndarray) -> np.ndarray:
+    """Those of a vessel's points that lie in zone B, or else its nearest to the zone, over a like length."""
+    ruler = forest_of(findings).ruler
+    if ruler.disc is None:
+        raise InputError("this eye has no zone B: place its disc first")
+    away = np.abs(ruler.radii(findings.graph.points[vessel]) - 2.5) + 100 * findings.graph.set_aside[vessel]
+    count = max(int((away <= 0.5).sum()), round(ruler.radius_px / findings.graph.spacing_px / 2))
+    chosen = np.argsort(away, kind="stable")[:count]
+    if not len(chosen := chosen[away[chosen] < 100]):
+        raise InputError("this vessel is set aside: take that back first")
+    return vessel[np.sort(chosen)]
+
+
 def _nearest(findings: Findings, click: np.ndarray, among: np.ndarray, otherwise: str) -> int:
     points = np.flatnonzero(among)
     distance = np.hypot(*(findings.graph.points[points] - click).T) - findings.graph.radius_px[points]

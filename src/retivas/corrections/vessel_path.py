@@ -1,114 +1,184 @@
-"""Following a vessel between two clicks, as the darkest way through the photograph's green channel.
+"""Following a vessel through the places that a person clicked.
 
-Lengths are in working pixels, of which the field is 1,024 across, or in those of the picture if they are larger.
+Between two clicks, the photograph is turned so that they lie on one row. Dynamic programming then finds the smooth line
+from one to the other that best keeps to a ridge, whether a dark one or, as along an artery with a broad reflex, a pale
+one. The line never turns back, so it cannot make a hook. Lengths are in working pixels, of which the field is 1,024
+across. benchmarks/traces.py measures the result.
 """
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
-from skimage.graph import route_through_array
 
 from retivas.core import curves
 from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.errors import InputError
-from retivas.graph.profiles import sample
 
 _FIELD_PX = 1024
-_WIDEST, _SNAP, _SHORTEST, _SMOOTHING, _SPACING = 25, 3, 12, 24, 2
-_FAINTEST = 0.015
-"""The least share by which a vessel is darker than the retina beside it."""
-_OFF_VESSEL, _ON_KNOWN = 15, 8
-"""What a step costs over one on the vessel: on bare retina, and on a vessel that was found already."""
-_SEEN = 0.75
-"""The share of the way along which a vessel must show."""
-_END, _OVER_TEXTURE = 8, 1.3
-"""Within so many points of each click, it must also be this many times darker than the retina usually varies."""
+_DARK, _PALE, _PINK = (0.0, 1.0), (-0.5, -0.5), (-1.0, 1.0)
+"""Mixtures of log red and log green in which a vessel is a trough."""
+_RIDGES = ((1.5, _DARK), (2.5, _DARK), (4.0, _DARK), (1.5, _PALE), (3.5, _PALE), (3.5, _PINK))
+"""The scale and the colour of each kind of ridge."""
+_STEP, _SLOPES = 4, np.arange(-7, 8)
+"""The line advances by a step, and goes aside by one of these."""
+_SNAP, _SHORTEST, _FARTHEST_ASIDE, _MARGIN = 3, 12, 110, 16
+_BEND, _SWITCH, _SLANT, _DETOUR = 0.5, 6.0, 0.5, 1.0
+"""The cost of changing slope by one, of changing the kind of ridge, and of a step at 45 degrees or farthest aside."""
+_PLAIN = 4.0
+"""A ridge earns at most this for a step, so that a darker vessel nearby draws no line aside."""
+_OTHER_CLASS, _FOUND, _OPEN = range(3)
+_WORTH = np.array([0, 0.8, 1], np.float32)
+"""What a ridge is worth on a vessel of the other class, on any other that was found, and on open retina."""
+_STRETCH = 5
+_FAINT, _DARK_ENOUGH, _PALE_ENOUGH = 1.0, 1.7, 1.5
+"""The strength that a dark ridge needs to be a vessel, and to get a width; and that any other needs to be a vessel."""
 
 
-def follow(picture: np.ndarray, findings: Findings, clicks: np.ndarray) -> np.ndarray:
-    """The vessel between two (row, column) `clicks`, as rows of x, y and radius in the photograph's pixels.
+@dataclass(frozen=True, eq=False)
+class Way:
+    """The line that was followed."""
 
-    `picture` is the RGB photograph at any size. Raises `InputError` if no vessel leads from one click to the other.
-    """
-    shape = np.array(findings.field.shape)
-    if not (np.isfinite(clicks).all() and ((clicks >= 0) & (clicks <= shape - 1)).all()):
-        raise InputError("both ends of a vessel must lie in the photograph")
-    size = np.rint(shape * min(_FIELD_PX / findings.frame.side, picture.shape[1] / shape[1])).astype(int)
-    zoom = size / shape
-    ends = (clicks + 0.5) * zoom - 0.5
-    if (apart := np.hypot(*(ends[1] - ends[0]))) < _SHORTEST:
-        raise InputError("the two ends are too close: click where the vessel starts, and then where it ends")
-    margin = 0.4 * apart + 2 * _WIDEST
-    low, high = np.maximum(ends.min(axis=0) - margin, 0).astype(int), (ends.max(axis=0) + margin).astype(int)
+    line: np.ndarray
+    """Rows of x, y and radius in the photograph's pixels."""
+    strength: float
+    """How far a ridge stands out of the retina's texture, at both ends and along most of the line."""
+    darkness: float
+    """The same for a dark ridge alone."""
+    width_px: float | None = None
+    """The vessel's width, once that has been measured or set."""
 
-    def window(image: np.ndarray, interpolation: int) -> np.ndarray:
-        return cv2.resize(image, size[::-1].tolist(), interpolation=interpolation)[low[0] : high[0], low[1] : high[1]]
+    def with_width(self, width_px: float) -> "Way":
+        """Return the same line, drawn this wide."""
+        line = np.column_stack([self.line[:, :2], np.full(len(self.line), width_px / 2)])
+        return replace(self, line=line, width_px=width_px)
 
-    field = window(findings.field.view(np.uint8), cv2.INTER_NEAREST_EXACT)
-    if not field.any():
-        raise InputError("both ends of a vessel must lie in the field")
-    darkness = _darkness(window(cv2.extractChannel(picture, 1), cv2.INTER_AREA), field)
-    known = cv2.dilate(window(findings.av, cv2.INTER_NEAREST_EXACT), np.ones((5, 5), np.uint8)) > 0
-    points = _evened(_darkest_way(darkness, known, ends - low))
-    for _ in range(2):
-        shift, radius, contrast = _across(darkness, points)
-        centred = points + curves.normals(points, _whole(points)) * shift[:, None]
-        points = curves.smooth(centred, _whole(points), _SMOOTHING / _SPACING)
-    # Some dark way leads between any two places, but it seldom starts and ends on anything darker than the texture.
-    at_ends = min(contrast[:_END].max(), contrast[-_END:].max())
-    if (contrast >= _FAINTEST).mean() < _SEEN or at_ends < _OVER_TEXTURE * np.median(np.abs(darkness[field > 0])):
-        raise InputError("no vessel can be followed between these two places: try a shorter stretch")
-    places = (points + low + 0.5) / zoom - 0.5
-    return np.column_stack([places[:, ::-1], radius / zoom.mean()])
+    @property
+    def shows(self) -> bool:
+        """Whether a vessel shows along the line."""
+        return self.darkness >= _FAINT or self.strength >= _PALE_ENOUGH
+
+    @property
+    def measurable(self) -> bool:
+        """Whether the vessel is dark enough for its edges to be found without a person."""
+        return self.darkness >= _DARK_ENOUGH
 
 
-def _darkness(green: np.ndarray, field: np.ndarray) -> np.ndarray:
-    """The share by which each pixel is darker than the retina around it; zero outside the field."""
-    inside = cv2.erode(field, np.ones((5, 5), np.uint8)) > 0
-    smooth = cv2.GaussianBlur(green.astype(np.float32), (0, 0), 1.0)
-    retina = cv2.blur(cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((_WIDEST, _WIDEST), np.uint8)), (9, 9))
-    darkness = 1 - smooth / np.maximum(retina, 1)
-    # A closing rests on the peaks of the grain, and so finds all the retina a little dark.
-    return np.where(inside, darkness - (np.median(darkness[inside]) if inside.any() else 0), 0).astype(np.float32)
+class Tracer:
+    """Follows vessels in one photograph. `picture` is that photograph in RGB, at any size."""
+
+    def __init__(self, picture: np.ndarray, findings: Findings) -> None:
+        self._field = findings.field
+        size = np.rint(np.multiply(self._field.shape, _FIELD_PX / findings.frame.side)).astype(int)
+        self._zoom, self._size = size / self._field.shape, size[::-1].tolist()
+        how = cv2.INTER_AREA if len(picture) > size[0] else cv2.INTER_CUBIC
+        self._colours = np.log(cv2.resize(picture, self._size, interpolation=how)[..., :2] + np.float32(4))
+        self._inside = cv2.erode(self._reduced(self._field.view(np.uint8)), np.ones((9, 9), np.uint8))
+
+    def follow(self, clicks: np.ndarray, av: np.ndarray, label: Label) -> Way:
+        """The vessel of class `label` through (row, column) `clicks`. It shuns the other class in the map `av`."""
+        if not ((clicks >= 0) & (clicks <= np.subtract(self._field.shape, 1))).all():
+            raise InputError("every point of a vessel must lie in the photograph")
+        places = (clicks + 0.5) * self._zoom - 0.5
+        if len(places) < 2 or np.hypot(*np.diff(places, axis=0).T).sum() < _SHORTEST:
+            raise InputError("the points are too close: click where the vessel starts, and then where it ends")
+        av = self._reduced(av)
+        ground = np.full(av.shape, _OPEN, np.uint8)
+        for kind, mask in ((_FOUND, av > 0), (_OTHER_CLASS, av == Label.ARTERY + Label.VEIN - label)):
+            ground[cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0] = kind
+        ground *= self._inside
+        legs = [self._leg(start, stop, ground) for start, stop in pairwise(places) if (start != stop).any()]
+        points, scale, strength, darkness = (np.concatenate(parts) for parts in zip(*legs, strict=True))
+
+        whole = np.array([0, len(points)])
+        points, whole = curves.resample(points, whole, 2)
+        points = (curves.smooth(points, whole, 16) + 0.5) / self._zoom - 0.5
+        radius = np.full(len(points), 1.2 * np.median(scale) / self._zoom.mean())
+        return Way(np.column_stack([points[:, ::-1], radius]), _mostly(strength), _mostly(darkness))
+
+    def _reduced(self, mask: np.ndarray) -> np.ndarray:
+        return cv2.resize(mask, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def _leg(self, start: np.ndarray, stop: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, ...]:
+        """At each step from one click to the next: the place, the ridge's scale, its strength and its darkness."""
+        length = float(np.hypot(*(stop - start)))
+        steps, half = max(round(length / _STEP), 1), int(min(0.35 * length, _FARTHEST_ASIDE)) + _MARGIN
+        along, aside = (stop - start) / (steps * _STEP), (stop - start)[::-1] * (1, -1) / length
+        corner = start - _MARGIN * along - half * aside
+        matrix, size = np.column_stack([aside, along, corner])[::-1], (2 * half + 1, steps * _STEP + 2 * _MARGIN + 1)
+        flags, rows = cv2.WARP_INVERSE_MAP, slice(_MARGIN, -_MARGIN, _STEP)
+        colours = cv2.warpAffine(self._colours, matrix, size, None, flags | cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+        ground = cv2.warpAffine(ground, matrix, size, None, flags | cv2.INTER_NEAREST)
+        ridges, ground = _ridges(colours, ground, rows), ground[rows]
+        kind, slope, offset = _best_line(ridges, _WORTH[ground])
+        step = np.arange(steps + 1)
+        places = start + np.outer(step * _STEP, along) + np.outer(offset - half, aside)
+        on_line = ridges[step, :, slope, offset]
+        darkness = on_line[:, [colour == _DARK for _, colour in _RIDGES]].max(axis=1)
+        judged = ground[step, offset] == _OPEN  # a vessel that was found says nothing of this one
+        return places, np.array([scale for scale, _ in _RIDGES])[kind], on_line[step, kind][judged], darkness[judged]
 
 
-def _darkest_way(darkness: np.ndarray, known: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The cheapest path's pixels. A vessel darker than the one clicked is no cheaper, so it draws no path aside."""
-    ridge = cv2.GaussianBlur(darkness, (0, 0), 1.0)
-    near = np.argwhere(np.ones((2 * _SNAP + 1,) * 2)) - _SNAP
-    options = (np.rint(ends).astype(int)[:, None] + near).clip(0, np.subtract(ridge.shape, 1))
-    levels = ridge[options[..., 0], options[..., 1]]
-    start, stop = options[[0, 1], levels.argmax(axis=1)]
-    faded = 1 - (ridge / max(levels.max(axis=1).min(), _FAINTEST)).clip(0, 1)
-    below_crest = 1 - (ridge / np.maximum(cv2.dilate(ridge, np.ones((9, 9), np.uint8)), _FAINTEST)).clip(0, 1)
-    cost = 1 + _OFF_VESSEL * faded**2 + 2 * below_crest + _ON_KNOWN * known
-    return np.array(route_through_array(cost, start, stop)[0], float)
+def _ridges(colours: np.ndarray, ground: np.ndarray, rows: slice) -> np.ndarray:
+    """By step, kind of ridge, slope and offset: the curvature across the line, in units of the retina's texture."""
+    heading = np.arctan2(_SLOPES, _STEP).astype(np.float32)[:, None]
+    cos, sin, free = np.cos(heading), np.sin(heading), ground[rows] != _OTHER_CLASS
+    bare = _painted_out(colours, ground != _OPEN)
+    ridges = np.zeros((len(free), len(_RIDGES), len(_SLOPES), free.shape[1]), np.float32)
+    for kind, (scale, colour) in enumerate(_RIDGES if free.any() else ()):
+        smooth = cv2.GaussianBlur((bare if colour == _PALE else colours) @ np.array(colour, np.float32), (0, 0), scale)
+        aside, along, both, by_aside, by_along = (
+            cv2.Sobel(smooth, cv2.CV_32F, x, y, scale=1 / (8 if x + y == 1 else 4))[rows]
+            for x, y in ((2, 0), (0, 2), (1, 1), (1, 0), (0, 1))
+        )
+        texture = 1.4826 * float(np.median(np.abs(np.concatenate([aside[free], along[free]])))) + 0.002 / scale**2
+        across = cos**2 * aside[:, None] - 2 * cos * sin * both[:, None] + sin**2 * along[:, None]
+        # A spot curves along the line too, and the edge of something wide slopes across it.
+        unlike = 0.5 * np.abs((aside + along)[:, None] - across)
+        unlike += 0.5 / scale * np.abs(cos * by_aside[:, None] - sin * by_along[:, None])
+        ridges[:, kind] = (across - unlike) / np.float32(texture)
+    return ridges
 
 
-def _evened(path: np.ndarray) -> np.ndarray:
-    return curves.resample(curves.smooth(path, _whole(path), _SMOOTHING), _whole(path), _SPACING)[0]
+def _painted_out(colours: np.ndarray, vessels: np.ndarray) -> np.ndarray:
+    """The picture with these vessels no darker than the retina, since the retina beside a dark one is a pale ridge."""
+    wide = cv2.dilate(vessels.view(np.uint8), np.ones((7, 7), np.uint8))[..., None] > 0
+    retina = cv2.blur(colours * ~wide, (31, 31)) / np.maximum(cv2.blur(np.float32(~wide), (31, 31)), 1e-3)[..., None]
+    return np.where(wide, np.maximum(colours, retina), colours)
 
 
-def _across(darkness: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per point: how far along the normal the vessel's middle is, its radius at half contrast, and that contrast."""
-    starts, offsets = _whole(points), np.arange(-_WIDEST / 2, _WIDEST / 2 + 0.1, 0.25)
-    places = (points[:, None] + offsets[:, None] * curves.normals(points, starts)[:, None]).astype(np.float32)
-    profiles = sample(darkness, places[..., 0].copy(), places[..., 1].copy(), cv2.INTER_LINEAR)
-    profiles = curves.window_sums(profiles, starts, 2) / curves.window_sums(np.ones((len(points), 1)), starts, 2)
-    middle = len(offsets) // 2
-    contrast = profiles[:, np.abs(offsets) <= 1].max(axis=1)
-    beyond = (profiles < contrast[:, None] / 2) | (np.abs(offsets) == offsets[-1])
-    edges = 0.25 * np.column_stack([beyond[:, middle::-1].argmax(axis=1), beyond[:, middle:].argmax(axis=1)])
-    radius = np.maximum(_running_median(edges.mean(axis=1), 15), 0.7)
-    # Where another vessel meets it, the darkness is too wide to say where this one's middle is.
-    alone = edges.mean(axis=1) < 1.4 * radius
-    return np.where(alone, (edges[:, 1] - edges[:, 0]) / 2, 0), radius, contrast
+def _best_line(ridges: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    """The kind of ridge, the slope and the offset at each step of the line that earns most, by Viterbi's method."""
+    _, _, slopes, width = ridges.shape
+    totals = worth[:, None, None] * _PLAIN * np.tanh(np.maximum(ridges, -1) / _PLAIN)
+    totals -= (_SLANT * (_SLOPES[:, None] / _STEP) ** 2 + _DETOUR * np.abs(np.linspace(-1, 1, width))).astype("f4")
+    away = np.abs(np.arange(width) - width // 2) > _SNAP
+    totals[0][..., away] = totals[-1][..., away] = totals[..., 0] = totals[..., -1] = -np.inf
+    came_from = (np.arange(width) - _SLOPES[:, None]).clip(0, width - 1) + width * np.arange(slopes)[:, None]
+    for before, now in pairwise(totals):
+        best = np.maximum(before, before.max(axis=0) - _SWITCH)
+        bent = best.copy()
+        for by in (1, 2):
+            np.maximum(bent[:, by:], best[:, :-by] - _BEND * by**2, out=bent[:, by:])
+            np.maximum(bent[:, :-by], best[:, by:] - _BEND * by**2, out=bent[:, :-by])
+        now += bent.reshape(len(bent), -1).take(came_from, axis=1)
+
+    line = [np.unravel_index(totals[-1].argmax(), totals.shape[1:])]
+    for before in totals[-2::-1]:
+        kind, slope, offset = line[-1]
+        offset, turn = offset - _SLOPES[slope], np.abs(np.arange(slopes) - slope)
+        options = before[..., offset] - np.where(turn > 2, np.inf, _BEND * turn**2)
+        options -= _SWITCH * (np.arange(len(options)) != kind)[:, None]
+        line.append((*np.unravel_index(options.argmax(), options.shape), offset))
+    return np.array(line[::-1]).T
 
 
-def _running_median(values: np.ndarray, reach: int) -> np.ndarray:
-    padded = np.pad(values, reach, "reflect")
-    return np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), axis=1)
-
-
-def _whole(points: np.ndarray) -> np.ndarray:
-    """The `starts` of a single curve."""
-    return np.array([0, len(points)])
+def _mostly(values: np.ndarray) -> float:
+    """The level that the means of three in four short stretches reach, and one near each end."""
+    if not len(values):
+        return 0.0
+    reach = min(_STRETCH, len(values))
+    means = np.convolve(values, np.ones(reach) / reach, "valid")
+    return float(min(np.quantile(means, 0.25), means[:_STRETCH].max(), means[-_STRETCH:].max()))

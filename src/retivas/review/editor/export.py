@@ -16,8 +16,9 @@ from retivas.analysis.result import Analysis
 from retivas.core.choices import Progress
 from retivas.core.flags import Flag
 from retivas.core.vessels import Label
-from retivas.corrections.eye import Reviewed, ReviewedEye
+from retivas.corrections.eye import ReviewedEye
 from retivas.corrections.log import logged_folders
+from retivas.corrections.reviewed import Reviewed
 from retivas.errors import InputError
 from retivas.images import read_photograph
 from retivas.io.atomic import write_atomically
