@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from visits import analysed
+from visits import RADIUS, analysed, grey
 
 import retivas
 from retivas.core.flags import Flag
 from retivas.core.frame import Frame
 from retivas.core.landmarks import Landmarks
 from retivas.core.vessels import Label
-from retivas.study.change.measure import measure_change
+from retivas.study.change.measure import Change
+from retivas.study.change.measure import given as given_changes
+from retivas.study.change.uncertainty import Estimate
 from retivas.study.registration import register
 
 
@@ -47,7 +49,7 @@ def moved(findings, degrees=0.0, zoom=1.0, shift=(0.0, 0.0), bulge=0.0, mirror=F
 
 
 def changes(baseline, follow_up):
-    return measure_change(register(baseline.findings, follow_up.findings))
+    return Change(register(baseline.findings, follow_up.findings))
 
 
 @settings(max_examples=16)
@@ -85,7 +87,7 @@ def test_only_the_class_that_widened_changes_across_cameras():
     assert found["vessel_density"] == pytest.approx(4.5, abs=4)
     assert change.overlap == pytest.approx(0.885, abs=0.02)
     for label, truth in ((Label.ARTERY, 10), (Label.VEIN, 0)):
-        own = [vessel for vessel in change.vessels if vessel.stretch.label == label]
+        own = [vessel for vessel in change.vessels if vessel.label == label]
         assert [vessel.width.pct for vessel in own] == pytest.approx([truth] * 6, abs=4)
         assert sum(vessel.share_of_calibre for vessel in own) == pytest.approx(1)
 
@@ -114,7 +116,7 @@ def test_what_a_person_set_aside_or_classed_otherwise_is_not_compared():
     graph = findings.graph
     artery = graph.label[graph.segment_of_point] == Label.ARTERY
     for edited in (replace(graph, set_aside=artery), replace(graph, label=np.full_like(graph.label, Label.VEIN))):
-        found = measure_change(register(findings, replace(findings, graph=edited))).estimates
+        found = Change(register(findings, replace(findings, graph=edited))).estimates
         assert (found["crae"].flag, found["avr"].flag) == (Flag.TOO_FEW_VESSELS,) * 2
         assert found["tortuosity_artery"].flag == Flag.TOO_LITTLE_VESSEL
         assert found["crve"].pct == pytest.approx(0, abs=0.01)
@@ -132,7 +134,7 @@ def test_density_is_compared_only_where_both_photographs_see(retina_analysis):
         visible=visible,
         graph=replace(graph, radius_px=graph.radius_px * np.where(hidden, 0.1, 1)),
     )
-    change = measure_change(register(findings, shadowed))
+    change = Change(register(findings, shadowed))
     assert 0.5 < change.overlap < 0.7
     assert change.estimates["vessel_density"].pct == pytest.approx(0, abs=2)
 
@@ -140,5 +142,39 @@ def test_density_is_compared_only_where_both_photographs_see(retina_analysis):
 def test_a_change_between_very_unlike_photographs_is_withheld(retina_analysis):
     findings = retina_analysis.findings
     signs = findings.quality.signs | {"blur_px": 0.03 * findings.landmarks.disc.diameter_px}
-    change = measure_change(register(findings, replace(findings, quality=replace(findings.quality, signs=signs))))
+    change = Change(register(findings, replace(findings, quality=replace(findings.quality, signs=signs))))
     assert change.estimates["crae"].flag == Flag.TOO_UNCERTAIN
+
+
+def test_a_ratio_is_withheld_with_either_of_its_calibres():
+    sure, unsure = {"floor": 1, "scatter": 0, "few": 0}, {"floor": 1e9, "scatter": 0, "few": 0}
+    found = {
+        "crae": Estimate(0.3, "crae", unsure),
+        "crve": Estimate(0, "crve", sure),
+        "avr": Estimate(0.3, "avr", sure),
+    }
+    assert given_changes(found)["avr"].flag == Flag.TOO_UNCERTAIN and given_changes(found)["crve"].pct == 0
+
+
+def test_a_few_pixels_of_a_vessel_give_no_change():
+    findings = analysed(0).findings
+    first, *others = Change(register(findings, findings)).vessels
+    hidden = np.zeros(len(findings.graph.points), bool)
+    hidden[first.points[round(0.2 * RADIUS / findings.graph.spacing_px) :]] = True
+    later = replace(findings, graph=replace(findings.graph, set_aside=hidden))
+    assert [own.vessel for own in Change(register(findings, later)).vessels] == [own.vessel for own in others]
+
+
+def test_a_grey_pair_has_a_change_of_all_vessels_and_says_why_it_has_no_other():
+    found = Change(register(analysed(0).findings, grey(analysed(0, arteries=1.1, degrees=7, shift=30j)).findings))
+    assert {found.estimates[name].flag for name in ("crae", "crve", "avr", "tortuosity_vein")} == {Flag.NO_COLOUR}
+    assert 1.5 < found.estimates["width"].pct < 7
+
+
+def test_fractal_dimension_follows_lost_vessels_and_not_the_view(retina_analysis):
+    findings = retina_analysis.findings
+    graph, shifted = findings.graph, moved(findings, 12, 1.0, (0.1, 0.25))[0]
+    assert Change(register(findings, shifted)).estimates["fractal_dimension"].pct == pytest.approx(0, abs=1.5)
+    lost = (graph.rough_width_px < np.quantile(graph.rough_width_px, 0.8)) | (np.arange(len(graph)) % 4 == 0)
+    pruned = replace(findings, graph=replace(graph, label=np.where(lost, Label.BACKGROUND, graph.label)))
+    assert Change(register(findings, pruned)).found["fractal_dimension"].pct < -2

@@ -3,15 +3,19 @@
 import csv
 import shutil
 import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw
 from PIL import Image
+from stand_in import store_rows
 
 import retivas
 from retivas.cli import main
+from retivas.core.flags import Flag, Note
+from retivas.store import analysis_files
 
 SIZE, RADIUS = 720, 62
 ODD_SUBJECT = "=<img src=x onerror=alert(1)> 眼"
@@ -38,6 +42,13 @@ def analysed(seed, **changes):
     return retivas.analyze(drawing.pixels, av_mask=drawing.av, disc=disc)
 
 
+def grey(analysis):
+    """The analysis as if its photograph had no colour."""
+    findings = analysis.findings
+    graph = replace(findings.graph, label=np.full_like(findings.graph.label, retivas.Label.UNCLASSIFIED))
+    return replace(analysis, findings=replace(findings, graph=graph, notes=(Note(Flag.NO_COLOUR),)))
+
+
 VISITS = {
     # id: subject, eye, visit, group, and the drawing
     "first": ("007", "left", "2", "case", {"seed": 0}),
@@ -56,14 +67,14 @@ def write_manifest(folder, visits):
     with (folder / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         header = ["id", "image", "av_mask", "subject", "eye", "visit", "group", "disc_x", "disc_y", "disc_diameter_px"]
-        writer.writerow(header)
+        writer.writerow([*header, "date"])
         for number, (id, (*cells, drawn)) in enumerate(visits.items()):
             names, (drawing, disc) = (f"{number}.png", f"{number}-av.png"), eye(**drawn or {"seed": 0})
             for name, pixels in zip(names, (drawing.pixels, drawing.av), strict=True):
                 Image.fromarray(pixels).save(folder / name, compress_level=1)
             if drawn is None:
                 (folder / names[0]).write_text("no image")
-            writer.writerow([id, *names, *cells, *disc])
+            writer.writerow([id, *names, *cells, *disc, f"{2010 + int(cells[2])}-03-01" if cells[2].isdigit() else ""])
     return folder / "manifest.csv"
 
 
@@ -75,6 +86,23 @@ def fresh_run(tmp_path, tmp_path_factory):
         retivas.compare(folder / "out", workers=1)
         _template.append(folder)
     return shutil.copytree(_template[0], tmp_path / "run") / "out"
+
+
+def run_of(out, *photographs):
+    """A run of analyses that are at hand. Each photograph is an id, an `Analysis`, and its cells of a manifest."""
+    rows, usual = [], {"subject": "a", "eye": "left", "camera": ""}
+    for number, (id, analysis, cells) in enumerate(photographs):
+        (folder := out / f"images/00/{number}").mkdir(parents=True)
+        for name, content in _files(analysis).items():
+            (folder / name).write_bytes(content)
+        dated = usual | {"date": f"{2020 + number}-03-01"}
+        rows.append(dict(analysis) | dated | cells | {"id": id, "folder": f"images/00/{number}"})
+    undated = not any(row["date"] for row in rows)
+    store_rows(out, [{name: cell for name, cell in row.items() if not (undated and name == "date")} for row in rows])
+    return out
+
+
+_files = cache(analysis_files)
 
 
 def command(monkeypatch, capsys, *arguments):

@@ -15,7 +15,7 @@ from retivas.errors import UsageError
 @options.workers
 @options.scheduler
 def compare(out: Path, workers: int | None, scheduler: str | None) -> None:
-    """Measure how each subject's eyes changed since their first usable photographs.
+    """Follow each subject's eyes through their visits, and give their changes and their trends.
 
     OUT is the output folder of 'retivas analyze', run with a manifest.
     """
@@ -24,9 +24,8 @@ def compare(out: Path, workers: int | None, scheduler: str | None) -> None:
     from retivas.cli.stages import showing_stages
     from retivas.cohort.workers.cluster import dask_executor
     from retivas.review import write_report
-    from retivas.review.changes import write_changes_page
-    from retivas.store.formats import CHANGES
     from retivas.study import change
+    from retivas.study.change.tables import CHANGES, TRENDS
 
     try:
         with ExitStack() as stack:
@@ -34,13 +33,13 @@ def compare(out: Path, workers: int | None, scheduler: str | None) -> None:
             done = change.compare(out, workers=executor, progress=stack.enter_context(showing_stages()))
         counts = ", ".join(f"{done.counts[status]} {status}" for status in ("ok", "unmatched", "ungradable"))
         lines = [f"{done.counts.total()} pair(s): {counts}"]
-        lines += [f"{done.failed} could not be read or compared: see their reasons"] * bool(done.failed)
+        lines += [f"{done.failed} photograph(s) could not be read or compared: see their reasons"] * bool(done.failed)
         lines += [f"{done.reused} already done by an earlier run, and skipped"] * bool(done.reused)
-        print(*lines, *(f"Note: {note}" for note in done.notes), f"Table:  {out / CHANGES}", sep="\n", file=sys.stderr)
-        print(f"Report: {write_changes_page(out)}", file=sys.stderr)
-        write_report(out)
+        lines += [*(f"Note: {note}" for note in done.notes), f"Table:  {out / CHANGES}"]
+        print(*lines, *[f"Trends: {out / TRENDS}"] * bool(done.trends), sep="\n", file=sys.stderr)
+        print(f"Report: {write_report(out)}", file=sys.stderr)
     except KeyboardInterrupt:
-        print("retivas: interrupted. Finished pairs are kept: run the same command to go on", file=sys.stderr)
+        print("retivas: interrupted. Finished subjects are kept: run the same command to go on", file=sys.stderr)
         raise SystemExit(130) from None
     if done.failed:
         raise SystemExit(1)

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from retivas.errors import UsageError
 from retivas.io.dates import Date, Dates
-from retivas.io.sheets import Row
+from retivas.io.sheets import Row, column_name, is_missing
 
-_DATE_COLUMNS = ("date", "visit date", "date of visit", "exam date", "examination date")
-_BLANK = ("", "na", "n/a", "nan", "null", "none", "-")
+_DATE_COLUMNS = ("date", "visit_date", "date_of_visit", "exam_date", "examination_date")
 _HOW = "Add a column named date, as in 2024-03-05, or number the visits 1, 2, 3"
 _DAYS = {
     unit: days
@@ -56,7 +55,7 @@ class Visit(NamedTuple):
 
 def date_column(headers: Iterable[str]) -> str | None:
     """The header of the column that dates the photographs: `date`, or else one such as `Visit date`."""
-    named = {re.sub(r"[\s_-]+", " ", header.strip().casefold()): header for header in headers}
+    named = {column_name(header): header for header in headers}
     return next((named[name] for name in _DATE_COLUMNS if name in named), None)
 
 
@@ -73,14 +72,14 @@ class Timeline:
     def see(self, visit: str, date: str) -> None:
         """Learn how the study spells its dates. Raises ValueError if `date` is neither blank nor a date."""
         self._names.see(visit)
-        if date.casefold() not in _BLANK and not self._dates.see(date):
+        if date and not is_missing(date) and not self._dates.see(date):
             raise ValueError(f"{date!r} is not a date: write it with the year first, as in 2024-03-05")
 
     def order(self, subject: str, photographs: Sequence[tuple[str, str]]) -> list[Visit]:
         """Give the `Visit` of each of a subject's photographs, from its visit's name and its date, as text."""
         try:
             dates = [self._dates.read(date) for _, date in photographs]
-            names = ["" if name.casefold() in _BLANK else name for name, _ in photographs]
+            names = ["" if is_missing(name) else name for name, _ in photographs]
             names = [name or (date.iso if date else "") for name, date in zip(names, dates, strict=True)]
             moments: dict[str, datetime] = {}
             for name, date in zip(names, dates, strict=True):
@@ -105,7 +104,7 @@ class Timeline:
         together = defaultdict(list)
         for name, moment in moments.items():
             together[moment].append(name)
-        keys = {}
+        keys: dict[str, tuple[datetime, float]] = {}
         for moment, names in together.items():
             try:
                 places = self._by_name(names) if len(names) > 1 else {names[0]: 0.0}

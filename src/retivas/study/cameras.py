@@ -1,52 +1,58 @@
-"""Each camera's size of a pixel, estimated from the median of all its discs."""
+"""Which photographs come from one camera at one setting, going by the manifest and by the size of their fields."""
 
-import itertools
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
 
-from retivas.core.types import DISC_MICRONS
+SAME_PIXELS = 1.02
+"""The largest ratio between two fields' diameters, or two given scales, that still counts as one setting."""
 
-SAME_PIXELS = 1.04
 
-
-@dataclass(frozen=True)
-class Camera:
-    """The photographs that share a value of the manifest's `camera` column and a size of field."""
+class Camera(NamedTuple):
+    """A value of the manifest's `camera` column, and a size of field."""
 
     name: str
     field_diameter_px: int
-    photographs: int
-    disc_diameter_px: float | None
-    """The median."""
 
-    @property
-    def microns_per_pixel(self) -> float | None:
-        return DISC_MICRONS / self.disc_diameter_px if self.disc_diameter_px else None
+    def __str__(self) -> str:
+        return f"{self.name or 'unnamed camera'} ({self.field_diameter_px} px)"
 
 
 class Cameras:
-    """Counts discs by their size, so that memory does not grow with the cohort."""
+    """A run's cameras. Show it every usable photograph, and then ask for the camera of any of them."""
 
     def __init__(self) -> None:
-        self._discs: dict[tuple[str, int], Counter[float | None]] = defaultdict(Counter)
+        self._seen = Counter[Camera]()
 
-    def add(self, name: str, field_diameter_px: float, disc_diameter_px: float | None) -> None:
-        self._discs[name, round(field_diameter_px)][disc_diameter_px and round(disc_diameter_px, 1)] += 1
+    def see(self, name: str, field_diameter_px: int) -> None:
+        self._seen[Camera(name, field_diameter_px)] += 1
 
-    def found(self) -> list[Camera]:
-        """The commonest first. Each size of field takes in the rarer ones that differ from it by a few percent."""
-        merged: dict[tuple[str, int], Counter[float | None]] = {}
-        for (name, field), discs in sorted(self._discs.items(), key=lambda item: (-item[1].total(), item[0])):
-            alike = (key for key in merged if key[0] == name and max(key[1], field) <= SAME_PIXELS * min(key[1], field))
-            merged.setdefault(next(alike, (name, field)), Counter()).update(discs)
-        cameras = [Camera(name, field, discs.total(), _median(discs)) for (name, field), discs in merged.items()]
-        return sorted(cameras, key=lambda camera: -camera.photographs)
+    def of(self, name: str, field_diameter_px: int) -> Camera:
+        return self._merged[Camera(name, field_diameter_px)]
+
+    @cached_property
+    def photographs(self) -> Counter[Camera]:
+        """How many photographs each camera took."""
+        counts = Counter[Camera]()
+        for seen, camera in self._merged.items():
+            counts[camera] += self._seen[seen]
+        return counts
+
+    @cached_property
+    def _merged(self) -> dict[Camera, Camera]:
+        """Each camera takes in the rarer ones whose field is alike, if they have its name or none."""
+        merged: dict[Camera, Camera] = {}
+        named: dict[str, list[Camera]] = {"": []}
+        for seen in sorted(self._seen, key=lambda camera: (not camera.name, -self._seen[camera], camera)):
+            known = named.setdefault(seen.name.casefold(), [])
+            alike = (camera for camera in known if same_size(camera.field_diameter_px, seen.field_diameter_px))
+            merged[seen] = next(alike, seen)
+            if merged[seen] is seen:
+                for name in {"", seen.name.casefold()}:
+                    named[name].append(seen)
+        return merged
 
 
-def _median(counts: Counter[float | None]) -> float | None:
-    sizes = sorted(size for size in counts if size)
-    running = list(itertools.accumulate(counts[size] for size in sizes))
-    if not sizes:
-        return None
-    middles = (running[-1] - 1) // 2, running[-1] // 2
-    return sum(next(size for size, upto in zip(sizes, running, strict=True) if upto > place) for place in middles) / 2
+def same_size(*sizes: float) -> bool:
+    """Whether fields' diameters, or scales, are those of one setting."""
+    return not sizes or max(sizes) <= SAME_PIXELS * min(sizes)

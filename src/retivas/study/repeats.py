@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from retivas.cohort.results import Run
 from retivas.cohort.run import analyze_cohort
 from retivas.core.choices import AvMethod, Progress
 from retivas.core.columns import COLUMNS
@@ -18,9 +19,8 @@ from retivas.evaluation.repeatability import Repeatability, repeatability
 from retivas.evaluation.runs import is_run, rows_of
 from retivas.evaluation.scoring import SplitChoice, members
 from retivas.evaluation.table import Cell, Table
-from retivas.store.table import read_rows
 from retivas.study.subjects import Row
-from retivas.study.summary.people import MEASUREMENTS, number, pixels_differ
+from retivas.study.summary.people import MAIN, number, pixels_differ
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def analysed_rows(examples: Sequence[Example], model: str, av: AvMethod, progres
             rows = ([place, example.image, example.eye] for place, example in enumerate(examples))
             csv.writer(file).writerows([["id", "image", "eye"], *rows])
         analyze_cohort(out=out, manifest=manifest, model=model, av=av, tables_only=True, progress=progress)
-        return {examples[int(row["id"])].name: row for row in read_rows(out)}
+        return {examples[int(row["id"])].name: row for row in Run(out).rows()}
 
 
 def stored_rows(examples: Sequence[Example], dataset: Dataset, out: Path) -> dict[str, Row]:
@@ -99,7 +99,7 @@ def score_repeats(dataset: Dataset, split: str, examples: Sequence[Example], row
             if not (eye in mixed and COLUMNS[name].unit == "px")
             for row in own
         )
-        for name in MEASUREMENTS
+        for name in MAIN
     }
     if not scores["avr"].photographs:
         raise UsageError(f"{dataset.name} has no vessel labels, and no eye that was photographed more than once")

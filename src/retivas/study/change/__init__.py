@@ -1,5 +1,5 @@
 """How each eye changes between its visits."""
 
-from retivas.study.change.comparison import compare
+from retivas.study.change.comparison import compare, read_eyes
 
-__all__ = ["compare"]
+__all__ = ["compare", "read_eyes"]

@@ -1,6 +1,7 @@
 """The change between two registered photographs, measured on what both of them show."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,85 +9,165 @@ from retivas.core import curves
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Findings
 from retivas.core.vessels import Label
-from retivas.study.change.stretches import BendChange, Stretches, WidthChange
+from retivas.measure.fractal import fractal_dimension
+from retivas.measure.regional import Regional
+from retivas.study.change.stretches import BendChange, Sighting, Stretches, width_changes
 from retivas.study.change.uncertainty import Estimate, pair_terms
 from retivas.study.registration import Registration
 
-# Lengths are in disc radii.
 CALIBRE_RING = (1.2, 6.0)
-"""The distances from the disc's centre between which widths enter the change of calibre."""
+"""The distances from the disc's centre, in its radii, between which widths enter the change of calibre."""
+# Lengths and areas are in the radii of a usual disc.
 _FEWEST_VESSELS, _MIN_CALIBRE_LENGTH, _MIN_BEND_LENGTH = 2, 3.0, 4.0
 _MIN_COMMON_AREA = 12.0
-_CLASSES = ((Label.ARTERY, "crae", "artery"), (Label.VEIN, "crve", "vein"))
+_CLASSES = {"crae": (Label.ARTERY, "artery"), "crve": (Label.VEIN, "vein")}
+_TOO_UNCERTAIN = Note(Flag.TOO_UNCERTAIN, "the photographs are too poor, or too unlike, for some changes to be given")
+
+Estimates = dict[str, Estimate | Note]
 
 
 @dataclass(frozen=True, eq=False)
 class VesselChange:
-    """What became of one of the baseline's vessels."""
+    """What became of one of the baseline's vessels, along the points at which both photographs give its width."""
 
-    stretch: WidthChange
+    vessel: int
+    label: Label
+    points: np.ndarray
+    length_px: float
+    width_px: float
     width: Estimate
     tortuosity: Estimate | None
     share_of_calibre: float
     """Its weight in the change of its class's calibre."""
 
 
-@dataclass(frozen=True, eq=False)
 class Change:
-    """Every change between two photographs of one eye."""
+    """Every change from a baseline to a follow-up. Each part is measured when it is first asked for."""
 
-    overlap: float
-    """The share of the retina in the baseline's view that the follow-up shows too."""
-    found: dict[str, Estimate | Note]
-    """Every estimate, however uncertain."""
-    vessels: list[VesselChange]
+    def __init__(self, registration: Registration, other_camera: bool = False) -> None:
+        self.registration, self.stretches, self.other_camera = registration, Stretches(registration), other_camera
+        self._unit_px = self.stretches.ruler.unit_px
+        self._terms = self._pair_terms(*self.stretches.sightings) | {"other_camera": float(other_camera)}
+
+    @cached_property
+    def overlap(self) -> float:
+        """The share of the retina in the baseline's view that the follow-up shows too."""
+        return float(self.registration.in_both(self.registration.baseline.view.retina[::7]).mean())
 
     @property
-    def estimates(self) -> dict[str, Estimate | Note]:
-        """Of `crae`, `crve`, `avr`, `tortuosity_artery`, `tortuosity_vein` and `vessel_density`, or why it is blank."""
-        blank = Note(Flag.TOO_UNCERTAIN, "the photographs are too poor, or too unlike, for some changes to be given")
-        return {name: blank if isinstance(e, Estimate) and e.too_uncertain else e for name, e in self.found.items()}
+    def calibres(self) -> Estimates:
+        """Of `crae`, `crve`, `avr`, and `width` for all vessels, or why each is blank."""
+        return given(self._calibres[0])
+
+    def calibres_since(self, earlier: "Change") -> Estimates:
+        """The `calibres` from another follow-up of the same baseline to this one, on the baseline's vessels."""
+        sightings = earlier.stretches.sightings[1], self.stretches.sightings[1]
+        return given(self._weighed(*sightings, self._pair_terms(*sightings))[0])
+
+    @cached_property
+    def found(self) -> Estimates:
+        """Every estimate, however uncertain."""
+        found = dict(self._calibres[0])
+        for label, name in _CLASSES.values():
+            own = [bend for bend in self._bends if bend.label == label]
+            found[f"tortuosity_{name}"] = Note(Flag.TOO_LITTLE_VESSEL, f"too little {name} could be followed in both")
+            if any(sighting.grey for sighting in self.stretches.sightings):
+                found[f"tortuosity_{name}"] = Note(Flag.NO_COLOUR)
+            elif sum(bend.length_px for bend in own) >= _MIN_BEND_LENGTH * self._unit_px:
+                found[f"tortuosity_{name}"] = self._tortuosity(own, "tortuosity")
+        view = self.registration.baseline.view
+        if self.overlap * len(view.retina) * view.sample_area_px < _MIN_COMMON_AREA * self._unit_px**2:
+            return found | dict.fromkeys(("vessel_density", "fractal_dimension"), Note(Flag.TOO_LITTLE_VISIBLE))
+        return found | {"vessel_density": self._density(), "fractal_dimension": self._fractal_dimension()}
+
+    @property
+    def estimates(self) -> Estimates:
+        """Of the calibres, each class's tortuosity, `vessel_density` and `fractal_dimension`, or why each is blank."""
+        return given(self.found)
+
+    @cached_property
+    def vessels(self) -> list[VesselChange]:
+        changes, vessels = width_changes(self.stretches.forests[0], *self.stretches.sightings), []
+        for place, number in enumerate(changes.vessel.tolist()):
+            length, width = float(changes.length_px[place]), float(changes.width_px[place])
+            terms = {"thin": (self._unit_px / 10 / width) ** 2, "short": self._unit_px / length}
+            terms |= self._terms | {"scatter": float(changes.variance[place])}
+            found = Estimate(float(changes.log_ratio[place]), "vessel_width", terms)
+            bends = [bend for bend in self._bends if bend.vessel == number]
+            tortuosity = self._tortuosity(bends, "vessel_tortuosity") if bends else None
+            label, share = Label(changes.label[place]), self._calibres[1].get(number, 0.0)
+            vessels.append(VesselChange(number, label, changes.points[place], length, width, found, tortuosity, share))
+        return vessels
+
+    def _pair_terms(self, before: Sighting, after: Sighting) -> dict[str, float]:
+        return pair_terms(before, after, self.stretches.ruler.radius_px)
+
+    @cached_property
+    def _calibres(self) -> tuple[Estimates, dict[int, float]]:
+        return self._weighed(*self.stretches.sightings, self._terms)
+
+    def _weighed(
+        self, before: Sighting, after: Sighting, terms: dict[str, float]
+    ) -> tuple[Estimates, dict[int, float]]:
+        """The changes of calibre, and each vessel's share in that of its class."""
+        forest, ruler = self.stretches.forests[0], self.stretches.ruler
+        radii = ruler.radii(forest.graph.points)
+        in_ring = (radii >= CALIBRE_RING[0]) & (radii < CALIBRE_RING[1]) if ruler.disc else True
+        changes = width_changes(forest, before, after, in_ring)
+        # Wide vessels count for most, as they do in an equivalent.
+        weights = changes.precision * changes.width_px
+        found: Estimates = {}
+        shares: dict[int, float] = {}
+        for key, (label, name) in (*_CLASSES.items(), ("width", (None, "vessel"))):
+            own = np.flatnonzero((changes.label == label) | (label is None))
+            if label and (before.grey or after.grey):
+                found[key] = Note(Flag.NO_COLOUR)
+            elif len(own) < _FEWEST_VESSELS or changes.length_px[own].sum() < _MIN_CALIBRE_LENGTH * self._unit_px:
+                found[key] = Note(Flag.TOO_FEW_VESSELS, f"too little {name} could be measured in both photographs")
+            else:
+                found[key] = _mean(changes.log_ratio[own], weights[own], key, terms)
+                parts = zip(changes.vessel[own].tolist(), (weights[own] / weights[own].sum()).tolist(), strict=True)
+                shares.update(parts if label else ())
+        return found | {"avr": _ratio(found["crae"], found["crve"])}, shares
+
+    @cached_property
+    def _bends(self) -> list[BendChange]:
+        return self.stretches.bends()
+
+    def _tortuosity(self, bends: list[BendChange], family: str) -> Estimate:
+        before, after, lengths = np.array([(bend.before, bend.after, bend.length_px) for bend in bends]).T
+        short = self._unit_px / float(lengths.sum())
+        excess = float(((before + after) / 2 - 1) @ lengths / lengths.sum())
+        return _mean(np.log(after / before), lengths, family, self._terms | {"short": short, "bent": excess**2 * short})
+
+    def _density(self) -> Estimate | Note:
+        """Both areas of vessel lie on the same retina, so their ratio is that of the densities."""
+        registration = self.registration
+        old, new = registration.baseline.findings, registration.follow_up.findings
+        before = _areas_px(old)[registration.in_both(old.graph.points)].sum()
+        places, common = registration.brought_back(new.graph.points)
+        after = (_areas_px(new)[common] / registration.area_scale(places[common])).sum()
+        if not (before and after):
+            return Note(Flag.NO_VESSELS)
+        return Estimate(float(np.log(after / before)), "density", self._terms)
+
+    def _fractal_dimension(self) -> Estimate | Note:
+        """Both trees are counted in the baseline's pixels, on the retina that both photographs show."""
+        registration = self.registration
+        views = registration.baseline.view, registration.follow_up.view
+        old, new = (Regional(*pair).main_centrelines[0] for pair in zip(self.stretches.forests, views, strict=True))
+        places, common = registration.brought_back(new)
+        trees = old[registration.in_both(old)], places[common]
+        if min(map(len, trees)) < 200:
+            return Note(Flag.TOO_LITTLE_VESSEL)
+        before, after = (fractal_dimension(tree, finest=128) for tree in trees)
+        return Estimate(float(np.log(after / before)), "fractal", self._terms)
 
 
-def measure_change(registration: Registration) -> Change:
-    """Compare the same stretches of the same vessels, and the density of the retina that both photographs show."""
-    stretches = Stretches(registration)
-    radius_px = stretches.ruler.radius_px
-    terms, bends = pair_terms(registration, radius_px), stretches.bends()
-    in_ring = stretches.widths(CALIBRE_RING if stretches.ruler.disc else None)
-    estimates: dict[str, Estimate | Note] = {}
-    shares: dict[int, float] = {}
-    for label, key, name in _CLASSES:
-        widths = [found for found in in_ring if found.label == label]
-        estimates[key] = Note(Flag.TOO_FEW_VESSELS, f"too little {name} could be measured in both photographs")
-        if len(widths) >= _FEWEST_VESSELS and _length(widths) >= _MIN_CALIBRE_LENGTH * radius_px:
-            # Wide vessels count for most, as they do in an equivalent.
-            weights = np.array([found.precision * found.width_px for found in widths])
-            estimates[key] = _mean(np.array([found.log_ratio for found in widths]), weights, key, terms)
-            shares |= dict(zip((found.vessel for found in widths), (weights / weights.sum()).tolist(), strict=True))
-        own = [bend for bend in bends if bend.label == label]
-        none = Note(Flag.TOO_LITTLE_VESSEL, f"too little {name} could be followed in both photographs")
-        enough = _length(own) >= _MIN_BEND_LENGTH * radius_px
-        estimates[f"tortuosity_{name}"] = _tortuosity(own, "tortuosity", terms, radius_px) if enough else none
-    estimates["avr"] = _ratio(estimates["crae"], estimates["crve"])
-
-    view = registration.baseline.view
-    overlap = float(registration.in_both(view.retina[::7]).mean())
-    enough = overlap * len(view.retina) * view.sample_area_px >= _MIN_COMMON_AREA * radius_px**2
-    estimates["vessel_density"] = _density(registration, terms) if enough else Note(Flag.TOO_LITTLE_VISIBLE)
-
-    vessels = []
-    for found in stretches.widths():
-        own = [bend for bend in bends if bend.vessel == found.vessel]
-        own_terms = {"scatter": found.variance, "thin": (radius_px / 10 / found.width_px) ** 2}
-        width = Estimate(found.log_ratio, "vessel_width", terms | own_terms | {"short": radius_px / found.length_px})
-        tortuosity = _tortuosity(own, "vessel_tortuosity", terms, radius_px) if own else None
-        vessels.append(VesselChange(found, width, tortuosity, shares.get(found.vessel, 0.0)))
-    return Change(overlap, estimates, vessels)
-
-
-def _length(stretches: list[WidthChange] | list[BendChange]) -> float:
-    return sum(stretch.length_px for stretch in stretches)
+def given(found: Estimates) -> Estimates:
+    """Withhold what is too uncertain. A ratio goes with either of its two calibres."""
+    kept = {name: _TOO_UNCERTAIN if isinstance(e, Estimate) and e.too_uncertain else e for name, e in found.items()}
+    return kept | {"avr": next((kept[name] for name in _CLASSES if isinstance(kept[name], Note)), kept["avr"])}
 
 
 def _mean(values: np.ndarray, weights: np.ndarray, family: str, terms: dict[str, float]) -> Estimate:
@@ -97,30 +178,11 @@ def _mean(values: np.ndarray, weights: np.ndarray, family: str, terms: dict[str,
     return Estimate(mean, family, terms | {"scatter": scatter, "few": concentration})
 
 
-def _tortuosity(bends: list[BendChange], family: str, terms: dict[str, float], radius_px: float) -> Estimate:
-    before, after, lengths = np.array([(bend.before, bend.after, bend.length_px) for bend in bends]).T
-    excess = float(np.average((before + after) / 2 - 1, weights=lengths))
-    own = {"short": radius_px / lengths.sum(), "bent": excess**2 * radius_px / lengths.sum()}
-    return _mean(np.log(after / before), lengths, family, terms | own)
-
-
 def _ratio(above: Estimate | Note, below: Estimate | Note) -> Estimate | Note:
     if isinstance(above, Note) or isinstance(below, Note):
         return above if isinstance(above, Note) else below
     summed = {name: above.terms[name] + below.terms[name] for name in ("scatter", "few")}
     return Estimate(above.log_ratio - below.log_ratio, "avr", above.terms | summed)
-
-
-def _density(registration: Registration, terms: dict[str, float]) -> Estimate | Note:
-    """Both areas of vessel lie on the same retina, so their ratio is that of the densities."""
-    old, new = registration.baseline.findings, registration.follow_up.findings
-    before = _areas_px(old)[registration.in_both(old.graph.points)].sum()
-    places = registration.to_baseline(new.graph.points)
-    # Far outside the overlap the inverse map is no inverse.
-    returns = np.hypot(*(registration.to_follow_up(places) - new.graph.points).T) < 0.01 * new.frame.side
-    common = returns & registration.in_both(places)
-    after = (_areas_px(new)[common] / registration.area_scale(places[common])).sum()
-    return Estimate(float(np.log(after / before)), "density", terms) if before and after else Note(Flag.NO_VESSELS)
 
 
 def _areas_px(findings: Findings) -> np.ndarray:

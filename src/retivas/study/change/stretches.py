@@ -1,4 +1,4 @@
-"""The stretches of vessel that two registered photographs share, and how each has changed."""
+"""The baseline's vessels as each photograph of an eye shows them, and how they differ between two photographs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,38 +6,57 @@ from functools import cached_property
 import numpy as np
 
 from retivas.core import curves
+from retivas.core.flags import Flag
 from retivas.core.landmarks import Disc
+from retivas.core.types import Findings
 from retivas.core.vessels import Label, VesselGraph
-from retivas.graph import Ruler, forest_of
+from retivas.graph import Forest, Ruler, forest_of
 from retivas.measure.regional import TORTUOSITY_WINDOW
 from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
-from retivas.study.registration import Registration
+from retivas.study.registration import Centrelines, Registration
 
-# Lengths are in disc radii.
-_MIN_WIDTH_LENGTH, _MIN_BEND_LENGTH = 0.15, 1.0
+# Lengths are in the radii of a usual disc.
+_MIN_WIDTH_LENGTH, _MIN_BEND_LENGTH = 0.4, 1.0
 _MIN_MATCHED_SHARE, _MAX_LENGTH_RATIO = 0.5, 1.25
 """Two stretches with the same ends are one vessel if this much of them coincides, and their lengths are alike."""
 _OUTLIER_SDS = 1.5
-_USUAL_RELATIVE_SD = 0.2
-"""Of the ratio of two widths that were stored without their uncertainties."""
+_USUAL_RELATIVE_SD = 0.14
+"""Of a width that was stored without its uncertainty."""
 
 
 @dataclass(frozen=True, eq=False)
-class WidthChange:
-    """One vessel's change of width, over the places where both photographs give one."""
+class Sighting:
+    """What one photograph shows at each point of the baseline's graph."""
 
-    vessel: int
+    lines: Centrelines
+    width_px: np.ndarray
+    """In the baseline's pixels. NaN where it gives no width, or another class than the baseline."""
+    variance: np.ndarray
+    """Of the width's logarithm."""
+    scale: float
+    """Its pixels for each of the baseline's."""
+
+    @property
+    def grey(self) -> bool:
+        return _grey(self.lines.findings)
+
+
+@dataclass(frozen=True, eq=False)
+class WidthChanges:
+    """Each vessel's change of width, over the places where both photographs give one. Every array is by vessel."""
+
+    vessel: np.ndarray
     """Its number in the baseline's forest."""
-    label: Label
-    points: np.ndarray
+    label: np.ndarray
+    points: list[np.ndarray]
     """Indices into the baseline's graph points."""
-    length_px: float
-    width_px: float
+    length_px: np.ndarray
+    width_px: np.ndarray
     """The geometric mean of the two photographs' widths, in the baseline's pixels."""
-    log_ratio: float
-    variance: float
+    log_ratio: np.ndarray
+    variance: np.ndarray
     """Of `log_ratio`, from its scatter along the vessel."""
-    precision: float
+    precision: np.ndarray
     """The sum over its points of one over the relative variance of the two widths."""
 
 
@@ -58,53 +77,39 @@ class Stretches:
     def __init__(self, registration: Registration) -> None:
         self.registration = registration
         baseline, follow_up = registration.baseline.findings, registration.follow_up.findings
-        self._forests = forest_of(baseline), forest_of(follow_up)
+        self.forests = forest_of(baseline), forest_of(follow_up)
         self._graphs = before, after = baseline.graph, follow_up.graph
         old, new = registration.matched
-        labels = _labels(before, old)
-        usable = (labels == _labels(after, new)) & ~before.set_aside[old] & ~after.set_aside[new]
-        usable &= self._forests[0].vessel_of_point[old] >= 0
+        usable = (_labels(before, old) == _labels(after, new)) | _grey(baseline) | _grey(follow_up)
+        usable &= ~before.set_aside[old] & ~after.set_aside[new] & (self.forests[0].vessel_of_point[old] >= 0)
         self._old, self._new, self._scale = old[usable], new[usable], registration.scale_across[usable]
-        self._vessel = self._forests[0].vessel_of_point[self._old]
+        self._vessel = self.forests[0].vessel_of_point[self._old]
 
     @cached_property
     def ruler(self) -> Ruler:
         """The baseline's disc, or else the follow-up's, carried over."""
-        ruler, disc = self._forests[0].ruler, self._forests[1].ruler.disc
+        ruler, disc = self.forests[0].ruler, self.forests[1].ruler.disc
         if ruler.disc is not None or disc is None:
             return ruler
         row, column = self.registration.to_baseline(disc.centre[None])[0]
         return Ruler(Disc(row, column, disc.diameter_px / self.registration.scale), ruler.field_diameter_px)
 
-    def widths(self, ring: tuple[float, float] | None = None) -> list[WidthChange]:
-        """Each vessel's change, over its whole length or between two radii from the disc's centre."""
-        before, after = self._graphs
-        old, new = before.width_px[self._old], after.width_px[self._new] / self._scale
-        usable = np.isfinite(old) & np.isfinite(new) & ~before.shared[self._old] & ~after.shared[self._new]
-        if ring is not None:
-            radii = self.ruler.radii(before.points[self._old])
-            usable &= (radii >= ring[0]) & (radii < ring[1])
-        relative = (before.width_sd_px / before.width_px)[self._old], (after.width_sd_px / after.width_px)[self._new]
-        precisions = 1 / np.nan_to_num(np.hypot(*relative), nan=_USUAL_RELATIVE_SD) ** 2
-        found = []
-        for group in _groups(self._vessel, usable, self.ruler.points_in(_MIN_WIDTH_LENGTH, before)):
-            ratios, length = np.log(new[group] / old[group]), len(group) * before.spacing_px
-            middle = np.median(ratios)
-            reach = _OUTLIER_SDS * 1.48 * np.median(np.abs(ratios - middle))
-            width = float(np.sqrt(np.median(old[group] * new[group])))
-            # Neighbouring profiles err together, so about one in three widths along the vessel is independent.
-            variance = float(ratios.var() / max(length / (3 * width), 1))
-            mean = float(np.average(ratios.clip(middle - reach, middle + reach), weights=precisions[group]))
-            number, precision = int(self._vessel[group[0]]), float(precisions[group].sum())
-            label = self._forests[0].vessels[number].label
-            found.append(WidthChange(number, label, self._old[group], length, width, mean, variance, precision))
-        return found
+    @cached_property
+    def sightings(self) -> tuple[Sighting, Sighting]:
+        """Of the baseline and of the follow-up."""
+        widths, variances = np.full((2, len(self._graphs[0].points)), np.nan)
+        widths[self._old] = self.forests[1].width_px[self._new] / self._scale
+        variances[self._old] = _variances(self._graphs[1])[self._new]
+        return (
+            Sighting(self.registration.baseline, self.forests[0].width_px, _variances(self._graphs[0]), 1.0),
+            Sighting(self.registration.follow_up, widths, variances, self.registration.scale),
+        )
 
     def bends(self) -> list[BendChange]:
         """Each shared stretch runs between its outermost matched points, so a bend that has moved still counts."""
-        partner = self._forests[1].vessel_of_point[self._new]
+        partner = self.forests[1].vessel_of_point[self._new]
         fewest = self.ruler.points_in(_MIN_BEND_LENGTH, self._graphs[0])
-        pairs = self._vessel * len(self._forests[1].vessels) + partner
+        pairs = self._vessel * len(self.forests[1].vessels) + partner
         numbers, lines = [], []
         for group in _groups(pairs, partner >= 0, max(round(fewest * _MIN_MATCHED_SHARE), 2)):
             ends = group[[self._rank[0][self._old[group]].argmin(), self._rank[0][self._old[group]].argmax()]]
@@ -112,32 +117,67 @@ class Stretches:
             marked = self._graphs[0].set_aside[old].any() or self._graphs[1].set_aside[new].any()
             if fewest <= len(old) <= len(group) / _MIN_MATCHED_SHARE and len(new) > 3 and not marked:
                 numbers.append(int(self._vessel[group[0]]))
-                lines += [self._graphs[0].points[old], self.registration.to_baseline(self._graphs[1].points[new])]
+                lines += [self._graphs[0].points[old], self._later_points[new]]
         if not lines:
             return []
-        bends = Bends(lines, SMOOTHING_RADII * self.ruler.radius_px)
-        ratios = bends.arc_over_chord_within(TORTUOSITY_WINDOW * self.ruler.radius_px)
+        bends = Bends(lines, SMOOTHING_RADII * self.ruler.unit_px)
+        ratios = bends.arc_over_chord_within(TORTUOSITY_WINDOW * self.ruler.unit_px)
         lengths, totals = (curves.totals(v, bends.starts).reshape(-1, 2) for v in (bends.share, bends.share * ratios))
         return [
-            BendChange(number, self._forests[0].vessels[number].label, float(length[0]), *(total / length).tolist())
+            BendChange(number, self.forests[0].vessels[number].label, float(length[0]), *(total / length).tolist())
             for number, length, total in zip(numbers, lengths, totals, strict=True)
             if length.max() < _MAX_LENGTH_RATIO * length.min()
         ]
 
     @cached_property
+    def _later_points(self) -> np.ndarray:
+        return self.registration.to_baseline(self._graphs[1].points)
+
+    @cached_property
     def _rank(self) -> list[np.ndarray]:
         """Per photograph and point: its place along its vessel."""
         ranks = [np.zeros(len(graph.points), int) for graph in self._graphs]
-        for rank, forest in zip(ranks, self._forests, strict=True):
-            for vessel in forest.vessels:
-                rank[vessel.points] = np.arange(len(vessel.points))
+        for rank, forest in zip(ranks, self.forests, strict=True):
+            points, starts = curves.joined([vessel.points for vessel in forest.vessels])
+            rank[points] = np.arange(len(points)) - starts[curves.owners(starts)]
         return ranks
 
     def _between(self, photograph: int, ends: np.ndarray) -> np.ndarray:
         """The points of a vessel from one of its points to another."""
-        forest, (first, last) = self._forests[photograph], self._rank[photograph][ends]
+        forest, (first, last) = self.forests[photograph], self._rank[photograph][ends]
         points = forest.vessels[forest.vessel_of_point[ends[0]]].points
         return points[first : last + 1] if first <= last else points[last : first + 1][::-1]
+
+
+def width_changes(forest: Forest, before: Sighting, after: Sighting, within: np.ndarray | bool = True) -> WidthChanges:
+    """The change of each of the baseline's vessels between two photographs, at all of its points or `within` some."""
+    usable = np.isfinite(before.width_px * after.width_px) & within
+    groups = _groups(forest.vessel_of_point, usable, forest.ruler.points_in(_MIN_WIDTH_LENGTH, forest.graph))
+    points, starts = curves.joined(groups)
+    owner, counts = curves.owners(starts), np.diff(starts)
+    old, new = before.width_px[points], after.width_px[points]
+    ratios, precisions = np.log(new / old), 1 / (before.variance[points] + after.variance[points])
+    middle = curves.medians(ratios, starts)[owner]
+    reach = _OUTLIER_SDS * 1.48 * curves.medians(np.abs(ratios - middle), starts)[owner]
+    precision = curves.totals(precisions, starts)
+    means = curves.totals(precisions * ratios.clip(middle - reach, middle + reach), starts) / precision
+    widths, lengths = np.sqrt(curves.medians(old * new, starts)), counts * forest.graph.spacing_px
+    scatter = curves.totals((ratios - (curves.totals(ratios, starts) / counts)[owner]) ** 2, starts) / counts
+    # Neighbouring profiles err together, so about one in three widths along the vessel is independent.
+    variances = scatter / np.maximum(lengths / (3 * widths), 1)
+    numbers = forest.vessel_of_point[points[starts[:-1]]]
+    labels = np.array([forest.vessels[number].label for number in numbers], int)
+    return WidthChanges(numbers, labels, groups, lengths, widths, means, variances, precision)
+
+
+def _grey(findings: Findings) -> bool:
+    """Whether it has no classes, for lack of colour. A person may have given it some."""
+    unclassed = not np.isin(findings.graph.label, (Label.ARTERY, Label.VEIN)).any()
+    return unclassed and any(note.flag == Flag.NO_COLOUR for note in findings.all_notes)
+
+
+def _variances(graph: VesselGraph) -> np.ndarray:
+    return np.nan_to_num(graph.width_sd_px / graph.width_px, nan=_USUAL_RELATIVE_SD) ** 2
 
 
 def _labels(graph: VesselGraph, points: np.ndarray) -> np.ndarray:

@@ -2,16 +2,19 @@
 
 import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms
-from retivas.study.registration import Registration
+
+if TYPE_CHECKING:
+    from retivas.study.change.stretches import Sighting
 
 WEIGHTS_FILE = Path(__file__).with_name("uncertainty.json")
-"""Each family's weight for each term. `benchmarks/changes.py --fit` writes it."""
-_OTHER_SCALE, _MOST_SHADOW = 0.05, 0.02
+"""Each family's weight for each term. `python -m retivas.training.changes` fits them."""
+_MOST_SHADOW = 0.02
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,16 @@ class Estimate:
     terms: dict[str, float]
     """The variance of `log_ratio` is the weighted sum of these."""
 
-    @property
-    def log_sd(self) -> float:
-        weights = _weights()[self.family]
-        return math.sqrt(sum(weight * self.terms.get(name, 0) for name, weight in weights.items()))
+    def variance(self, *, without: tuple[str, ...] = ()) -> float:
+        """Of `log_ratio`, from all of the terms but those named."""
+        weights = fitted()[self.family]
+        return sum(weight * self.terms.get(name, 0) for name, weight in weights.items() if name not in without)
 
     @property
     def too_uncertain(self) -> bool:
         """Whether the photographs alone make it useless. Scatter is left out, as vessels may truly change unequally."""
-        return replace(self, terms=self.terms | {"scatter": 0}).log_sd > MAX_RELATIVE_SD[self.family]
+        limit = MAX_RELATIVE_SD["crae" if self.family == "width" else self.family]
+        return self.variance(without=("scatter", "other_camera")) > limit**2
 
     @property
     def pct(self) -> float:
@@ -40,18 +44,16 @@ class Estimate:
     @property
     def pct_sd(self) -> float:
         """Taken midway between the two values, so that a fall is no surer than the rise that undoes it."""
-        return 100 * math.exp(self.log_ratio / 2) * self.log_sd
+        return 100 * math.exp(self.log_ratio / 2) * math.sqrt(self.variance())
 
 
-def pair_terms(registration: Registration, radius_px: float) -> dict[str, float]:
-    """What the two photographs' quality, and their differences, add to the error of every change between them."""
-    signs = [lines.findings.quality.signs for lines in (registration.baseline, registration.follow_up)]
-    old, new = photograph_terms(signs[0], radius_px), photograph_terms(signs[1], radius_px * registration.scale)
+def pair_terms(before: "Sighting", after: "Sighting", radius_px: float) -> dict[str, float]:
+    """What two photographs' quality, and their differences, add to the error of every change between them."""
+    signs = before.lines.findings.quality.signs, after.lines.findings.quality.signs
+    old, new = photograph_terms(signs[0], radius_px * before.scale), photograph_terms(signs[1], radius_px * after.scale)
     terms = {name: term + new[name] for name, term in old.items()}
     # A shadow hints at a poor photograph, but what it hides is not compared, so a larger one adds no more.
     terms["shadow"] = min(terms["shadow"], _MOST_SHADOW)
-    # Another camera, or another setting of one, shows in the scale.
-    terms["other_camera"] = min((math.log(registration.scale) / _OTHER_SCALE) ** 2, 1)
     if not all("blur_px" in own for own in signs):
         return terms | {"blur_unknown": 1.0}
     known = [name for name in ("contrast", "vessels") if all(own.get(name, 0) > 0 for own in signs)]
@@ -61,5 +63,6 @@ def pair_terms(registration: Registration, radius_px: float) -> dict[str, float]
 
 
 @cache
-def _weights() -> dict[str, dict[str, float]]:
+def fitted() -> dict[str, dict[str, float]]:
+    """The content of uncertainty.json."""
     return dict(json.loads(WEIGHTS_FILE.read_bytes()))

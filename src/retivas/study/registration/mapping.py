@@ -63,7 +63,14 @@ class Registration:
         """Which of (N, 2) points of the baseline both photographs show."""
         return self.baseline.view.shows(points) & self.follow_up.view.shows(self.to_follow_up(points))
 
-    @property
+    def brought_back(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where (N, 2) points of the follow-up lie in the baseline, and which of them both photographs show."""
+        places = self.to_baseline(points)
+        # Far outside the overlap the inverse map is no inverse.
+        returns = np.hypot(*(self.to_follow_up(places) - points).T) < 0.01 * self.follow_up.unit_px
+        return places, returns & self.in_both(places)
+
+    @cached_property
     def scale(self) -> float:
         """The follow-up's pixels for each of the baseline's, over the matched vessels."""
         return float(np.median(self.scale_across))

@@ -1,106 +1,84 @@
-"""What `summarize` finds: the flow from photographs to people, the measurements by group, and the cameras."""
+"""What `summarize` finds."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from retivas.core.columns import COLUMNS
-from retivas.core.flags import Flag
-from retivas.evaluation.table import Cell, Table
-from retivas.study.cameras import Camera
-from retivas.study.summary.people import MEASUREMENTS
+from retivas.study.summary.bias import Factor
+from retivas.study.summary.differences import Difference
+from retivas.study.summary.scales import CameraScale
+
+if TYPE_CHECKING:
+    from retivas.study.summary.graders import Agreement
 
 NO_SUBJECT = "no_subject"
-_MEANINGS: dict[str, str] = {NO_SUBJECT: "the manifest names no subject", **{flag: flag.sentence for flag in Flag}}
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The count, mean and standard deviation of a measurement over people."""
+
+    n: int
+    mean: float
+    sd: float | None
 
 
 @dataclass
-class Spread:
-    """The count, mean and standard deviation of values that come one at a time (Welford 1962)."""
+class Flow:
+    """The way from some photographs to people."""
 
-    n: int = 0
-    mean: float = 0.0
-    _squares: float = field(default=0.0, repr=False)
-
-    def add(self, value: float) -> None:
-        self.n, step = self.n + 1, value - self.mean
-        self.mean += step / self.n
-        self._squares += step * (value - self.mean)
-
-    @property
-    def sd(self) -> float | None:
-        return math.sqrt(self._squares / (self.n - 1)) if self.n > 1 else None
+    steps: Counter[str] = field(default_factory=Counter)
+    """How many `photographs`, `used` photographs, `subjects` and `visits` there are; how many of the last two were
+    measured (`measured_subjects`, `measured_visits`); how many `distinct_eyes` were; and how many `eyes` were, counted
+    at each visit."""
+    excluded: Counter[str] = field(default_factory=Counter)
+    """The photographs that were left out, each under the flag of its cause."""
 
 
 @dataclass
 class Overview:
-    """A run as a study. Printing it gives the tables of `retivas summarize`."""
+    """A run as a study. Printing it gives the tables and findings of `retivas summarize`."""
 
     by: str | None = None
-    flow: Counter[str] = field(default_factory=Counter)
-    """How many `photographs`, `used` photographs, `subjects` and `visits` there are; how many of the last two were
-    measured (`measured_subjects`, `measured_visits`); and how many `eyes` were, counted at each visit."""
-    excluded: Counter[str] = field(default_factory=Counter)
-    """The photographs that were left out, each under the flag of its cause."""
+    adjust: list[str] = field(default_factory=list)
+    total: Flow = field(default_factory=Flow)
+    flows: dict[str, Flow] = field(default_factory=dict)
+    """By group, the reference first."""
     flagged: Counter[str] = field(default_factory=Counter)
     """The photographs that were used, under each of their flags."""
-    people: Counter[str] = field(default_factory=Counter)
-    """The measured people in each group."""
     groups: dict[str, dict[str, Spread]] = field(default_factory=dict)
     """Per group and measurement: the spread over people, each at their first usable visit in that group."""
-    cameras: list[Camera] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    factors: list[Factor] = field(default_factory=list)
+    """The check for bias."""
+    agreements: "list[Agreement]" = field(default_factory=list)
+    cameras: list[CameraScale] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+    """The differences and the check for bias, in sentences."""
     notes: list[str] = field(default_factory=list)
+    text: str = field(default="", repr=False)
+    """The tables and the findings as Markdown."""
+
+    @property
+    def flow(self) -> Counter[str]:
+        return self.total.steps
+
+    @property
+    def excluded(self) -> Counter[str]:
+        return self.total.excluded
+
+    @property
+    def people(self) -> Counter[str]:
+        """The measured people in each group."""
+        return +Counter({name: flow.steps["measured_subjects"] for name, flow in self.flows.items()})
+
+    @property
+    def reference(self) -> str:
+        """The group from which the differences are taken."""
+        return next(iter(self.flows), "")
 
     def __str__(self) -> str:
-        tables = self._flow(), self._flags(), self._measurements(), self._cameras()
-        return "\n".join(table.markdown() for table in tables if table.rows)
+        return self.text
 
     def _repr_markdown_(self) -> str:
-        return str(self).replace("<", "&lt;").replace("[", "\\[")
-
-    def _flow(self) -> Table:
-        flow = self.flow
-        rows: list[tuple[Cell, ...]] = [
-            ("Photographs", flow["photographs"], ""),
-            *((f"Excluded: {flag}", count, _MEANINGS.get(flag)) for flag, count in self.excluded.most_common()),
-            ("Photographs used", flow["used"], ""),
-            ("Eyes", flow["eyes"], "counted at each visit"),
-            ("Visits measured", flow["measured_visits"], f"of {flow['visits']}"),
-            ("People measured", flow["measured_subjects"], f"of {flow['subjects']}"),
-        ]
-        return Table("From photographs to people", ["Step", "Count", "Note"], rows)
-
-    def _flags(self) -> Table:
-        rows = [[flag, count, _MEANINGS.get(flag)] for flag, count in self.flagged.most_common()]
-        return Table("Blank or doubtful values in the photographs used", ["Flag", "Photographs", "Meaning"], rows)
-
-    def _measurements(self) -> Table:
-        names = sorted(self.groups)
-        rows: list[list[Cell]] = [["People", *(self.people[name] for name in names)]]
-        for key in MEASUREMENTS:
-            spreads = [self.groups[name].get(key) for name in names]
-            if any(spreads):
-                unit = COLUMNS[key].unit
-                rows.append([key, *(_cell(spread, 3 if unit == "1" else 1 + (unit == "px")) for spread in spreads)])
-        title = f"Mean (SD) over people at their first usable visit{f', by {self.by}' if self.by else ''}"
-        return Table(title, ["Measurement", *(name or "(blank)" for name in names)], rows if names else [])
-
-    def _cameras(self) -> Table:
-        rows: list[list[Cell]] = [
-            [
-                camera.name or "(not named)",
-                camera.field_diameter_px,
-                camera.photographs,
-                camera.disc_diameter_px and f"{camera.disc_diameter_px:.1f}",
-                camera.microns_per_pixel and f"{camera.microns_per_pixel:.2f}",
-            ]
-            for camera in self.cameras
-        ]
-        header = ["Camera", "Field, px", "Photographs", "Median disc, px", "Microns per pixel"]
-        return Table("Each camera's scale, estimated from its median disc", header, rows)
-
-
-def _cell(spread: Spread | None, decimals: int) -> str:
-    if spread is None:
-        return "n = 0"
-    return f"{spread.mean:.{decimals}f}{'' if spread.sd is None else f' ({spread.sd:.{decimals}f})'}, n = {spread.n}"
+        return self.text.replace("<", "&lt;").replace("[", "\\[")

@@ -2,99 +2,110 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import fmean
+
+import numpy as np
 
 from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
-from retivas.errors import UsageError
-from retivas.store.formats import TABLE
-from retivas.study.subjects import Row
+from retivas.core.quantities import QUANTITIES
+from retivas.study.cameras import same_size
+from retivas.study.subjects import Photo, Row
 
-MEASUREMENTS = (
+PEOPLE, PEOPLE_FORMAT = "people.csv", 2
+LEADING = ("subject", "visit", "n_eyes", "n_photographs", "n_excluded", "flags")
+MAIN = (
     *("crae_px", "crve_px", "crae_um", "crve_um", "avr"),
     *("crae_px_temporal", "crve_px_temporal", "crae_um_temporal", "crve_um_temporal", "avr_temporal"),
-    *("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density"),
+    *("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density", "cup_disc_ratio"),
 )
-VALUE_COLUMNS = tuple(f"{name}{suffix}" for name in MEASUREMENTS for suffix in ("", "_sd"))
-NEEDED = (*VALUE_COLUMNS, "field_diameter_px", "microns_per_pixel")
-"""The columns of results.csv that `combine` reads."""
+"""The measurements by which groups are compared."""
+MEASUREMENTS = tuple(dict.fromkeys([*MAIN, *(name for own in QUANTITIES for name, _, _ in own.columns())]))
+VALUE_COLUMNS = tuple(column for name in MEASUREMENTS for column in (name, f"{name}_sd") if column in COLUMNS)
 MIXED_PIXELS = "mixed_pixels"
 """The flag of a row whose values in pixels are blank, because its photographs' pixels differ in size."""
-SAME_PIXELS = 1.04
-"""The largest ratio between two fields' diameters, or two given scales, that still counts as one camera setting."""
 
-Value = tuple[float, float | None]
-"""A value and its standard uncertainty, if it has one."""
+_VALUES = [VALUE_COLUMNS.index(name) for name in MEASUREMENTS]
+_SDS = [VALUE_COLUMNS.index(f"{name}_sd") if f"{name}_sd" in COLUMNS else -1 for name in MEASUREMENTS]
+_IN_PIXELS = np.array([COLUMNS[name].unit == "px" for name in VALUE_COLUMNS])
 
 
 @dataclass(frozen=True)
 class Person:
     """One subject at one visit."""
 
-    eyes: int
-    used: list[Row]
+    eyes: dict[str, list[Photo]]
+    """The photographs that were used, by side."""
     excluded: list[str]
     """The flag of each photograph that was left out."""
-    values: dict[str, Value]
+    values: np.ndarray
+    """For each of `VALUE_COLUMNS`, or NaN."""
     mixed_pixels: bool
 
+    @property
+    def used(self) -> list[Photo]:
+        return [photo for own in self.eyes.values() for photo in own]
 
-def combine(rows: list[Row]) -> Person:
+
+def combine(photos: list[Photo]) -> Person:
     """Average each eye's usable photographs, weighting each by its precision, and then the two eyes equally.
 
     A photograph of unknown side joins the one eye that is known. It is left out if both are.
     """
-    excluded = [row["flags"].partition(";")[0] or row["status"] for row in rows if row["status"] != "ok"]
-    eyes: dict[str, list[Row]] = defaultdict(list)
-    sides = sorted({row["eye"] for row in rows if row["status"] == "ok"} - {""}) or [""]
-    for row in (row for row in rows if row["status"] == "ok"):
-        if row["eye"] or len(sides) == 1:
-            eyes[row["eye"] or sides[0]].append(row)
+    excluded = [photo.cause for photo in photos if not photo.usable]
+    eyes: dict[str, list[Photo]] = defaultdict(list)
+    sides = sorted({photo["eye"] for photo in photos if photo.usable} - {""}) or [""]
+    for photo in (photo for photo in photos if photo.usable):
+        if photo["eye"] or len(sides) == 1:
+            eyes[photo["eye"] or sides[0]].append(photo)
         else:
             excluded.append(Flag.NO_EYE)
-    used = [row for own in eyes.values() for row in own]
-    mixed = pixels_differ(used)
-    values = {}
-    for name in MEASUREMENTS:
-        per_eye = [_precision_weighted(found) for own in eyes.values() if (found := _values(own, name))]
-        if per_eye and not (mixed and COLUMNS[name].unit == "px"):
-            values[name] = _weighted(per_eye, [1.0] * len(per_eye))
-    return Person(len(eyes), used, excluded, values, mixed)
+    per_eye = [_mean([_numbers(photo.cells) for photo in own], by_precision=True) for own in eyes.values()]
+    values = _mean(per_eye, by_precision=False) if eyes else np.full(len(VALUE_COLUMNS), np.nan)
+    if mixed := pixels_differ([photo.cells for own in eyes.values() for photo in own]):
+        values[_IN_PIXELS] = np.nan
+    return Person(dict(eyes), excluded, values, mixed)
 
 
 def pixels_differ(rows: list[Row]) -> bool:
     """Whether photographs have pixels of different sizes, going by their fields and by any scales that were given."""
-    scaled = [row for row in rows if Flag.SCALE_ESTIMATED not in row["flags"].split(";")]
-    return _differ(rows, "field_diameter_px") or _differ(scaled, "microns_per_pixel")
+    fields = (number(row, "field_diameter_px") for row in rows)
+    return not (same_size(*filter(None, fields)) and same_size(*filter(None, map(given_scale, rows))))
+
+
+def given_scale(row: Row) -> float | None:
+    """The camera's microns per pixel, unless that is unknown or was estimated from this eye's own disc."""
+    return None if Flag.SCALE_ESTIMATED in row["flags"] else number(row, "microns_per_pixel")
 
 
 def number(row: Row, name: str) -> float | None:
-    """A cell of results.csv as a number, or None if it is blank."""
-    try:
-        return float(row[name]) if row[name] else None
-    except ValueError:
-        raise UsageError(
-            f"{name} of {row['id']} is {row[name]!r} in {TABLE}, not a number: run 'retivas analyze' again"
-        ) from None
+    """A cell as a number, or None if it is blank."""
+    return float(row[name]) if row[name] else None
 
 
-def _values(rows: list[Row], name: str) -> list[Value]:
-    return [(value, number(row, f"{name}_sd")) for row in rows if (value := number(row, name)) is not None]
+def mean_of(values: Iterable[float | None]) -> float:
+    """The mean of those that are known, or NaN."""
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else math.nan
 
 
-def _precision_weighted(values: list[Value]) -> Value:
-    """Uncertainties are taken relative to their values, or the mean would lean toward the smaller ones."""
-    weights = [(value / sd) ** 2 for value, sd in values if sd and value]
-    return _weighted(values, weights if len(weights) == len(values) else [1.0] * len(values))
+def _numbers(row: Row) -> np.ndarray:
+    return np.array([float(row[name] or "nan") for name in VALUE_COLUMNS])
 
 
-def _weighted(values: list[Value], weights: list[float]) -> Value:
-    parts = [sd * weight for (_, sd), weight in zip(values, weights, strict=True) if sd is not None]
-    sd = math.hypot(*parts) / sum(weights) if len(parts) == len(values) else None
-    return fmean([value for value, _ in values], weights), sd
-
-
-def _differ(rows: list[Row], name: str) -> bool:
-    found = [value for row in rows if (value := number(row, name))]
-    return len(found) > 1 and max(found) > SAME_PIXELS * min(found)
+def _mean(rows: list[np.ndarray], *, by_precision: bool) -> np.ndarray:
+    """Uncertainties weigh relative to their values, or the mean would lean toward the smaller ones."""
+    if len(rows) == 1:
+        return rows[0]
+    # The last column, of NaN, is the uncertainty of the measurements that have none.
+    table = np.column_stack([rows, np.full(len(rows), np.nan)])
+    values, sds = table[:, _VALUES], table[:, _SDS]
+    known, mean = np.isfinite(values), np.full(table.shape[1], np.nan)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        weights = np.where(known, (values / sds) ** 2 if by_precision else 1, 0)
+        weights = np.where((np.isfinite(weights) & ((weights > 0) == known)).all(axis=0), weights, known)
+        shares = weights / weights.sum(axis=0)
+    mean[_SDS] = np.sqrt(((shares * np.where(known, sds, 0)) ** 2).sum(axis=0))
+    mean[_VALUES] = (shares * np.where(known, values, 0)).sum(axis=0)
+    return mean[:-1]

@@ -1,1 +1,0 @@
-from retivas.study.change import compare as compare
