@@ -196,9 +196,9 @@ def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for
 def test_a_camera_for_each_group_and_unequal_exclusions_are_named(tmp_path):
     out = study(
         tmp_path,
-        60,
+        120,
         camera=lambda random, case, row: "AB"[case],
-        status=lambda random, case, row: "ungradable" if case and random.normal(row["avr"], 0.006) < 0.703 else "ok",
+        status=lambda random, case, row: "ungradable" if case and random.normal(row["avr"], 0.007) < 0.7 else "ok",
         flags=lambda random, case, row: "hazy" if row["status"] != "ok" else "",
     )
     found = retivas.summarize(out, "group", reference="control")

@@ -41,7 +41,7 @@ def test_a_cameras_offset_is_found_and_taken_out_of_the_slopes():
     rows, slopes, sds, (camera,) = trends_of(eyes)
     assert camera["crve_offset_pct"] == pytest.approx(-5.8, abs=1.2) and camera["n_eyes"] == (switches < 4).sum()
     assert slopes[switches < 4].mean() == pytest.approx(-1.98, abs=0.25)
-    assert 0.92 <= np.mean(abs(slopes + 1.98) < 2 * sds) and np.std((slopes + 1.98) / sds) > 0.8
+    assert np.mean(abs(slopes + 1.98) < 2 * sds) >= 0.92 and np.std((slopes + 1.98) / sds) > 0.8
     assert [row["flags"] for row in rows] == ["camera_changed" * int(switch < 4) for switch in switches]
 
 

@@ -6,13 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from retivas.core.columns import COLUMNS
+from retivas.corrections.gradings import Grading
 from retivas.evaluation.repeatability import repeatability
-
-if TYPE_CHECKING:
-    from retivas.corrections.gradings import Grading
 
 AUTOMATIC = "automatic"
 _COMPARED = ("crae_px", "crve_px", "avr", "tortuosity_artery", "tortuosity_vein", "cup_disc_ratio")
@@ -40,7 +38,7 @@ class Agreement:
     """Cohen's, of the verdicts."""
 
 
-def agreements(gradings: Iterable["Grading"]) -> list[Agreement]:
+def agreements(gradings: Iterable[Grading]) -> list[Agreement]:
     """Compare all gradings of each photograph, which must come together."""
     pairs: dict[tuple[str, str, str], list[tuple[Any, Any]]] = defaultdict(list)
     for _, together in itertools.groupby(gradings, key=lambda grading: grading.folder):
@@ -56,7 +54,7 @@ def agreements(gradings: Iterable["Grading"]) -> list[Agreement]:
     return [(_of_verdicts if key[2] == "verdict" else _of_values)(key, pairs[key]) for key in order]
 
 
-def _name(grading: "Grading") -> str:
+def _name(grading: Grading) -> str:
     return f"{grading.grader or 'unnamed'} ({'second' if grading.second else 'first'} grading)"
 
 

@@ -3,7 +3,6 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +87,7 @@ class _Study:
         self.run.write_rows(PEOPLE, self._rows())
         overview = self.overview
         overview.cameras = self.scales.found(self.subjects.cameras.photographs)
-        if self.run.sources.logs and find_spec("retivas.corrections.gradings"):
+        if self.run.sources.logs:
             from retivas.corrections.gradings import gradings
             from retivas.study.summary.graders import agreements
 
