@@ -10,12 +10,17 @@ import pytest
 from reviewing import IMAGES, ODD_ID, ODD_TEXT, analyse, fresh_run, open_eye, row_of
 from stand_in import store_rows
 
+from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError
+from retivas.fundus.scale import magnification
 from retivas.review import write_report
 from retivas.review.report.counts import Counts
-from retivas.review.report.methods import methods_paragraph
+from retivas.review.report.listing import index_entry
+from retivas.review.report.methods import methods_of, methods_paragraph
 from retivas.review.report.own_files import read_script
+from retivas.review.report.rules import MAGNIFICATION, of_release
 from retivas.store import read_result
+from retivas.version import __version__
 
 
 @pytest.fixture
@@ -82,7 +87,77 @@ def test_the_methods_follow_the_run_and_its_review(out):
         "1 was corrected",
     ):
         assert words in methods
-    assert "network" not in methods
+    assert "2 photographs were reviewed:" in methods
+    assert not any(words in methods for words in ("by a U-Net", "ETDRS", "strict", "magnification", "masked"))
+
+
+def test_the_methods_tell_the_protocol_the_regions_and_the_magnification(out):
+    rows = [row_of(out) | {"scale_source": "given", "microns_per_pixel": "14", "magnification": "1"}] * 4
+    eyes = [("26", "-5"), ("", "-5"), ("NA", "2"), ("", "")]
+    rows = [
+        row | {"id": f"{number}", "Axial length (mm)": length, "refraction_d": refraction, "cup_disc_ratio": "0.4"}
+        for number, (row, (length, refraction)) in enumerate(zip(rows, eyes, strict=True))
+    ]
+    store_rows(out, rows, protocol="strict", regions=False)
+    methods = methods_of(out)
+    for words in (
+        "(L - 1.82) / (23.5 - 1.82), where L is the axial length in mm (Bennett et al. 1994; n = 1)",
+        "1 - 0.017 S, where S is the spherical equivalent in dioptres (Bengtsson and Krakau 1992; n = 2)",
+        "neither was known (n = 1)",
+        "telecentric",
+        "strict protocol",
+        "4 a cup-to-disc ratio",
+    ):
+        assert words in methods
+    assert not any(sentence in methods for sentence in of_release(__version__).protocol)
+
+    run = json.loads((out / "run.json").read_bytes())
+    run["settings"]["regions"] = True
+    assert re.search(r"ETDRS grid.*4\.76 mm from the disc to the fovea \(n = 3\)", methods_paragraph(run, counted(3)))
+
+
+def test_the_formulas_in_the_methods_are_those_that_were_used():
+    by_length, by_refraction = (words.partition(",")[0] for words in MAGNIFICATION.values())
+    assert eval(by_length, {"L": 27}) == pytest.approx(magnification(27, None))
+    assert eval(by_refraction.replace(" S", " * S"), {"S": -6}) == pytest.approx(magnification(None, -6))
+
+
+def test_an_eye_that_was_only_accepted_is_not_called_corrected_and_graders_are_counted(out):
+    run, counts, result = json.loads((out / "run.json").read_bytes()), Counts(), {"provenance": {"given": []}}
+    row = row_of(out) | {"verdict": "accepted", "corrected": "true"}
+    counts.add(row, result, [{"kind": "accept", "grader": "Ann", "masked": True}])
+    assert "1 photograph was reviewed by 1 grader, masked to ids, groups and values: 1 was accepted as found." in (
+        methods_paragraph(run, counts)
+    )
+    counts.add(
+        row | {"flags": "width_by_hand"}, result, [{"kind": kind, "grader": "Bo"} for kind in ("width", "accept")]
+    )
+    methods = methods_paragraph(run, counts)
+    assert "by 2 graders, masked to ids, groups and values for 1 of them: 1 was corrected and 1 was accepted" in methods
+    assert "edges were set in 1 photograph" in methods and "Ann" not in methods
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause", "notable"),
+    [
+        ({"flags": "no_scale;no_fork;zone_partial;too_little_vessel;soft"}, "", "soft"),
+        ({"flags": "zone_partial", "zone_coverage": "0.7"}, "", "zone_partial"),
+        ({"flags": "too_little_vessel", "tortuosity_vein": ""}, "", "too_little_vessel"),
+        (
+            {
+                "avr": "",
+                "flags": "too_few_vessels",
+                "notes": "soft; only 3 veins (blank: crve_px, avr, avr_hubbard); too few (blank: avr_zone_c)",
+            },
+            "only 3 veins",
+            "too_few_vessels",
+        ),
+    ],
+)
+def test_a_blank_avr_has_its_cause_and_only_flags_on_main_values_stand_out(cells, cause, notable):
+    good = dict.fromkeys(COLUMNS, "1") | {"status": "ok", "reason": "", "notes": ""}
+    entry = index_entry(good | cells)
+    assert (entry["cause"], entry["notable"]) == (cause, notable)
 
 
 def counted(ok, **counts):

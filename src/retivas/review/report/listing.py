@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from retivas.core.columns import COLUMNS, data_dictionary
 from retivas.core.flags import ORDINARY, Flag
+from retivas.io.sheets import column_name
 from retivas.review.report.own_files import as_script
 from retivas.version import __version__
 
@@ -49,7 +50,8 @@ def index_entry(cells: Cells) -> dict[str, Any]:
 
 def live_row(cells: Cells) -> dict[str, Any]:
     """A whole row, for a page that is given its rows as they finish."""
-    return index_entry(cells) | {"id": cells["id"], "folder": cells["folder"], "cells": dict(cells)}
+    texts = {f":{name}": cells[header] for name, header in _text_columns(cells).items()}
+    return index_entry(cells) | texts | {"id": cells["id"], "folder": cells["folder"], "cells": dict(cells)}
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -64,6 +66,7 @@ class Listing:
         """`shapes_of` names the data file with a row's shapes, if they are not those in its own folder."""
         self._shapes_of = shapes_of
         self._columns: list[str] = []
+        self._headers: dict[str, str] = {}
         self._values: dict[str, set[str]] = {}
         """By column that may still become a filter: its values so far."""
         self._indexes: list[str] = []
@@ -79,13 +82,14 @@ class Listing:
         index = _Index()
         for number, part in enumerate(batches(rows, _ROWS_PER_FILE)):
             if not number:
-                self._columns = list(part[0])
-                self._values = {name: set() for name in part[0] if name not in COLUMNS and name not in _NO_GROUPS}
+                self._columns, self._headers = list(part[0]), _text_columns(part[0])
+                self._values = {name: set() for name in self._headers if name not in _NO_GROUPS}
             self._count += len(part)
             for name, values in self._values.items():
-                values.update(filter(None, (cells[name] for cells in part)))
+                values.update(filter(None, (cells[self._headers[name]] for cells in part)))
             self._values = {name: values for name, values in self._values.items() if len(values) <= _MOST_VALUES}
-            index.add(part, {*self._values, *(name for name in _TEXTS if name in part[0])}, self._shapes_of)
+            texts = {name: header for name, header in self._headers.items() if name in (*self._values, *_TEXTS)}
+            index.add(part, texts, self._shapes_of)
             yield self.file(f"rows-{number}.js", [_packed(cells) for cells in part])
             if len(index.ids) >= _ROWS_PER_INDEX:
                 yield self._index_file(index)
@@ -129,16 +133,16 @@ class _Index:
         self._states = _Coded()
         self._texts: dict[str, _Coded] = {}
 
-    def add(self, rows: list[Cells], texts: set[str], shapes_of: Callable[[Cells], str]) -> None:
+    def add(self, rows: list[Cells], texts: dict[str, str], shapes_of: Callable[[Cells], str]) -> None:
         self._shapes |= {at: name for at, cells in enumerate(rows, len(self.ids)) if (name := shapes_of(cells))}
         self.ids += [cells["id"] for cells in rows]
         self._folders += [cells["folder"] for cells in rows]
         self._states.add(map(_state, rows))
         for name, numbers in self._numbers.items():
             numbers += [_number(cells.get(name)) for cells in rows]
-        self._texts = {name: self._texts.get(name) or _Coded() for name in sorted(texts)}
+        self._texts = {name: self._texts.get(name) or _Coded() for name in texts}
         for name, coded in self._texts.items():
-            coded.add(cells[name] for cells in rows)
+            coded.add(cells[texts[name]] for cells in rows)
 
     def content(self) -> dict[str, Any]:
         return {
@@ -159,6 +163,11 @@ class _Coded:
 
     def add(self, values: Iterable[Any]) -> None:
         self.codes += [self.values.setdefault(value, len(self.values)) for value in values]
+
+
+def _text_columns(cells: Cells) -> dict[str, str]:
+    """The eye and the manifest's own columns, by their plain names: `Subject` is `subject`."""
+    return {column_name(header): header for header in cells if header == "eye" or header not in COLUMNS}
 
 
 def _state(cells: Cells) -> tuple[Any, ...]:

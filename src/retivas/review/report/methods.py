@@ -1,5 +1,6 @@
 """The methods paragraph: what this run did, in the words of a paper."""
 
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ _VALUES = {
     "fractal_dimension": "a fractal dimension",
     "vessel_density": "a density",
 }
+_BY_HAND = {
+    Flag.WIDTH_BY_HAND: "a vessel's edges were set",
+    Flag.CHOSEN_BY_HAND: "a vessel was put into the six or taken out",
+}
 _REPAIRS = {
     Flag.CHANNELS_SWAPPED: "Red and blue were swapped back in {} in which they looked swapped",
     Flag.UNSQUEEZED: "The round field was restored in {} whose frame had been squeezed",
@@ -32,23 +37,25 @@ _REPAIRS = {
 
 def methods_of(out: Path) -> str:
     """The paragraph for a run as it is now."""
-    run, counts = Run(out), Counts()
-    for cells, result in run.results():
-        counts.add(cells, result)
+    run = Run(out)
+    counts = Counts(run.carried)
+    deque(counts.counting(run), maxlen=0)
     return methods_paragraph(run.about, counts)
 
 
 def methods_paragraph(run: dict[str, Any], counts: Counts) -> str:
-    """The paragraph for the content of run.json and the counts of its table. It names no step that did not run."""
-    release, total = run["retivas_version"], counts.rows.total()
+    """The paragraph for the content of run.json and the counts of its rows. It names no step that did not run."""
+    release, total, settings = run["retivas_version"], counts.rows.total(), run["settings"]
+    said = rules.of_release(release)
     sentences = [f"Fundus photographs (n = {total:,}) were analysed with retivas {release}"]
     if counts.analysed:
         sentences += _finding(run, counts)
     if counts.rows["ok"]:
-        old = release == "0.5.0"
         if counts.rows["ok"] > counts.flags[Flag.NO_COLOUR] or counts.valued["avr"]:
-            sentences += [*(rules.CALIBRE_0_5 if old else rules.CALIBRE), _units(counts)]
-        sentences += rules.WHOLE_FIELD_0_5 if old else rules.WHOLE_FIELD
+            protocol = rules.STRICT if settings.get("protocol") == "strict" else said.protocol
+            sentences += [*said.calibre, *protocol, _units(counts), *_magnification(counts)]
+        sentences += [*said.whole_field, *rules.REGIONS * bool(settings.get("regions")), *_grid(settings, counts)]
+        sentences += [*_cup(counts), *said.uncertainty]
     sentences += [
         words.format(_count(counts.flags[flag], "photograph")) for flag, words in _REPAIRS.items() if counts.flags[flag]
     ]
@@ -100,6 +107,39 @@ def _units(counts: Counts) -> str:
     return f"Calibres were converted to microns with {' or '.join(used)}{rest}"
 
 
+def _magnification(counts: Counts) -> list[str]:
+    used = [
+        f"{words.removesuffix(')')}; n = {n:,})"
+        for name, words in rules.MAGNIFICATION.items()
+        if (n := counts.magnified[name])
+    ]
+    if not used:
+        return ["That scale was not corrected for each eye's magnification"] * bool(counts.magnified["none"])
+    rest = f", and was left uncorrected where neither was known (n = {n:,})" if (n := counts.magnified["none"]) else ""
+    return [
+        f"For the eye's magnification, the camera's scale was multiplied by {' or by '.join(used)}{rest}",
+        rules.MAGNIFICATION_ASSUMES,
+    ]
+
+
+def _grid(settings: dict[str, Any], counts: Counts) -> list[str]:
+    unscaled = counts.rows["ok"] - counts.scales.total() if settings.get("regions") else 0
+    return [f"Without a scale, the grid took 4.76 mm from the disc to the fovea (n = {unscaled:,})"] * bool(unscaled)
+
+
+def _cup(counts: Counts) -> list[str]:
+    if not (cups := counts.valued["cup_disc_ratio"]):
+        return []
+    given = counts.given["cup_mask"]
+    network = (
+        f"outlined by a network, or taken from supplied masks (n = {given:,})" if given else "outlined by a network"
+    )
+    return [
+        "The vertical cup-to-disc ratio was the height of the cup over that of the disc; the cup was "
+        + ("taken from supplied masks" if given >= max(cups, counts.analysed) else network)
+    ]
+
+
 def _outcomes(counts: Counts) -> list[str]:
     rows = counts.rows
     lost = [
@@ -113,6 +153,7 @@ def _outcomes(counts: Counts) -> list[str]:
     ]
     kept = f"{rows['ok']:,} {_were(rows['ok'])} gradable"
     valued = [f"{counts.valued[name]:,} {words}" for name, words in _VALUES.items()]
+    valued += [f"{cups:,} a cup-to-disc ratio"] if (cups := counts.valued["cup_disc_ratio"]) else []
     valued[0] = valued[0].replace(" ", " had ", 1)
     return [
         f"Of the photographs, {_listed([*lost, kept])}",
@@ -121,10 +162,23 @@ def _outcomes(counts: Counts) -> list[str]:
 
 
 def _review(counts: Counts, release: str) -> list[str]:
-    done = [
-        f"{count:,} {_were(count)} {what}" for what in ("corrected", "accepted") if (count := counts.reviewed[what])
-    ]
-    sentences = [f"On review, {_listed(done)}" if done else "No result was corrected in the retivas editor"]
+    reviewed, named = counts.reviewed, counts.graders - {""}
+    done = [f"{n:,} {_were(n)} {what}" for what in ("corrected", "accepted as found") if (n := reviewed[what])]
+    if not reviewed["all"]:
+        sentences = ["No result was reviewed in the retivas editor"]
+    else:
+        by = f" by {'at least ' * ('' in counts.graders)}{_count(len(named), 'grader')}" * bool(named)
+        share = f" for {reviewed['masked']:,} of them" * (reviewed["masked"] < reviewed["all"])
+        masked = f", masked to ids, groups and values{share}" * bool(reviewed["masked"])
+        seen = f"{_count(reviewed['all'], 'photograph')} {_were(reviewed['all'])} reviewed{by}{masked}"
+        sentences = [f"In the retivas editor, {seen}{f': {_listed(done)}' if done else ''}"]
+    by_hand = [f"{words} in {_count(n, 'photograph')}" for flag, words in _BY_HAND.items() if (n := counts.flags[flag])]
+    if by_hand:
+        sentences.append(f"By hand, {_listed(by_hand)}")
+    if second := counts.second_gradings:
+        sentences.append(
+            f"To measure agreement, {_count(second, 'photograph')} had a second grading, which is in no result"
+        )
     if again := counts.flags[Flag.MEASURED_AGAIN]:
         sentences.append(
             f"A release later than {release}, whose rules differ, measured {_count(again, 'corrected photograph')}"

@@ -1,6 +1,6 @@
 """Writing OUT/report/: the page, and the data files that it loads as it needs them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -49,12 +49,7 @@ def write_report(out: str | Path) -> Path:
     stamps = {name: own_files.read_script(out / name) for name in formats.STAMPS}
     run, folder = Run(out, unfinished=True), out / formats.REPORT
     own_files.require_ours(folder / "index.html")
-    counts, written = Counts(), set[Path]()
-
-    def rows() -> Iterator[Cells]:
-        for cells, result in run.results():
-            counts.add(cells, result)
-            yield cells
+    counts, written = Counts(run.carried), set[Path]()
 
     def shapes_of(cells: Cells) -> str:
         old = run.about["retivas_version"] == "0.5.0" and counts.analysed <= _OLD_SHAPES
@@ -65,7 +60,7 @@ def write_report(out: str | Path) -> Path:
         return ""
 
     listing = Listing(shapes_of)
-    written |= _write(folder / "data", listing.files(rows()))
+    written |= _write(folder / "data", listing.files(counts.counting(run)))
     strays, methods = run.strays(), methods_paragraph(run.about, counts) if run.finished else ""
     about = {
         "release": run.about["retivas_version"],

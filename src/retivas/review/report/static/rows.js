@@ -97,7 +97,7 @@ function putRows(entries) {
   const blank = blankRow();
   for (const entry of entries) {
     if (!byId.has(entry.id)) byId.set(entry.id, rows[rows.length] = { ...blank, number: rows.length });
-    Object.assign(byId.get(entry.id), entry, Object.fromEntries(run.texts.map((name) => [`:${name}`, entry.cells[name] ?? ""])));
+    Object.assign(byId.get(entry.id), entry);
   }
   forgetSpreads();
 }
