@@ -101,7 +101,8 @@ def test_a_copy_of_the_output_resumes(study, tmp_path):
     folder, out, _, _ = study
     copy = shutil.copytree(out, tmp_path / "copy")
     summary = retivas.analyze_cohort(manifest=folder / "m.csv", out=copy, workers=1, probability=True)
-    assert (summary.reused, summary.count("failed"), summary.notes) == (2, 4, ())
+    assert (summary.reused, summary.count("failed")) == (2, 4)
+    assert summary.notes == ("the very same pixels are listed more than once: 007, dicom",)
     assert contents(copy) == contents(out)
 
 

@@ -53,6 +53,13 @@ def test_a_worker_is_a_fresh_process_and_one_item_starts_only_one():
     assert not {"numpy", "pytest"} & modules
 
 
+def test_a_worker_does_not_inherit_the_allocator_setting_of_dask(monkeypatch):
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    with open_pool(1) as pool:
+        ((_, threshold),) = pool.map(os.getenv, ["MALLOC_TRIM_THRESHOLD_"], PATIENCE)
+    assert int(threshold) > 100e6
+
+
 def test_a_function_that_a_worker_cannot_import_is_named(monkeypatch):
     def local(_):
         pass

@@ -25,6 +25,8 @@ _SET_TO_ONE = (
 )
 ONE_THREAD = dict.fromkeys(_SET_TO_ONE, "1")
 """The environment of a worker. Libraries read it as they are imported."""
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+"""With these, glibc keeps one photograph's memory for the next. Dask's own setting makes it fetch every array anew."""
 _START_SECONDS = 600
 _PROGRAM = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:]; "
@@ -111,7 +113,8 @@ def _spawn(handle: int, modules: Sequence[str]) -> subprocess.Popen[bytes]:
         inherit: dict[str, Any] = {"pass_fds": [handle]}
     command = [sys.executable, "-P", "-c", _PROGRAM, str(handle), " ".join(modules), *map(str, sys.path)]
     nothing = subprocess.DEVNULL
-    return subprocess.Popen(command, stdin=nothing, stdout=nothing, env=os.environ | ONE_THREAD, **inherit)
+    environment = os.environ | ONE_THREAD | _KEEP_MEMORY
+    return subprocess.Popen(command, stdin=nothing, stdout=nothing, env=environment, **inherit)
 
 
 def _end(process: subprocess.Popen[bytes], pipe: Any, parent: int) -> None:
