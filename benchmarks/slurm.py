@@ -3,8 +3,8 @@
     apt-get install slurmctld slurmd slurm-client munge iproute2
     sudo env PATH="$PATH" python benchmarks/slurm.py FOLDER
 
-It needs root on Linux, and a FOLDER that is new. The one-node cluster lives in network and process namespaces of its own:
-nothing outside can reach it, it can reach nothing, and every daemon ends with this script.
+It needs root on Linux, and a FOLDER that is new. The one-node cluster lives in network and process namespaces of its
+own: nothing outside can reach it, it can reach nothing, and every daemon ends with this script.
 """
 
 import argparse
@@ -124,7 +124,9 @@ def local(folder, count):
 def main(folder, count):
     start_slurm(folder / "slurm")
     manifest, tables = new_study(folder, count), []
-    print(f"{shell('sinfo --version')}\n| Recipe | Cancelled | Results | Same table as the local run |\n|---|---|---|---|")
+    print(
+        f"{shell('sinfo --version')}\n| Recipe | Cancelled | Results | Same table as the local run |\n|---|---|---|---|"
+    )
     for run in (local, job_array, jobqueue):
         (place := folder / run.__name__).mkdir()
         (place / "cohort.csv").write_text(manifest)

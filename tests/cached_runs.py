@@ -35,14 +35,13 @@ def stage(job):
     if job.analysed:
         return analysis_stage(job)
     content, options = Path(job.entry.files["photograph"]).read_bytes(), job.options
-    if content == b"broken":
+    if len(content) < 1000:
         raise retivas.InputError("the image is truncated or damaged")
     return _analysis(content, bool(options.pop("eye", None)), job.settings.regions, tuple(sorted(options.items())))
 
 
 def new_study(folder):
     shutil.copytree(FIXTURES / "release-0.6.0" / "photos", folder / "photos")
-    (folder / "photos" / "broken.jpg").write_bytes(b"broken")
     return folder
 
 

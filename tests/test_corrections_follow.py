@@ -131,7 +131,9 @@ def test_a_dim_retake_is_not_rejected_with_its_twin(tmp_path, data):
 def test_a_copy_that_was_saved_again_is_offered_the_correction(tmp_path):
     folder = analyse(new_study(tmp_path), {"a": "first"})["a"]["folder"]
     ReviewedEye(tmp_path / "out", folder).reject()
-    Image.fromarray(np.asarray(Image.open(tmp_path / "photos/first.jpg"))).save(tmp_path / "photos/copy.jpg", quality=80)
+    Image.fromarray(np.asarray(Image.open(tmp_path / "photos/first.jpg"))).save(
+        tmp_path / "photos/copy.jpg", quality=80
+    )
     row = analyse(tmp_path, {"b": "copy"})["b"]
     assert row["status"] == "ok" and "correction_waiting" in row["flags"]
     Log(tmp_path / "out", row["folder"]).answer(True)

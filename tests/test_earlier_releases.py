@@ -1,91 +1,155 @@
-"""An output folder that release 0.5.0 wrote opens whole, can be reviewed, and resumes with its corrections."""
+"""Output folders that releases 0.5.0 and 0.6.0 wrote open whole, can be reviewed, and resume with their corrections."""
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
+from cached_runs import FIXTURES, rows, run
+from stand_in import contents
 
 import retivas
 from retivas import store
 from retivas.cohort.table import read_rows
 from retivas.corrections.eye import ReviewedEye
+from retivas.corrections.log import Log
 from retivas.review import write_report
 from retivas.review.editor.session import reviewing
-from retivas.store.migrations import current_row
+from retivas.store import table
 
-FIXTURE = Path(__file__).parent / "fixtures" / "release-0.5.0"
-STORED = {row["id"]: row for row in read_rows(FIXTURE / "out")}
+FIXTURE = FIXTURES / "release-0.5.0"
+RELEASES = ["0.5.0", "0.6.0"]
+each_release = pytest.mark.parametrize("out", RELEASES, indirect=True)
+release_5, release_6 = (pytest.mark.parametrize("out", [release], indirect=True) for release in RELEASES)
 
 
 @pytest.fixture
-def out(tmp_path):
-    return shutil.copytree(FIXTURE, tmp_path / "study") / "out"
+def out(tmp_path, request):
+    return shutil.copytree(FIXTURES / f"release-{request.param}", tmp_path / "study") / "out"
 
 
-@pytest.mark.parametrize("name", ["accepted", "blurred", "corrected", "rejected"])
-def test_every_stored_value_is_read_and_nothing_is_measured(name, monkeypatch):
-    monkeypatch.delattr("retivas.graph.forest.build_forest")
-    folder = FIXTURE / "out" / STORED[name]["folder"]
-    stored, analysis = json.loads((folder / "result.json").read_bytes()), store.read_analysis(folder)
-    row = store.values(analysis)
-    assert {column: row[column] for column in stored["values"]} == stored["values"]
-    assert {column: analysis.measurements[column].note for column in stored["blank"]} == stored["blank"]
-    assert row["avr_temporal"] is None and "older_result" in row["flags"]
-    assert bool(analysis.measured_vessels) == (row["avr"] is not None)
+def stored(out, name="results.csv"):
+    return list(table.read_rows(out, name))
 
 
-def test_a_doubt_stays_with_its_measurement():
-    measurements = store.read_analysis(FIXTURE / "out" / STORED["accepted"]["folder"]).measurements
-    assert measurements["avr"].note == "only 75% of zone B is inside the field"
-    assert measurements["vessel_density"].note == ""
+def holds(found, expected):
+    return all(row.items() >= old.items() for row, old in zip(found, expected, strict=True))
 
 
-def test_the_old_tables_sentences_become_codes():
-    rows = {name: current_row(row) for name, row in STORED.items()}
-    assert {name: (row["verdict"], row["flags"]) for name, row in rows.items()} == {
+@each_release
+@pytest.mark.parametrize("hidden", [True, False])
+def test_every_stored_value_is_read_and_nothing_is_measured_or_written(out, monkeypatch, hidden):
+    monkeypatch.setattr("retivas.corrections.row._reviewed", None)
+    if not hidden:
+        shutil.rmtree(out / ".retivas")
+    before = contents(out)
+    assert holds(read_rows(out), stored(out))
+    assert retivas.read_results(out)["avr"].dropna().tolist() == [float(r["avr"]) for r in stored(out) if r["avr"]]
+    for folder in out.glob("images/*/*"):
+        result, analysis = json.loads((folder / "result.json").read_bytes()), store.read_analysis(folder)
+        row = store.values(analysis)
+        numbers = {column: value for column, value in result["values"].items() if column not in ("flags", "notes")}
+        assert {column: row[column] for column in numbers} == numbers
+        assert {column: analysis.measurements[column].note for column in result["blank"]} == result["blank"]
+        assert row["cup_disc_ratio"] is None and "older_result" in row["flags"]
+        assert bool(analysis.measured_vessels) == (row["avr"] is not None)
+    assert contents(out) == before and (out / ".retivas").exists() == hidden
+
+
+@release_6
+@pytest.mark.parametrize("name", ["changes", "vessel_changes", "people", "regions"])
+def test_the_tables_of_a_study_open_until_an_edit_outdates_them(out, name):
+    before = stored(out, f"{name}.csv")
+    for _ in range(2):
+        assert holds(read_rows(out, f"{name}.csv"), before) and len(retivas.read_results(out, name)) == len(before)
+        with reviewing(out):
+            pass
+    ReviewedEye(out, rows(out)["later"]["folder"]).reject()
+    if name == "regions":
+        assert not any(row["value"] for row in read_rows(out, "regions.csv") if row["id"] == "later")
+    else:
+        assert [
+            stored(place, f"{name}.csv") for place in out.glob("earlier/*") if (place / f"{name}.csv").exists()
+        ] == [before]
+
+
+@release_6
+def test_tables_that_are_older_than_restored_corrections_are_outdated(out):
+    log = Log(out, rows(out)["first"]["folder"])
+    log.path.write_text(json.dumps({"format": 2, "edits": log.edits()[:1]}))
+    with pytest.raises(retivas.UsageError, match=r"no current changes\.csv"):
+        retivas.read_results(out, "changes")
+
+
+@release_6
+@pytest.mark.parametrize("checksum", ["", "[0]"])
+def test_a_table_that_a_spreadsheet_saved_is_not_taken_for_the_list(out, checksum):
+    (out / ".retivas" / "results.csv.crc32").write_text(checksum)
+    (out / "results.csv").write_text((out / "results.csv").read_text().replace(",01,", ",1,").replace("true", "TRUE"))
+    with pytest.raises(retivas.UsageError, match="run the same 'retivas analyze' again"):
+        retivas.summarize(out)
+    run(manifest=out.parent / "manifest.csv", out=out)
+    assert [row["subject"] for row in read_rows(out)] == ["03", "01", "01", "02"]
+
+
+@release_5
+def test_the_sentences_of_release_0_5_become_codes(out):
+    found = rows(out)
+    assert {name: (row["verdict"], row["flags"]) for name, row in found.items()} == {
         "accepted": ("accepted", "no_scale;zone_partial"),
-        "blurred": ("", rows["blurred"]["flags"]),
+        "blurred": ("", found["blurred"]["flags"]),
         "broken": ("", "unreadable_file"),
         "corrected": ("", "zone_partial"),
         "rejected": ("rejected", "rejected"),
     }
-    assert rows["blurred"]["flags"].startswith("blurred")
+    assert found["blurred"]["flags"].startswith("blurred")
+    measurements = store.read_analysis(out / found["accepted"]["folder"]).measurements
+    assert measurements["avr"].note == "only 75% of zone B is inside the field"
+    assert measurements["vessel_density"].note == ""
 
 
-def test_it_can_be_reviewed(out):
+@each_release
+def test_it_can_be_reviewed_and_summarized_with_its_values(out):
+    before = stored(out)
     assert write_report(out).is_file()
     with reviewing(out) as session:
-        accepted, corrected, rejected = (
-            session.open(STORED[name]["folder"])["cells"] for name in ("accepted", "corrected", "rejected")
-        )
-    assert (accepted["verdict"], accepted["avr"]) == ("accepted", float(STORED["accepted"]["avr"]))
-    assert (rejected["verdict"], rejected["avr"]) == ("rejected", None)
-    assert corrected["corrected"] and corrected["disc_x"] == float(STORED["corrected"]["disc_x"])
-    assert corrected["avr"] == float(STORED["corrected"]["avr"])
-    assert [row["avr"] for row in read_rows(out)] == [row["avr"] for row in STORED.values()]
+        for row in (row for row in before if row["folder"]):
+            cells = session.open(row["folder"])["cells"]
+            assert [table.as_text(cells[name]) for name in ("avr", "disc_x")] == [row["avr"], row["disc_x"]]
+    retivas.summarize(out)
+    assert holds(stored(out), before) and holds(read_rows(out), before)
 
 
-def test_an_old_result_keeps_its_values_until_it_is_corrected(out):
-    eye = ReviewedEye(out, STORED["accepted"]["folder"])
-    assert "measured_again" not in eye.reviewed().analysis.flags
-    eye.classify([0], "excluded")
-    corrected = store.values(eye.reviewed().analysis)
-    assert "measured_again" in corrected["flags"] and corrected["avr_temporal"] is not None
+@each_release
+def test_an_eye_that_is_corrected_anew_is_not_pooled_with_the_others(out):
+    name = next(name for name in ("accepted", "later") if name in rows(out))
+    ReviewedEye(out, rows(out)[name]["folder"]).place_fovea(350, 345)
+    assert "measured_again" in rows(out)[name]["flags"] and rows(out)[name]["avr_temporal"]
+    with pytest.raises(retivas.UsageError, match=f"{name} was measured again .* cannot be pooled"):
+        retivas.summarize(out)
+    run(manifest=out.parent / "manifest.csv", out=out)
+    retivas.summarize(out)
+    assert rows(out)[name]["fovea_x"] == "350"
 
 
+@each_release
 def test_it_resumes_with_its_corrections(out):
-    retivas.analyze_cohort(out=out, manifest=out.parent / "manifest.csv", workers=1)
-    rows = {row["id"]: row for row in read_rows(out)}
-    assert (rows["rejected"]["status"], rows["rejected"]["verdict"]) == ("ungradable", "rejected")
-    assert rows["corrected"]["corrected"] == "true" and "correction_waiting" not in rows["corrected"]["flags"]
-    assert rows["corrected"]["disc_x"] == STORED["corrected"]["disc_x"]
-    assert "acceptance_outdated" in rows["accepted"]["flags"]
+    def kinds():
+        return {name: [edit["kind"] for edit in Log(out, row["folder"]).standing()[0]] for name, row in edited.items()}
+
+    table_before, edited = (out / "results.csv").read_bytes(), {n: r for n, r in rows(out).items() if r["folder"]}
+    before = kinds()
+    run(manifest=out.parent / "manifest.csv", out=out)
+    found = rows(out)
+    assert kinds() == before and sum(map(len, before.values())) >= 4
+    assert (found["rejected"]["status"], found["rejected"]["verdict"]) == ("ungradable", "rejected")
+    moved, accepted = ("corrected", "accepted") if "corrected" in found else ("later", "first")
+    assert (found[moved]["disc_x"], found[moved]["corrected"]) == (edited[moved]["disc_x"], "true")
+    assert "correction_waiting" not in found[moved]["flags"] and "acceptance_outdated" in found[accepted]["flags"]
     (earlier,) = (out / "earlier").iterdir()
-    assert (earlier / "results.csv").read_bytes() == (FIXTURE / "out" / "results.csv").read_bytes()
+    assert (earlier / "results.csv").read_bytes() == table_before and not (out / "people.csv").exists()
 
 
-def test_its_stage_by_stage_snippet_still_runs():
+def test_the_stage_by_stage_snippet_of_release_0_5_still_runs():
     from retivas.artery_vein import classify_by_network
     from retivas.fundus import prepare
     from retivas.graph import build_graph, sample_profiles, with_widths

@@ -214,7 +214,9 @@ def test_a_patients_name_goes_when_a_manifest_gives_ids(tmp_path, renamed):
     (out / "results.csv").write_bytes((out / "results.csv").read_bytes().replace(b",", b";"))
     if renamed:
         names["other"] = (photos / "=Müller.jpg").rename(photos / "anonymous.jpg").stem
-    (tmp_path / "m.csv").write_text("image,id\n" + "".join(f"photos/{n}.jpg,{id}\n" for id, n in names.items()), "utf-8")
+    (tmp_path / "m.csv").write_text(
+        "image,id\n" + "".join(f"photos/{n}.jpg,{id}\n" for id, n in names.items()), "utf-8"
+    )
 
     assert "6 file name(s) that were ids are gone" in " ".join(run(manifest=tmp_path / "m.csv", out=out).notes)
     found = {path.relative_to(out): path.read_bytes() if path.is_file() else b"" for path in out.rglob("*")}
@@ -261,7 +263,13 @@ def test_a_new_scale_or_protocol_needs_no_analysis_and_gives_a_fresh_runs_values
 def test_an_eyes_length_and_a_cup_reach_the_analysis_and_a_new_length_needs_none(tmp_path, monkeypatch):
     def analysed(length):
         (tmp_path / "m.csv").write_text(f"image,axial_length_mm,cup_mask\nphotos/first.jpg,{length},cup.png\n")
-        run(manifest=tmp_path / "m.csv", out=tmp_path / "out", microns_per_pixel=18, tables_only=True, stage=analysis_stage)
+        run(
+            manifest=tmp_path / "m.csv",
+            out=tmp_path / "out",
+            microns_per_pixel=18,
+            tables_only=True,
+            stage=analysis_stage,
+        )
         return next(read_rows(tmp_path / "out"))
 
     cup = cv2.circle(np.zeros((700, 700), np.uint8), (107, 322), 20, 255, -1)

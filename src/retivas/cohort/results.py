@@ -12,11 +12,12 @@ from retivas.core.columns import COLUMNS, data_dictionary
 from retivas.core.flags import Flag
 from retivas.corrections import corrected_values
 from retivas.corrections.alike import read_alike
+from retivas.corrections.following import is_settled
 from retivas.errors import InputError, UsageError
 from retivas.store import derived, formats, migrations, records, runs
 from retivas.store.formats import RESULT
 from retivas.store.locks import lock
-from retivas.store.roster import Listed
+from retivas.store.roster import AGAIN, Listed
 from retivas.store.table import as_text, read_rows, write_csv
 
 Row = dict[str, str]
@@ -48,6 +49,8 @@ class Run:
 
     def results(self, corrected: bool = True) -> Iterator[tuple[Row, dict[str, Any]]]:
         """Give each row with the content of its result.json, which is empty if it failed."""
+        if corrected:
+            self.require_settled()
         for listed in self.roster:
             if found := self.read(listed, corrected):
                 yield found
@@ -71,6 +74,11 @@ class Run:
             row["flags"] = ";".join(filter(None, [row["flags"], Flag.DUPLICATE]))
             row["notes"] = "; ".join(filter(None, [Flag.DUPLICATE.sentence, row["notes"]]))
         return row, result
+
+    def require_settled(self) -> None:
+        """Refuse corrections that lie under another id than their photograph has, as after restoring a backup."""
+        if self.finished and not is_settled(self.out, self.roster):
+            raise UsageError(f"the corrections in {self.out} have yet to follow their photographs to new ids: {AGAIN}")
 
     def folders(self) -> dict[str, str]:
         """Give the id of each analysed photograph, by its folder."""

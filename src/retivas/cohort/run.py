@@ -90,7 +90,7 @@ def analyze_cohort(
     scale = float(microns_per_pixel) if microns_per_pixel not in (None, "disc") else microns_per_pixel
     settings = Settings(model, av, scale, not tables_only, probability, method_of(model), regions, protocol)
     paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
-    entries, carried, notes = _entries(paths, manifest, out)
+    entries, carried, notes = list_entries(paths, manifest, out)
 
     def job(entry: Entry) -> Job:
         return Job(entry, settings, out, stage)
@@ -134,8 +134,8 @@ def _check(av: str, microns: Any, shard: tuple[int, int] | None, timeout: float)
         raise UsageError(f"the timeout must be above 0 and at most a million seconds, got {timeout:g}")
 
 
-def _entries(inputs: list[Path], manifest: object, out: Path) -> tuple[list[Entry], list[str], list[str]]:
-    """The entries by id, the headers of the columns that they carry, and notes."""
+def list_entries(inputs: list[Path], manifest: object, out: Path) -> tuple[list[Entry], list[str], list[str]]:
+    """Give a run's entries by id, the headers of the columns that they carry, and notes. Raises `UsageError`."""
     if not inputs and manifest is None:
         raise UsageError("give photographs, folders or a manifest")
     entries, carried = read_manifest(manifest, COLUMNS) if manifest is not None else ([], [])

@@ -33,6 +33,7 @@ def read_rows(out: str | Path, name: str = TABLE) -> Iterator[Row]:
 
 def region_rows(run: Run) -> Iterator[Row]:
     """Give the rows of regions.csv."""
+    run.require_settled()
     for listed in run.roster:
         for cells in csv.reader(io.StringIO(_regions(run, listed).decode(), newline="")):
             yield dict(zip(_REGION_COLUMNS, map(unescape, cells), strict=True))

@@ -9,7 +9,7 @@ import heapq
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -21,6 +21,7 @@ from retivas.errors import InputError
 from retivas.images.identities import Identity, Lookalikes
 from retivas.store import derived, read_result
 from retivas.store.formats import CORRECTIONS
+from retivas.store.roster import Listed
 
 Pixels = Mapping[str, str]
 """The digest of each analysed row's pixels, by its folder."""
@@ -51,8 +52,7 @@ def follow_photographs(out: Path, before: Pixels, now: Pixels, photographs: Mapp
             continue
         if identify_old_edits(out, edits, ({folder: photographs[folder]} if folder in now else {}), new):
             write_log(out, path, edits)
-        made_on = {edit["photograph"]["digest"]: edit["photograph"] for edit in edits if "photograph" in edit}
-        parted += [(folder, path.name, made_on[digest]) for digest in made_on if digest != now.get(folder)]
+        parted += [(folder, path.name, photograph) for photograph in _others(edits, now.get(folder))]
 
     homes = _rows_by_digest(now, {photograph["digest"] for *_, photograph in parted})
     homeless = []
@@ -74,6 +74,34 @@ def follow_photographs(out: Path, before: Pixels, now: Pixels, photographs: Mapp
     if alike != stored:
         write_alike(out, alike)
     return notes
+
+
+def is_settled(out: Path, rows: Iterable[Listed]) -> bool:
+    """Say whether every edit is with its row. It is not if corrections were restored from before an id changed."""
+    if not (logs := [name.rpartition("/") for name in derived.log_files(out)]):
+        return True
+    folders, twins = {folder for folder, _, _ in logs}, read_alike(out).twins
+    own = {row.folder: row.pixels for row in rows if row.folder in folders}
+    parted = defaultdict(list)
+    for folder, _, name in logs:
+        with suppress(InputError):
+            for photograph in _others(read_log(out / CORRECTIONS / folder / name), own.get(folder)):
+                parted[photograph["digest"]].append((folder, name))
+    pixels = {row.folder: row.pixels for row in rows if row.pixels in parted} if parted else {}
+    for digest, homes in _rows_by_digest(pixels, set(parted)).items():
+        for folder, name in parted[digest]:
+            heirs, sure = _heirs(folder, homes, twins.get(digest, []))
+            with suppress(InputError):
+                there = read_log(out / CORRECTIONS / heirs[0] / name) if sure else []
+                if sure and _joined(there, read_log(out / CORRECTIONS / folder / name), digest) != there:
+                    return False
+    return True
+
+
+def _others(edits: list[Edit], own: str | None) -> list[Identity]:
+    """Give the photographs that edits were made on, but for the one whose digest is `own`."""
+    made_on = {edit["photograph"]["digest"]: edit["photograph"] for edit in edits if "photograph" in edit}
+    return [photograph for digest, photograph in made_on.items() if digest != own]
 
 
 def _rows_by_digest(pixels: Pixels, wanted: set[str]) -> dict[str, list[str]]:
@@ -102,23 +130,31 @@ def _heirs(folder: str, homes: list[str], history: list[list[str]]) -> tuple[lis
 
 
 def _move(out: Path, source: Path, target: Path, digest: str) -> None:
-    """Edits reach the new log before they leave the old, so a kill loses none. One undone in either is undone."""
-    edits, there = read_log(source), dict(_keyed(read_log(target)))
-    moving = [edit for edit in edits if edit.get("photograph", {}).get("digest") == digest]
-    arriving = []
-    for key, edit in _keyed(moving):
-        if key in there:
-            there[key] = edit | there[key]
-        else:
-            arriving.append(edit)
-    write_log(out, target, list(heapq.merge(there.values(), arriving, key=lambda edit: edit["time"])))
-    if staying := [edit for edit in edits if edit not in moving]:
+    """Edits reach the new log before they leave the old, so that a kill loses none."""
+    edits = read_log(source)
+    write_log(out, target, _joined(read_log(target), edits, digest))
+    if staying := [edit for edit in edits if not _is_of(edit, digest)]:
         write_log(out, source, staying)
         return
     for name in (source.name, *_OF_EARLIER_RELEASES):
         source.with_name(name).unlink(missing_ok=True)
     with suppress(OSError):
         os.removedirs(source.parent)
+
+
+def _is_of(edit: Edit, digest: str) -> bool:
+    return "photograph" in edit and edit["photograph"]["digest"] == digest
+
+
+def _joined(log: list[Edit], others: list[Edit], digest: str) -> list[Edit]:
+    """Give a log with those of the `others` that were made on these pixels. One that is undone in either is undone."""
+    there, arriving = dict(_keyed(log)), []
+    for key, edit in _keyed([edit for edit in others if _is_of(edit, digest)]):
+        if key in there:
+            there[key] = edit | there[key]
+        else:
+            arriving.append(edit)
+    return list(heapq.merge(there.values(), arriving, key=lambda edit: edit["time"]))
 
 
 def _keyed(edits: list[Edit]) -> Iterator[tuple[tuple[str, int], Edit]]:

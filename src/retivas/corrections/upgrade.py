@@ -44,7 +44,7 @@ def _fingerprint(path: str, digest: str, top: int, left: int, side: int, size: i
     from retivas.images import read_photograph
 
     try:
-        pixels: Any = read_photograph(path).pixels
+        pixels: Any = read_photograph(path).file_pixels
     except InputError:
         return None
     shift = np.array([[1.0, 0, -left], [0, 1, -top]])

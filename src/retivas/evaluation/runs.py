@@ -49,6 +49,6 @@ def rows_of(out: Path, dataset: Dataset, examples: Sequence[Example]) -> dict[st
 
 def _digest(image: Path) -> str:
     try:
-        return str(identity(read_photograph(image).pixels)["digest"])
+        return str(identity(read_photograph(image).file_pixels)["digest"])
     except InputError:
         return ""

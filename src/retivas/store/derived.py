@@ -160,7 +160,6 @@ def move_to_earlier(out: Path, names: Iterable[str], folder: Path | None = None)
 def stamp(out: Path, name: str, token: str = "") -> None:
     """Write one of `formats.STAMPS`, by default with a new token."""
     (out / name).parent.mkdir(exist_ok=True)
-    (out / formats.REPORT_CURRENT).unlink(missing_ok=True)
     write_atomically(out / name, f'document.currentScript.data = "{token or uuid.uuid4().hex}";\n'.encode())
 
 

@@ -81,7 +81,7 @@ def _earlier_run(out: Path, key: str) -> tuple[Roster, derived.Records]:
     """Releases 0.5.0 and 0.6.0 kept the list only in results.csv, so that is read, and checked against the results."""
     if not (out / TABLE).is_file():
         raise unfinished(out)
-    if _is_unchanged(out, TABLE) is False:
+    if (unchanged := _is_unchanged(out, TABLE)) is False:
         raise UsageError(f"another program changed {TABLE}, an earlier release's only list of {out}: {AGAIN}")
     theirs = [row["name"] for row in read_rows(out, formats.DICTIONARY) if row["definition"] == "From the manifest"]
     behind = False
@@ -97,7 +97,7 @@ def _earlier_run(out: Path, key: str) -> tuple[Roster, derived.Records]:
             result, logged = read_result(out / folder), (out / formats.CORRECTIONS / folder).is_dir()
             values = (earlier_correction(out, folder) or {}) if logged else result["values"]
             agrees = all(as_text(values.get(column)) == cell for column, cell in row.items())
-            if result["id"] != name or not (agrees or logged):
+            if result["id"] != name or not (agrees or (logged and unchanged)):
                 raise UsageError(f"{TABLE} and the results in {out} disagree, as after an unfinished run: {AGAIN}")
             behind |= not agrees
             pixels = result["provenance"].get("photograph", {}).get("digest", "")
