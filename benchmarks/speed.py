@@ -1,6 +1,6 @@
-"""CPU time and peak memory of `retivas analyze --workers 1`, in turns with release 0.5.0. Linux, in a clone.
+"""CPU time and peak memory of `retivas analyze --workers 1`, in turns with release 0.6.0. Linux, in a clone.
 
-Release 0.5.0 is installed from its commit beside today's libraries, with Typer, which only it needs.
+Release 0.6.0 is installed from its commit beside today's libraries.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 from common import arguments, examples, table
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "80a0234"
+RELEASE = "73cd013"
 COMMAND = "from retivas.cli import main; main()"
 PYTHON = "import sys, pathlib, retivas\nfor path in pathlib.Path(sys.argv[2]).iterdir(): retivas.analyze(path)"
 # A small parent, because a child's peak memory counts what it inherited.
@@ -26,13 +26,12 @@ METER = (
 
 
 def install(folder):
-    """The folders to import release 0.5.0 and today's code from."""
+    """The folders to import release 0.6.0 and today's code from."""
     source = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
     (folder / "source").mkdir()
     subprocess.run(["tar", "x", "-C", folder / "source"], input=source, check=True)
     for name, *wanted in (
         ("release", "--no-deps", folder / "source"),
-        ("release", "typer"),
         ("today", "--no-deps", ROOT),
     ):
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder / name, *wanted]
@@ -64,7 +63,7 @@ def in_turns(codes, runs, turns):
         count = len(photographs)
         each = f"{before / count:.2f}", f"{now / count:.2f}", f"{now / before:.2f}", f"{old_peak:.0f}", f"{peak:.0f}"
         rows.append([f"{name} ({count})", *each, f"{disk / count * 100:.0f}"])
-    table(["Run", "0.5.0, CPU s each", "Now", "Ratio", "0.5.0, peak MB", "Now", "GB per 100,000"], rows)
+    table(["Run", "0.6.0, CPU s each", "Now", "Ratio", "0.6.0, peak MB", "Now", "GB per 100,000"], rows)
 
 
 def by_size(code, photograph, folder):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +10,9 @@ from pathlib import Path
 import cv2
 import drawn_sets
 import pytest
+from PIL import Image
 
-from retivas.core.columns import COLUMNS
-from retivas.core.quantities import QUANTITIES
+from retivas.core.flags import Flag
 from retivas.model import load_model
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +54,8 @@ def test_page_runs(tmp_path, retina, page):
     photograph = cv2.resize(retina[..., ::-1], (800, 800), interpolation=cv2.INTER_AREA)
     cv2.imwrite(str(tmp_path / "photos/left.jpg"), photograph)
     cv2.imwrite(str(tmp_path / "photos/right.jpg"), photograph[:, ::-1])
+    if page.name == "evaluation.md":
+        Image.open(tmp_path / "photos/left.jpg").rotate(4, Image.BICUBIC).save(tmp_path / "photos/left-again.jpg")
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
     (tmp_path / "default-0.5.0.onnx").symlink_to(load_model().path)
     lay_out_data(tmp_path / "data")
@@ -79,11 +82,7 @@ def test_links_lead_somewhere():
                 assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], anchor
 
 
-def test_the_dictionary_in_the_docs_is_the_products():
-    text = (ROOT / "docs/outputs.md").read_text()
-    for column in COLUMNS.values():
-        if not column.region:
-            assert f"| `{column.name}` | {column.unit} | {column.definition} |" in text
-    for quantity in QUANTITIES:
-        regions = ", ".join(quantity.regions)
-        assert f"| `{quantity.key}` | {quantity.unit} | {regions} | {quantity.definition} | {quantity.source} |" in text
+def test_the_columns_and_flags_in_the_manual_are_the_products():
+    made = runpy.run_path(str(ROOT / "docs/make_tables.py"))["page"]()
+    assert (ROOT / "docs/columns.md").read_text(encoding="utf-8") == made, "run python docs/make_tables.py"
+    assert all(f"| `{flag}` | {flag.sentence} |" in made for flag in Flag)

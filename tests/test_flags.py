@@ -1,17 +1,15 @@
 """Codes, not sentences."""
 
-from pathlib import Path
 
 from retivas import store
 from retivas.core.columns import data_dictionary
 from retivas.core.flags import Flag
 
 
-def test_every_flag_is_in_the_data_dictionary_and_the_manual():
+def test_every_flag_is_in_the_data_dictionary():
     (definition,) = (row["definition"] for row in data_dictionary() if row["name"] == "flags")
-    manual = (Path(__file__).parents[1] / "docs/outputs.md").read_text()
     for flag in Flag:
-        assert f"{flag}: {flag.sentence}" in definition and f"| `{flag}` | {flag.sentence} |" in manual
+        assert f"{flag}: {flag.sentence}" in definition
 
 
 def test_each_blank_has_a_flag_and_notes_hold_only_what_is_particular(retina_analysis):
