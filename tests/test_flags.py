@@ -1,6 +1,5 @@
 """Codes, not sentences."""
 
-
 from retivas import store
 from retivas.core.columns import data_dictionary
 from retivas.core.flags import Flag

@@ -33,9 +33,9 @@ def test_demo_photograph(retina_analysis):
         retina_analysis, "status", "eye", "disc_x", "disc_y", "fovea_x", "fovea_y"
     )
     assert (status, eye) == ("ok", "left")
-    assert [disc_x, disc_y, fovea_x, fovea_y] == pytest.approx([225, 640, 700, 700], abs=50)
-    assert 0.05 < retina_analysis.measurements["vessel_density"].value < 0.16
-    assert 0.5 < retina_analysis.measurements["avr"].value < 0.95
+    assert [disc_x, disc_y, fovea_x, fovea_y] == pytest.approx([225, 640, 700, 700], abs=25)
+    assert 0.07 < retina_analysis["vessel_density"] < 0.13
+    assert 0.68 < retina_analysis["avr"] < 0.84
     assert not retina_analysis.vessels[~retina_analysis.findings.field].any()
 
 
@@ -151,7 +151,7 @@ def test_mask_of_another_size_names_both(retina):
 def test_dae_model_finds_the_same_vessels(retina, retina_analysis):
     analysis = retivas.analyze(retina, model="dae")
     assert confusion_scores(analysis.vessels, retina_analysis.vessels)["dice"] > 0.7
-    assert analysis.status == "ok" and analysis.measurements["avr"].value is not None
+    assert analysis["avr"] == pytest.approx(retina_analysis["avr"], rel=0.08)
 
 
 def test_files_hold_the_analysis(tmp_path, retina_analysis):

@@ -33,15 +33,16 @@ def outcome_of(example: Example, model: Model) -> Outcome:
     try:
         result = segment(example, model)
         label, field = label_and_field(example, result.fundus)
-        require_same_size("the label", label, result.fundus.pixels)
+        probability, mask = map(result.fundus.frame.to_file, (result.probability, result.mask))
+        require_same_size("the label", label, mask)
     except InputError as error:
         raise InputError(f"{example.name}: {error}") from error
     levels = thresholds(result.vessel, result.frame.to_working(result.fundus.field) > 0.5, T_VALUES)
     sweep = {
-        "field": rates_at(result.probability[field], label[field], levels),
-        "frame": rates_at(result.probability, label, levels),
+        "field": rates_at(probability[field], label[field], levels),
+        "frame": rates_at(probability, label, levels),
     }
-    return Outcome(ImageScores(example, vessel_scores(result.mask, label, field, result.probability)), model, sweep)
+    return Outcome(ImageScores(example, vessel_scores(mask, label, field, probability)), model, sweep)
 
 
 def mean_sweep(outcomes: Sequence[Outcome], region: str) -> np.ndarray:

@@ -28,8 +28,10 @@ class Sample:
 def load_sample(example: Example, field_diameter: int) -> Sample:
     """Prepare an example as inference would: with the field that we find, not a published one."""
     try:
-        fundus, label = prepare(read_photograph(example.image).pixels), vessel_mask(example)
-        require_same_size("the label", label, fundus.pixels)
+        pixels, label = read_photograph(example.image).pixels, vessel_mask(example)
+        require_same_size("the label", label, pixels)
+        fundus = prepare(pixels)
+        label = fundus.frame.from_file(label)
         if not (label & fundus.field).any():
             raise InputError("the label marks no vessel inside the field")
     except InputError as error:
