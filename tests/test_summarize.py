@@ -194,16 +194,19 @@ def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for
 
 
 def test_a_camera_for_each_group_and_unequal_exclusions_are_named(tmp_path):
+    lost = 70, 71, 72, 73, 75
     out = study(
         tmp_path,
-        120,
+        80,
         camera=lambda random, case, row: "AB"[case],
-        status=lambda random, case, row: "ungradable" if case and random.normal(row["avr"], 0.007) < 0.7 else "ok",
+        # Both groups have the same values, but half of the cases are lost, and most of those are low.
+        avr=lambda random, case, row: 0.7 + int(row["subject"][1:]) // 2 % 10 / 100,
+        status=lambda random, case, row: "ungradable" if case and round(100 * row["avr"]) in lost else "ok",
         flags=lambda random, case, row: "hazy" if row["status"] != "ok" else "",
     )
     found = retivas.summarize(out, "group", reference="control")
     (avr,), words = found.differences, " ".join(found.findings)
-    assert avr.plain.clear and avr.allowed == {("camera",): None} and avr.bounds[0] < 0 < avr.bounds[1]
+    assert avr.plain.clear and avr.allowed == {("camera",): None} and avr.bounds == pytest.approx((-0.002, 0.048))
     assert "differ in exclusions and camera" in words and f"{found.excluded['hazy']} as hazy" in words
     assert "cannot be told apart" in words and "Who was excluded could by itself explain" in words
 

@@ -35,7 +35,7 @@ class Sheet:
     rows: list[list[Cell]]
 
     def markdown(self) -> str:
-        rows = [[f"{cell:g}" if isinstance(cell, float) else cell for cell in row] for row in self.rows]
+        rows = [[_digits(cell) if isinstance(cell, float) else cell for cell in row] for row in self.rows]
         return Table(self.title, self.header, rows).markdown()
 
 
@@ -47,7 +47,9 @@ def sheets(overview: Overview) -> list[Sheet]:
 def for_a_paper(overview: Overview) -> Sheet:
     """The main measurements by name, with each group's mean and its difference from the reference."""
     header = ["Measurement", "Group", "People", "Mean", "SD", "Difference", "95% CI from", "95% CI to"]
-    header += [f"Adjusted for {', '.join(overview.adjust)}", "95% CI from ", "95% CI to "] * bool(overview.adjust)
+    header += [f"Adjusted for {', '.join(overview.adjust)}", "Adjusted CI from", "Adjusted CI to"] * bool(
+        overview.adjust
+    )
     found = {(difference.measurement, difference.group): difference for difference in overview.differences}
     rows: list[list[Cell]] = []
     for name in headlines(overview):
@@ -158,6 +160,11 @@ def _interval(name: str, contrast: Contrast | None) -> list[Cell]:
 
 def _rounded(places: int, *values: float | None) -> list[Cell]:
     return [None if value is None else round(value, places) + 0.0 for value in values]
+
+
+def _digits(value: float) -> str:
+    """Only a tiny p is written with an exponent."""
+    return f"{value:g}" if abs(value) < 1e-5 else f"{value:f}".rstrip("0").rstrip(".")
 
 
 def _p(p: float | None) -> Cell:
