@@ -86,7 +86,7 @@ def planted(options):
 
 
 def cameras(options):
-    """The scales that `summarize` prints are given to GRAPE, whose calibres in microns are then set beside `compare`."""
+    """GRAPE is given the scales that `summarize` prints, and its calibres in microns are set beside `compare`."""
     rows = listed(options, "GRAPE")
     out = compared(options, "GRAPE", rows)
     pairs, found = retivas.read_results(out, "changes"), retivas.summarize(out).cameras
