@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import drawn_sets
 import pytest
-from PIL import Image
 
 from retivas.core.flags import Flag
 from retivas.model import load_model
@@ -54,8 +53,6 @@ def test_page_runs(tmp_path, retina, page):
     photograph = cv2.resize(retina[..., ::-1], (800, 800), interpolation=cv2.INTER_AREA)
     cv2.imwrite(str(tmp_path / "photos/left.jpg"), photograph)
     cv2.imwrite(str(tmp_path / "photos/right.jpg"), photograph[:, ::-1])
-    if page.name == "evaluation.md":
-        Image.open(tmp_path / "photos/left.jpg").rotate(4, Image.BICUBIC).save(tmp_path / "photos/left-again.jpg")
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
     (tmp_path / "default-0.5.0.onnx").symlink_to(load_model().path)
     lay_out_data(tmp_path / "data")
@@ -63,6 +60,11 @@ def test_page_runs(tmp_path, retina, page):
     for language, title, code in BLOCK.findall(page.read_text()):
         if title:
             (tmp_path / title).write_text(code)
+            # Each photograph that a manifest lists is the demo's, turned a little more.
+            for turn, (name, eye) in enumerate(re.findall(r"^(photos/[^,]+),\w+,(left|right)\b", code, re.MULTILINE)):
+                turned = cv2.warpAffine(photograph, cv2.getRotationMatrix2D((400, 400), turn, 1), (800, 800))
+                if not (tmp_path / name).exists():
+                    cv2.imwrite(str(tmp_path / name), turned[:, :: 1 if eye == "left" else -1])
         elif language in ("sh", "python") and "pip install" not in code:  # .ci/run does the installing
             brief = re.sub(r"^(retivas (?:train|reproduce))", r"\1 --steps 2", code, flags=re.MULTILINE)
             (tmp_path / "snippet").write_text(brief)
