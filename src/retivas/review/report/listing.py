@@ -25,8 +25,8 @@ _STATE = ("status", "verdict", "flags", "corrected", "reason", "cause", "notable
 _TEXTS = ("camera", "subject", "visit", "date", "eye")
 """These are in the index however many values they take."""
 _NO_GROUPS = ("subject", "date", "eye", "axial_length_mm", "refraction_d")
-_MOST_VALUES, _MOST_GROUPS = 30, 6
-"""A column of the manifest becomes a filter if it has few values. There are only so many filters."""
+_MOST_VALUES, _MOST_NUMBERS, _MOST_GROUPS = 30, 12, 6
+"""A column of the manifest becomes a filter if it has few values, or fewer numbers. There are only so many filters."""
 _WHOLE_FIELD = ("tortuosity_artery", "tortuosity_vein", "fractal_dimension", "vessel_density")
 _WHOLE_ZONE = 0.9
 """The share of zone B in view from which its values carry no note."""
@@ -100,6 +100,9 @@ class Listing:
     def run_file(self, about: Mapping[str, Any]) -> tuple[str, str]:
         """run.js, once `files` has ended. `about` is what else the page may know of the run."""
         few = [name for name, values in self._values.items() if 1 < len(values) <= max(self._count // 2, 2)]
+        few = [
+            name for name in few if len(values := self._values[name]) <= _MOST_NUMBERS or not "".join(values).isdigit()
+        ]
         groups = sorted(few, key=lambda name: (name != "camera", len(self._values[name])))[:_MOST_GROUPS]
         run = {
             "release": __version__,

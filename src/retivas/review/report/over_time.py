@@ -47,15 +47,17 @@ def _pair(record: dict[str, Any]) -> dict[str, Any]:
     if not (shapes := record["shapes"]):
         return {"row": record["row"]}
     vessels = [
-        [*map(vessel.get, _OF_A_VESSEL), [_in_tenths(line) for line in lines]]
+        [*map(vessel.get, _OF_A_VESSEL), [_in_tenths(line, vessel["baseline_width_px"]) for line in lines]]
         for vessel, lines in zip(record["vessels"], shapes["lines"], strict=True)
         if vessel.get("width_change_pct") is not None
     ]
     return {"row": record["row"], "shapes": {"fields": shapes["fields"], "map": shapes["map"]}, "vessels": vessels}
 
 
-def _in_tenths(line: list[int]) -> list[int]:
-    return [number for x, y in zip(line[::2], line[1::2], strict=True) for number in (10 * x, 10 * y, 0)]
+def _in_tenths(line: list[int], width_px: float) -> list[int]:
+    """The radius is the vessel's whole width, so that the line's sides are drawn clear of it."""
+    places = zip(line[::2], line[1::2], strict=True)
+    return [number for x, y in places for number in (10 * x, 10 * y, round(10 * width_px))]
 
 
 def study_of(out: Path, summary: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The report's files. Each begins with a signature, so that nobody else's file is replaced or removed."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,9 @@ def read_script(path: Path) -> Any:
 
 
 def remove_others(folder: Path, kept: set[Path]) -> None:
-    """Remove what an earlier report wrote in `folder` and this one did not."""
-    for path in set(folder.glob("*.*")) - kept:
-        if is_ours(path):
-            path.unlink()
+    """Remove what an earlier report wrote below `folder` and this one did not, and the folders that this empties."""
+    for path in sorted(set(folder.rglob("*.*")) - kept, key=lambda path: -len(path.parts)):
+        if path.suffix in (".html", ".css", ".js") and is_ours(path):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()

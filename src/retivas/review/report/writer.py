@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from retivas.cohort.results import Run
-from retivas.errors import InputError
+from retivas.errors import InputError, UsageError
 from retivas.review.report import own_files
 from retivas.review.report.corrected_shapes import corrected_shapes
 from retivas.review.report.counts import Counts
 from retivas.review.report.listing import Cells, Listing, data_files
 from retivas.review.report.methods import methods_paragraph
-from retivas.review.report.over_time import study_of
+from retivas.review.report.over_time import Changes, study_of
 from retivas.review.report.shell import shell_files
 from retivas.store import formats
 
@@ -61,6 +61,13 @@ def write_report(out: str | Path) -> Path:
 
     listing = Listing(shapes_of)
     written |= _write(folder / "data", listing.files(counts.counting(run)))
+    changes = None
+    if run.is_current(formats.CHANGES):
+        from retivas.study.change import read_eyes
+
+        with suppress(UsageError):  # a copy of the folder may lack what `compare` kept; the page says to run that again
+            written |= _write(folder / "data", (found := Changes(listing)).files(read_eyes(run)))
+            changes = found.about
     strays, methods = run.strays(), methods_paragraph(run.about, counts) if run.finished else ""
     about = {
         "release": run.about["retivas_version"],
@@ -71,19 +78,20 @@ def write_report(out: str | Path) -> Path:
         "settings": _settings(run.about),
         "tablesOnly": run.about["settings"]["tables_only"],
         "strays": {"count": len(strays), "first": sorted(strays)[:_STRAYS_NAMED]},
+        "changes": changes,
         "study": study_of(out, _STUDY) if run.is_current(_STUDY) else None,
     }
     written |= _write(folder / "data", [listing.run_file(about)])
     written |= _write(folder, shell_files(methods=methods).items())
-    for part in (folder, folder / "data"):
-        own_files.remove_others(part, written)
+    own_files.remove_others(folder, written)
     return folder / "index.html"
 
 
 def write_page(target: Path, rows: Iterable[Cells], about: Mapping[str, Any]) -> Path:
     """Write the same page for other rows into the folder `target`, and give its path. It reads nothing of a run."""
-    own_files.remove_others(target / "data", _write(target / "data", data_files(rows, about)))
-    _write(target, shell_files().items())
+    own_files.remove_others(
+        target, _write(target / "data", data_files(rows, about)) | _write(target, shell_files().items())
+    )
     return target / "index.html"
 
 

@@ -1,6 +1,6 @@
 // Drawing an eye's layers from its shapes, with plain canvas strokes alone, which every browser draws alike.
 // Positions are in the photograph's pixels, from the centre of the top-left one. `pixel` is a screen pixel's size in those.
-/* exported CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo, drawLabel, measuredIn, drawLayers, lookingAt */
+/* exported CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo, edgesOf, drawLabel, measuredIn, drawLayers, lookingAt */
 "use strict";
 
 const CLASSES = ["excluded", "artery", "vein", "crossing", "unclassified"];
@@ -119,6 +119,11 @@ function drawOutlined(context, { lines, drawnWidth: width, kind }, chosen, pixel
 
 /** Edges that were set by hand are white. */
 function drawEdges(context, { lines, kind, byHand }, chosen, pixel) {
+  stroke(context, edgesOf(lines), byHand ? "#fff" : EDGE_COLOURS[kind], (chosen ? 2.2 : 1.3) * pixel);
+}
+
+/** The two sides of some stored lines. */
+function edgesOf(lines) {
   const path = new Path2D();
   for (const points of lines.map(pointsOf).filter((points) => points.length > 1)) {
     for (const side of [-1, 1]) {
@@ -129,7 +134,7 @@ function drawEdges(context, { lines, kind, byHand }, chosen, pixel) {
       }), path);
     }
   }
-  stroke(context, path, byHand ? "#fff" : EDGE_COLOURS[kind], (chosen ? 2.2 : 1.3) * pixel);
+  return path;
 }
 
 /** A name stands where its vessel's measured part ends, away from the disc, or further out if another name is there. */

@@ -1,9 +1,9 @@
 // Two photographs of an eye on the stage, in the baseline's pixels, with each vessel coloured by its change.
-/* global $, pointsOf, pathOf, stroke, gapTo, drawLabel, viewer, beyondError, percent */
+/* global $, pointsOf, pathOf, stroke, gapTo, edgesOf, drawLabel, viewer, beyondError, percent */
 /* exported pairScene, sideBySide */
 "use strict";
 
-const WARP_TILES = 28, WARP_TILE_PX = 56, FULL_COLOUR_PCT = 20, MOST_LABELS = 6, FLICKER_MS = 600;
+const WARP_TILES = 28, WARP_TILE_PX = 56, FULL_COLOUR_PCT = 20, MOST_LABELS = 6, FLICKER_MS = 600, BARE_FROM_PX = 9;
 const NARROWER = [60, 150, 255], WIDER = [255, 160, 20];
 
 /** `vessels` come in the order of their interest. `choose` is told of the one that is clicked, and the scene's `chosen` is picked out. */
@@ -36,7 +36,9 @@ function drawChanges(context, vessels, chosen, pixel) {
   for (const vessel of [...vessels].reverse()) {
     const strength = real(vessel) ? Math.min(0.5 + Math.abs(vessel.change) / FULL_COLOUR_PCT / 2, 1) : 0;
     const colour = (vessel.change < 0 ? NARROWER : WIDER).map((end) => Math.round(240 + (end - 240) * strength));
-    const path = vessel.lines.reduce((all, line) => pathOf(pointsOf(line), all), new Path2D()), width = real(vessel) ? 4 : 1.2;
+    // A vessel that is wide on the screen shows between two lines, so that its change can be seen.
+    const bare = vessel === chosen || vessel.width > BARE_FROM_PX * pixel, width = real(vessel) ? (bare ? 2 : 4) : 1.2;
+    const path = bare ? edgesOf(vessel.lines) : vessel.lines.reduce((all, line) => pathOf(pointsOf(line), all), new Path2D());
     context.globalAlpha = chosen && vessel !== chosen ? 0.3 : 1;
     if (real(vessel) || vessel === chosen) stroke(context, path, "#000", (width + 2) * pixel);
     stroke(context, path, `rgb(${colour})`, width * pixel);
@@ -44,7 +46,7 @@ function drawChanges(context, vessels, chosen, pixel) {
   context.globalAlpha = 1;
   for (const vessel of chosen ? [chosen] : vessels.filter(real).slice(0, MOST_LABELS)) {
     const points = vessel.lines.flatMap(pointsOf), middle = points[points.length >> 1];
-    if (middle) drawLabel(context, `${vessel.name} ${percent(vessel.change, 0)}`, { x: middle.x, y: middle.y - 14 * pixel }, "#fff", 1.1 * pixel);
+    if (middle) drawLabel(context, `${vessel.name} ${percent(vessel.change, 0)}`, { x: middle.x, y: middle.y - middle.radius - 14 * pixel }, "#fff", 1.1 * pixel);
   }
 }
 

@@ -14,7 +14,7 @@ function showValues(row, { cells, shapes, automatic = {} }) {
   const about = [cells.eye && `${cells.eye} eye`, ...["date", "camera"].map((name) => textOf(row, name))].filter(Boolean);
   $("#name").textContent = row.id;
   $("#badges").replaceChildren(...about.map((words) => make("span", { class: "badge" }, words)), ...badges(row),
-    ...(changeOf(row) ? [make("a", { class: "badge link", href: gallery.linkTo(row, "visits") }, "This eye over time", make("kbd", {}, "O"))] : []));
+    ...(changeOf(row) ? [make("a", { class: "badge link", href: gallery.linkTo(row, "visits"), title: "Key: O" }, "This eye over time")] : []));
   $("#reason").textContent = row.verdict === "rejected" ? "Its measurements are blank in results.csv." : capitalised(row.reason);
   if (run.masked) return;
 

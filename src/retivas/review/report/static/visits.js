@@ -1,6 +1,6 @@
 // An eye over time: its visits, whether it changed by more than the error, and one visit against the baseline.
 /* global $, make, onPress, oneTabStop, capitalised, gallery, viewer, run, rowById, freshness, loadData, loadPicture, whyNoPicture, textOf */
-/* global isBlank, changeOf, beyondError, percent, changeText, changeSentence, pairScene, sideBySide, seriesPlot, visitName */
+/* global isBlank, changeOf, beyondError, percent, changeText, verdict, pairScene, sideBySide, seriesPlot, visitName */
 /* exported visits */
 "use strict";
 
@@ -10,11 +10,11 @@ const CHANGES = {
   crae: ["Arteries' calibre"], crve: ["Veins' calibre"], avr: ["AVR"], width: ["All vessels' width"], tortuosity_artery: ["Artery tortuosity", 2],
   tortuosity_vein: ["Vein tortuosity", 2], fractal_dimension: ["Fractal dimension", 2], vessel_density: ["Vessel density"],
 };
-const VESSELS_LISTED = 8;
+const VESSELS_LISTED = 5;
 
 const visits = {
   turn: null,
-  /** The pair that is on the stage, which keeps its zoom if it is opened again, and between an eye's visits. */
+  /** The eye that is on the stage. It keeps its zoom from one visit to the next. */
   shownEye: null,
 
   close() { Object.assign(this, { turn: null, shownEye: null }); },
@@ -43,8 +43,8 @@ const visits = {
     $("#visit-list").replaceChildren(...course.visits.map((visit) => visitLink(visit, linkOf(visit), visit === own)));
     if (focused) $("#visit-list [aria-current]").focus();
     const plots = Object.entries(CALIBRES).map(([name, title]) => seriesPlot(course, name, title, own, linkOf)).filter(Boolean);
-    $("#series").replaceChildren(...plots, ...(plots.length ? [make("p", { class: "help" }, "Percent from the baseline. A bar is that photograph's error: twice its standard uncertainty either way.")] : []));
-    $("#course").replaceChildren(...[overTheYears(course), againstBaseline(own, baseline), vessels.length > 0 && list.element].filter(Boolean));
+    $("#series").replaceChildren(...plots, ...(plots.length ? [make("p", { class: "help" }, `Percent from the baseline${course.visits.some((visit) => visit.camera_changed) ? ", less each camera's offset if that is known" : ""}. A bar is that photograph's own error.`)] : []));
+    $("#course").replaceChildren(...[overTheYears(course), againstBaseline(own, baseline), vessels.length > 0 && list.element, own.status === "ok" && changesTable(own.pair.row)].filter(Boolean));
   },
 
   clear(row, words) {
@@ -57,7 +57,7 @@ const visits = {
   },
 };
 
-const photographLink = (row) => make("a", { class: "badge link", href: gallery.linkTo(row) }, `Photograph ${row.id}`, make("kbd", {}, "O"));
+const photographLink = (row) => make("a", { class: "badge link", href: gallery.linkTo(row), title: "Key: O" }, `Open ${row.id}`);
 
 function whyNoVisits(row) {
   if (run.changes && freshness.derivedAreOld) return "The changes are out of date, because a result or a correction has changed. Run retivas compare again.";
@@ -68,7 +68,7 @@ function whyNoVisits(row) {
 
 function visitLink(visit, href, current) {
   const { row } = visit.pair ?? {}, short = (name) => (isBlank(row[`${name}_change_pct`]) ? "–" : percent(row[`${name}_change_pct`]));
-  const outcome = visit.status === "ok" ? `arteries ${short("crae")}, veins ${short("crve")}` : { unmatched: "does not match" }[visit.status] ?? visit.status;
+  const outcome = visit.status === "ok" ? `arteries\u00a0${short("crae")}, veins\u00a0${short("crve")}` : { unmatched: "does not match" }[visit.status] ?? visit.status;
   return make("a", { href, title: visit.id, ...(current && { "aria-current": "true" }) }, make("b", {}, visitName(visit)),
     (visit.camera || visit.camera_changed) && make("small", { class: visit.camera_changed ? "camera" : "" }, visit.camera || "another camera"),
     make("small", { class: visit.status }, outcome));
@@ -79,8 +79,8 @@ const remarks = (notes) => notes && make("p", { class: "help" }, `${notes.split(
 
 function overTheYears({ trend }) {
   if (!trend || trend.n_visits < 3) return null;
-  const sentences = Object.keys(CALIBRES).map((name) => changeSentence(name, trend[`${name}_pct_per_year`], trend[`${name}_pct_per_year_sd`], " a year"));
-  return section("trend", `Over ${trend.years.toFixed(1)} years and ${trend.n_visits} visits`, make("ul", { class: "sentences" }, ...sentences), remarks(trend.notes));
+  const slopes = Object.keys(CALIBRES).map((name) => [name, trend[`${name}_pct_per_year`], trend[`${name}_pct_per_year_sd`]]);
+  return section("trend", `Trend over ${trend.years.toFixed(1)} years and ${trend.n_visits} visits`, verdict(slopes, " a year"), remarks(trend.notes));
 }
 
 function againstBaseline(visit, baseline) {
@@ -88,13 +88,17 @@ function againstBaseline(visit, baseline) {
   if (visit === baseline) return section("pair", "The baseline", make("p", {}, "Every later visit is compared with this photograph. Choose one to see what changed."));
   const title = `${visitName(visit)} against the baseline`;
   if (visit.status !== "ok") return section("pair", title, make("p", { class: "fault" }, `Not compared: ${visit.reason}.`));
-  const of = (name) => [row[`${name}_change_pct`], row[`${name}_change_pct_sd`]], classed = ["crae", "crve"].some((name) => !isBlank(of(name)[0]));
-  const lines = Object.entries(CHANGES).filter(([name]) => name in CALIBRES || !isBlank(of(name)[0])).map(([name, [label, decimals]]) =>
-    make("tr", { "data-name": name }, make("th", {}, label), make("td", {}, changeText(...of(name), decimals))));
-  return section("pair", title,
-    make("ul", { class: "sentences" }, ...(classed ? ["crae", "crve"] : ["width"]).map((name) => changeSentence(name, ...of(name)))),
-    remarks(row.notes), make("table", {}, ...lines),
-    make("p", { class: "help" }, `± is one standard uncertainty, and the error is twice that. ▼ and ▲ mark a fall or a rise beyond the error. The photographs share ${Math.round(100 * row.overlap)}% of the retina.`));
+  const classed = ["crae", "crve"].some((name) => !isBlank(changeIn(row, name)[0]));
+  return section("pair", title, verdict((classed ? Object.keys(CALIBRES) : ["width"]).map((name) => [name, ...changeIn(row, name)])), remarks(row.notes));
+}
+
+const changeIn = (row, name) => [row[`${name}_change_pct`], row[`${name}_change_pct_sd`]];
+
+function changesTable(row) {
+  const lines = Object.entries(CHANGES).filter(([name]) => name in CALIBRES || !isBlank(changeIn(row, name)[0])).map(([name, [label, decimals]]) =>
+    make("tr", { "data-name": name }, make("th", {}, label), make("td", {}, changeText(...changeIn(row, name), decimals))));
+  return section("changes", `On the ${Math.round(100 * row.overlap)}% of the retina that both show`, make("table", {}, ...lines),
+    make("p", { class: "help" }, "± is one standard uncertainty, and the error is twice that. ▼ and ▲ mark a fall or a rise that is larger than the error."));
 }
 
 /** A pair's vessels: those that changed by more than the error first, and then by the size of the change. */
