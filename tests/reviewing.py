@@ -1,7 +1,6 @@
-"""A run of drawn eyes to review, and a browser to review it in."""
+"""A run of drawn eyes to review, and the editor's server for it."""
 
 import csv
-import os
 import re
 import shutil
 import subprocess
@@ -11,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
-import pytest
 from drawing import Stroke, draw, eye_strokes, line, ray
 from PIL import Image
 
 from retivas.cohort.run import analyze_cohort
 from retivas.corrections.eye import ReviewedEye
 from retivas.review.editor.server import serving
+from retivas.review.editor.sitting import Sitting
 from retivas.store.table import read_rows
 
 MICRONS_PER_PIXEL = 14
@@ -25,7 +24,6 @@ STROKES, SIZE, DISC = eye_strokes(MICRONS_PER_PIXEL)
 CENTRE, RADIUS = np.array(DISC[1::-1]), DISC[2] / 2
 ODD_ID = "=<img src=x onerror=alert(1)> 眼 #1.png"
 ODD_TEXT = "</script><b>Leeds</b>"
-PATIENCE_MS = 120_000
 
 
 def at(degrees, radii):
@@ -100,9 +98,9 @@ def flip_widest_artery(out):
 
 
 @contextmanager
-def served(out):
+def served(out, **sitting):
     """The editor's server on a thread of this process, and its address."""
-    with serving(out) as (server, address):
+    with serving(out, 0, Sitting(**sitting)) as (server, address):
         thread = threading.Thread(target=server.serve_forever, args=(0.02,))
         thread.start()
         try:
@@ -113,9 +111,9 @@ def served(out):
 
 
 @contextmanager
-def editor(out):
+def editor(out, *options):
     """`retivas review` as a process, and the address that it prints."""
-    command = [sys.executable, "-c", "from retivas.cli import main; main()", "review", str(out)]
+    command = [sys.executable, "-c", "from retivas.cli import main; main()", "review", str(out), *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             said = process.stderr.readline()
@@ -124,23 +122,3 @@ def editor(out):
             yield process, address[0]
         finally:
             process.kill()
-
-
-@contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    if not shutil.which("chromium") and "CI" not in os.environ:
-        pytest.skip("chromium is not installed")
-    quiet = (
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "no-first-run",
-        "disable-quic",
-    )
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or pytest.fail("chromium is not installed")
-        browser = playwright.chromium.launch(executable_path=path, args=[f"--{flag}" for flag in quiet])
-        yield browser
-        browser.close()

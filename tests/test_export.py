@@ -21,11 +21,9 @@ from reviewing import (
 )
 
 from retivas.core.vessels import Label
-from retivas.corrections.log import log_path
 from retivas.datasets import open_dataset
 from retivas.images import read_av, read_mask, read_photograph
-from retivas.review.editor.export import export_labels
-from retivas.review.editor.session import run_folders
+from retivas.review.editor.export import export_labels as export
 
 
 @pytest.fixture
@@ -33,15 +31,12 @@ def out(tmp_path, tmp_path_factory):
     return fresh_run(tmp_path, tmp_path_factory)
 
 
-def export(out, *progress):
-    return export_labels(out, run_folders(out), *progress)
-
-
-def test_it_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictures(out):
+def test_it_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictures(out, monkeypatch):
     assert "nothing to export" in export(out).summary()
     eye = flip_widest_artery(out)
     eye.set_aside(xy(60, 2.2), xy(60, 2.8))
     open_eye(out, ODD_ID).reject()
+    monkeypatch.setattr("retivas.store.folder.require_intact", lambda *_: None)
     with Image.open(out / eye.folder / "photo.jpg") as photograph:
         photograph.resize((SIZE // 2, SIZE // 2)).save(out / eye.folder / "photo.jpg")
     manifest = export(out).manifest
@@ -66,7 +61,7 @@ def test_it_gives_a_data_set_of_the_reviewed_eyes_at_the_size_of_their_pictures(
 
 def test_a_damaged_correction_is_skipped_and_named(out):
     open_eye(out, ODD_ID).accept()
-    log_path(out, flip_widest_artery(out).folder).write_text("{")
+    flip_widest_artery(out).log.path.write_text("{")
     steps = []
     done = export(out, lambda *step: steps.append(step[1:]))
     assert done.count == 1 and list(done.left_out) == ["plain"] and "damaged" in done.left_out["plain"]

@@ -54,6 +54,8 @@ class ReviewedEye:
     def __init__(self, out: str | Path, folder: str, grader: str = "", second: bool = False) -> None:
         self.out, self.folder, self.log = Path(out), folder, Log(out, folder, grader, second)
         self._values, self.automatic = self.log.result["values"], read_analysis(self.out / folder)
+        self.masked = False
+        """Whether to record with each edit that ids, groups and values were hidden from the grader."""
         self._undone: tuple[str, list[Edit]] = ("", [])
         """The revision that the last undoing or redoing left, and the edits that can be redone from it."""
         self._reviewed: tuple[object, Reviewed] | None = None
@@ -251,4 +253,4 @@ class ReviewedEye:
         if edit["kind"] not in ("accept", "reject") and last_verdict(edits)["kind"] == "accept":
             edit["reopens"] = True
         if not any(edit.items() <= last.items() and last.get("grader", "") == self.log.grader for last in edits[-1:]):
-            self.log.add(edit)
+            self.log.add(edit | {"masked": True} if self.masked else edit)

@@ -4,7 +4,6 @@ import csv
 import hashlib
 import io
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from retivas.analysis.pictures import av_png, grey_png
 from retivas.analysis.result import Analysis
+from retivas.cohort.results import Run
 from retivas.core.choices import Progress
 from retivas.core.flags import Flag
 from retivas.core.vessels import Label
@@ -52,8 +52,9 @@ class Export:
         return words + f" {count:,} {'eyes need' if count > 1 else 'eye needs'} another look:" * bool(count)
 
 
-def export_labels(out: Path, ids: Mapping[str, str], progress: Progress = lambda stage, done, total: None) -> Export:
-    """Write each accepted or corrected eye to a new folder. `ids` has the id of each of the run's folders."""
+def export_labels(out: Path, progress: Progress = lambda stage, done, total: None) -> Export:
+    """Write each accepted or corrected eye to a new folder."""
+    ids = Run(out).folders()
     # Under corrections/, where a search for photographs does not look.
     places = (out / formats.CORRECTIONS / f"labels-{count}" for count in itertools.count(1))
     target = next(place for place in places if not place.exists())
@@ -103,8 +104,8 @@ def _write_eye(analysis: Analysis, photograph: Path, target: Path, name: str) ->
     def cover(mask: np.ndarray) -> np.ndarray:
         return cv2.resize(mask.view(np.uint8) * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
 
-    covers = np.array([cover(analysis.av == label) for label in Label if label != Label.BACKGROUND])
-    labels = np.where(cover(analysis.vessels) > 127, covers.argmax(axis=0) + 1, 0).astype(np.uint8)
+    covers = np.array([cover(analysis.findings.av == label) for label in Label if label != Label.BACKGROUND])
+    labels = np.where(cover(analysis.findings.av > 0) > 127, covers.argmax(axis=0) + 1, 0).astype(np.uint8)
     row: dict[str, object] = {"eye": analysis.landmarks.eye, "source": "retivas review", "credit": _CREDIT}
     for column, path, content in (
         ("image", f"images/{name}.jpg", photograph.read_bytes()),
@@ -114,7 +115,7 @@ def _write_eye(analysis: Analysis, photograph: Path, target: Path, name: str) ->
         (target / path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target / path, content)
         row[column] = path
-    zoom = np.array([height, width]) / analysis.av.shape
+    zoom = np.array([height, width]) / analysis.findings.av.shape
     if (fovea := analysis.landmarks.fovea) and fovea.confidence is None:
         row["fovea_y"], row["fovea_x"] = ((np.array([fovea.row, fovea.column]) + 0.5) * zoom - 0.5).round(2)
     if disc := analysis.landmarks.disc:

@@ -2,26 +2,76 @@
 
 from typing import Any
 
+import numpy as np
+
+from retivas.analysis.result import Analysis
+from retivas.corrections import matching, stretches
 from retivas.corrections.edits import describe
-from retivas.corrections.eye import ReviewedEye
+from retivas.corrections.eye import Place, ReviewedEye
 from retivas.graph import forest_of
-from retivas.review.report.index import index_entry
+from retivas.review.editor.sitting import Sitting
+from retivas.review.report.listing import index_entry
 from retivas.store import values
 from retivas.store.shapes import shapes
 
+_WORTH_ASKING = 0.002
+"""A doubt is put to the grader if it is expected to move AVR by this share."""
 
-def eye_state(eye: ReviewedEye) -> dict[str, Any]:
-    """Everything that an edit can change, and the `revision` that the next edit must name."""
+
+def eye_state(eye: ReviewedEye, sitting: Sitting) -> dict[str, Any]:
+    """Give everything that an edit can change, and the `revision` that the next edit must name."""
     revision, reviewed, redoable = eye.revision, eye.reviewed(), eye.redoable
-    forest, cells = forest_of(reviewed.analysis.findings), values(reviewed.analysis)
+    analysis, cells = reviewed.analysis, sitting.cells(values(reviewed.analysis))
+    # A click takes a vessel of the automatic result, or a traced one, so that no edit changes what the next one takes.
+    first, now = forest_of(eye.automatic.findings), forest_of(analysis.findings)
+    traced = range(len(first.graph), len(analysis.graph))
+    six = [now.vessel_of_point[vessel.points[0]] for vessel in analysis.measured_vessels]
     return {
         "revision": revision,
         "undo": describe(reviewed.edits[-1]) if reviewed.edits else "",
         "redo": describe(redoable[-1]) if redoable else "",
         "cells": cells,
         "index": index_entry(cells),
-        "automatic": index_entry(values(eye.automatic)),
-        "shapes": shapes(reviewed.analysis),
-        "vessel": forest.vessel_of_segment.tolist(),
-        "parent": forest.parent_of_segment.tolist(),
+        "automatic": index_entry(sitting.cells(values(eye.automatic))),
+        "shapes": sitting.shapes(shapes(analysis)),
+        "vessel": [*first.vessel_of_segment.tolist(), *(-1 - int(now.vessel_of_segment[own]) for own in traced)],
+        "parent": [*first.parent_of_segment.tolist(), *[-1] * len(traced)],
+        "six": np.flatnonzero(np.isin(now.vessel_of_segment, six)).tolist(),
+        "doubt": _doubt(analysis, sitting.masked),
+        "offered": [describe(edit) for edit in eye.log.offered()],
     }
+
+
+def traced_line(eye: ReviewedEye, places: list[Place], vessel_class: str) -> dict[str, Any]:
+    """Give the line that a trace through these places would save, and whether it would need its edges set by hand."""
+    way = eye.follow(places, vessel_class)
+    return {"line": _flat([way.line.tolist()])[0], "shows": way.shows, "measured": way.width_px is not None}
+
+
+def stretch_in_zone(eye: ReviewedEye, place: Place) -> dict[str, Any]:
+    """Give the stretch that stands for the vessel at a place, drawn at the width that it has now."""
+    analysis = eye.reviewed().analysis
+    findings, graph = analysis.findings, analysis.graph
+    vessel = stretches.vessel_at(findings, findings.frame.points_from_file(np.array(place[::-1], float)))
+    points = stretches.across_zone(findings, vessel)
+    counted = [own.measured_width_px for own in analysis.measured_vessels if own.points[0] in vessel]
+    known = (graph.hand_width_px[vessel], np.array(counted), graph.width_px[points], 2 * graph.radius_px[points])
+    width = np.nanmedian(next(widths for widths in known if np.isfinite(widths).any()))
+    return {"line": _flat([[[x, y, width / 2] for y, x in graph.points[points]]])[0]}
+
+
+def _doubt(analysis: Analysis, masked: bool) -> dict[str, Any] | None:
+    doubt, avr = analysis.doubt, analysis["avr"]
+    if doubt is None or not avr or doubt.probability * abs(doubt.avr / avr - 1) < _WORTH_ASKING:
+        return None
+    forest = forest_of(analysis.findings)
+    points = forest.vessels[forest.vessel_of_point[doubt.point]].points
+    near = np.hypot(*(analysis.graph.points[points] - analysis.graph.points[doubt.point]).T) < forest.ruler.radius_px
+    asked = {"readAs": doubt.read_as, "alternative": doubt.alternative}
+    effect = {} if masked else {"probability": doubt.probability, "avr": doubt.avr}
+    return asked | effect | {"lines": _flat(matching.lines_through(analysis.graph, np.sort(points[near])))}
+
+
+def _flat(lines: matching.Lines) -> list[list[int]]:
+    """Lines as `store.shapes` writes them."""
+    return [np.rint(10 * np.ravel(line)).astype(int).tolist() for line in lines]

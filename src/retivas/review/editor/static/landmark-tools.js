@@ -1,7 +1,7 @@
 // The tools that place the disc and the fovea. vessel-tools.js says what a tool is.
 /* global report */
 import { send } from "./saving.js";
-import { reachOf } from "./vessel-tools.js";
+import { apart, reachOf } from "./vessel-tools.js";
 
 const { pathOf, stroke, circle } = report.drawing;
 const DISCS_ACROSS_FIELD = 6.4, STEPS_ACROSS_DISC = 50;
@@ -18,7 +18,7 @@ function hold(kind, place, byKey = false) {
 export function release() {
   const { row, kind, place } = held ?? {};
   held = null;
-  if (row) send(row, { kind, ...place }, `placing the ${kind}`);
+  if (row) send(row, { kind, points: [{ x: place.x, y: place.y }], diameter: place.diameter }, `placing the ${kind}`);
 }
 
 /** `moved` gives the landmark's place for the pointer's position. */
@@ -31,7 +31,6 @@ function grip(kind, moved) {
   };
 }
 
-const apart = (one, other) => Math.hypot(one.x - other.x, one.y - other.y);
 const usualDiameter = ({ disc, field: [left, top, right, bottom] }) => disc?.diameter ?? Math.max(right - left, bottom - top) / DISCS_ACROSS_FIELD;
 const shifted = (place, from, to) => ({ ...place, x: place.x + to.x - from.x, y: place.y + to.y - from.y });
 

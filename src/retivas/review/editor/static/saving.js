@@ -5,7 +5,7 @@
 /* global report */
 import { ask } from "./server.js";
 
-const KEPT_EYES = 4, STALE = 409, REFUSED = 400;
+const KEPT_EYES = 4, STALE = 409, REFUSED = 400, UNLIKELY = 422;
 /** An eye has one of each of these, so a later one takes an earlier one's place. */
 const SINGLE = ["accept", "disc", "fovea"], STEPS = ["undo", "redo"];
 
@@ -18,6 +18,7 @@ export const saving = {
   saved: null,
   /** Why results.csv lags behind the edits, if it does. */
   trouble: "",
+  grader: "",
   /** The rows whose files in the report may be out of date. */
   edited: new Set(),
   /** Told whenever any of these changes. */
@@ -31,6 +32,8 @@ class OpenEye {
   state = null;
   /** Counts the times that the state changed under the person. An edit that was made before one is not sent. */
   surprises = 0;
+  /** Counts the edits that failed. An undoing that was typed before one did would take back another, and is not sent. */
+  failures = 0;
   turn = Promise.resolve();
 
   constructor(row) { this.row = row; }
@@ -66,6 +69,7 @@ class OpenEye {
     try {
       if (!this.state) await this.load();
       if (job.surprises !== this.surprises) throw Object.assign(new Error("the eye was not as this page showed it"), { status: STALE });
+      if (STEPS.includes(job.kind) && job.failures !== this.failures) throw Object.assign(new Error("the edit before it was not saved"), { status: REFUSED });
       if (!this.state.revision) throw Object.assign(new Error("this image has no vessels or pictures to review"), { status: REFUSED });
       job.revision ??= this.state.revision;
       const answer = await ask("edit", { folder: this.row.folder, revision: job.revision, ...job.edit });
@@ -73,10 +77,12 @@ class OpenEye {
       saving.failed = saving.failed.filter((old) => !replaces(job, old));
       // This tab's own edits do not outdate one that waits to be tried again.
       for (const old of saving.failed) if (old.revision === job.revision && old.row === job.row && !STEPS.includes(old.kind) && !STEPS.includes(job.kind)) old.revision = answer.revision;
+      report.outdate();
       saving.saved = report.row === this.row ? this.row : saving.saved;
       return answer;
     } catch (error) {
-      this.surprises++;
+      this.failures++;
+      if (error.status === STALE) this.surprises++;
       saving.failed.push({ ...job, error });
       if (error.status === STALE) await this.load().catch(() => {});
       return null;
@@ -90,7 +96,7 @@ class OpenEye {
 /** Whether an edit that was saved settles one that failed: by repeating it, replacing it, or being a better try at it. */
 function replaces(job, old) {
   const same = JSON.stringify(job.edit) === JSON.stringify(old.edit);
-  return job.row === old.row && job.kind === old.kind && (same || SINGLE.includes(job.kind) || old.error.status === REFUSED);
+  return job.row === old.row && job.kind === old.kind && (same || SINGLE.includes(job.kind) || [REFUSED, UNLIKELY].includes(old.error.status));
 }
 
 function eyeOf(row) {
@@ -117,7 +123,7 @@ export function loadAhead(row) {
 /** Save an edit of a row. Promises the server's answer, or null if it failed. `revision` is for one that is tried again. */
 export function send(row, edit, words, revision) {
   const eye = eyeOf(row), kind = edit.kind === "reject" ? "accept" : edit.kind;
-  const job = { row, edit, kind, words, revision, surprises: eye.surprises };
+  const job = { row, edit, kind, words, revision, surprises: eye.surprises, failures: eye.failures };
   saving.pending.push(job);
   saving.onChange();
   return eye.inTurn(() => eye.save(job));
@@ -129,14 +135,15 @@ export const settled = () => Promise.all([...eyes.values()].map((eye) => eye.tur
 /** Learn what other tabs have done, and whether results.csv has caught up. */
 export async function catchUp() {
   await settled();
+  for (const row of eyes.keys()) if (!report.rows.includes(row)) eyes.delete(row);
   const before = [...eyes.values()].map((eye) => eye.state);
-  const { entries, trouble } = await ask("edited");
+  const { entries, trouble, grader } = await ask("edited");
   // An edit of this tab that was answered meanwhile is newer than these entries.
   if (saving.pending.length || [...eyes.values()].some((eye, at) => eye.state !== before[at])) return;
   const rows = report.rows.filter((row) => row !== report.row && Object.hasOwn(entries, row.folder));
   for (const row of rows) saving.edited.add(row);
-  saving.trouble = trouble;
+  Object.assign(saving, { trouble, grader });
   report.update(rows.map((row) => [row, entries[row.folder]]));
-  if (report.row) await loadEye(report.row);
+  if (report.rows.includes(report.row)) await loadEye(report.row);
   saving.onChange();
 }

@@ -1,22 +1,32 @@
-// The tools that work on vessels: classing one, tracing one, and setting a stretch aside.
+// The tools that work on vessels: classing one, putting one into the six, and setting a stretch aside.
 //
-// A tool has `hover`, which gives the hint and cursor for a position, and may have `click`, `grab`, `nudge`, `draw`
-// and `cancel`. Each is given the eye's shapes as they will be once the edits that are on their way are saved.
+// A tool has `hover`, which gives the hint and cursor for a position, and may have `click`, `grab`, `nudge`, `key`,
+// `draw` and `cancel`. Each is given the eye's shapes as they will be once the edits that are on their way are saved.
 /* global report */
 import { control } from "./markup.js";
 import { send } from "./saving.js";
 
 const { CLASSES, COLOURS, pointsOf, pathOf, stroke, circle, gapTo } = report.drawing;
-const ONE = { artery: "an artery", vein: "a vein" };
+export const ONE = { artery: "an artery", vein: "a vein" };
 
 /** How near a pointer must come, in the photograph's pixels. */
 export const reachOf = ({ pointerType }) => (pointerType === "touch" ? 18 : 10) / report.view.zoom;
 
 /** The number of the line that is nearest to a position and within reach, or -1. */
-function lineAt(lines, position, event) {
+export function lineAt(lines, position, event) {
   const gaps = lines.map((line) => gapTo(line, position)), least = Math.min(...gaps);
   return least < reachOf(event) ? gaps.indexOf(least) : -1;
 }
+
+/** A line beside a list of points, so far to their right. */
+export const beside = (points, offset) => withNormals(points).map(({ x, y, right, down }) => ({ x: x + offset * right, y: y + offset * down }));
+
+export const withNormals = (points) => points.map((point, at) => {
+  const from = points[Math.max(at - 3, 0)], to = points[Math.min(at + 3, points.length - 1)], length = apart(from, to) || 1;
+  return { ...point, right: (from.y - to.y) / length, down: (to.x - from.x) / length };
+});
+
+export const apart = (one, other) => Math.hypot(one.x - other.x, one.y - other.y);
 
 /** `wanted` is `artery`, `vein`, `excluded` or `swap`. */
 export function classingTool(wanted) {
@@ -60,12 +70,28 @@ export function classingTool(wanted) {
   };
 }
 
-/** A tool that takes two clicks. `allows` may refuse the place of either. */
-function twoClickTool({ colour, thing, edit, words, allows = () => true }) {
-  let start = null, pointer = null;
-  return {
-    get started() { return Boolean(start); },
+export const sixTool = {
+  /** Whether a click would put a vessel in, or null if there is none to click. */
+  aim({ segments }, position, event) {
+    const segment = position ? lineAt(segments, position, event) : -1;
+    return segment < 0 ? null : !report.state.six.includes(segment);
+  },
 
+  hover(shapes, position, event) {
+    const among = this.aim(shapes, position, event);
+    return among === null ? { hint: "" } : { hint: among ? "Click to put this vessel into the six" : "Click to take this vessel out of the six", cursor: "pointer" };
+  },
+
+  click(shapes, { x, y }, event) {
+    const among = this.aim(shapes, { x, y }, event);
+    if (among !== null) send(report.row, { kind: "six", points: [{ x, y }], among }, among ? "putting a vessel into the six" : "taking a vessel out of the six");
+  },
+};
+
+export function stretchTool() {
+  let start = null, pointer = null;
+  const onMarked = ({ setAside }, position) => !start && position && setAside.some((line) => gapTo(line, position) < 3 / report.view.zoom);
+  return {
     cancel() {
       const started = Boolean(start);
       start = null;
@@ -74,43 +100,25 @@ function twoClickTool({ colour, thing, edit, words, allows = () => true }) {
 
     hover(shapes, position, event) {
       pointer = position;
-      const hint = start ? "Click its other end, or press Esc" : position ? `Click one end of ${thing}` : "";
-      return { hint, cursor: position && allows(shapes, position, event) ? "crosshair" : "", look: start && position };
+      if (onMarked(shapes, position)) return { hint: "Click to measure this stretch again", cursor: "pointer" };
+      const hint = start ? "Click its other end, or press Esc" : position ? "Click one end of the stretch" : "";
+      return { hint, cursor: position && lineAt(shapes.segments, position, event) >= 0 ? "crosshair" : "", look: start && position };
     },
 
-    click(shapes, position, event) {
-      if (!allows(shapes, position, event)) return;
-      if (!start) return void (start = position);
+    click(shapes, { x, y }, event) {
+      const point = { x, y };
+      if (onMarked(shapes, point)) return void send(report.row, { kind: "measure-again", points: [point] }, "measuring a stretch again");
+      if (lineAt(shapes.segments, point, event) < 0) return;
       // A second click on the first takes it back, as a finger has no Esc.
-      if (Math.hypot(position.x - start.x, position.y - start.y) > reachOf(event) / 2) {
-        send(report.row, { ...edit, ...start, toX: position.x, toY: position.y }, words);
-      }
-      start = null;
+      if (start && apart(start, point) > reachOf(event) / 2) send(report.row, { kind: "set-aside", points: [start, point] }, "setting a stretch aside");
+      start = start ? null : point;
     },
 
     draw(_shapes, context, pixel) {
       if (!start) return;
       if (pointer) stroke(context, pathOf([start, pointer]), "#fff8", pixel, [3 * pixel, 5 * pixel]);
       stroke(context, circle(start, 6 * pixel), "#000", 4.5 * pixel);
-      stroke(context, circle(start, 6 * pixel), colour, 2.5 * pixel);
+      stroke(context, circle(start, 6 * pixel), COLOURS.aside, 2.5 * pixel);
     },
-  };
-}
-
-export const tracingTool = (kind) =>
-  twoClickTool({ colour: COLOURS[kind], thing: `the missed ${kind}`, edit: { kind: "trace", class: kind }, words: `tracing ${ONE[kind]}` });
-
-export function stretchTool() {
-  const marking = twoClickTool({
-    colour: COLOURS.aside, thing: "the stretch", edit: { kind: "set-aside" }, words: "setting a stretch aside",
-    allows: ({ segments }, position, event) => lineAt(segments, position, event) >= 0,
-  });
-  const onMarked = ({ setAside }, position) => !marking.started && position && setAside.some((line) => gapTo(line, position) < 3 / report.view.zoom);
-  return {
-    ...marking,
-    hover: (shapes, position, event) =>
-      (onMarked(shapes, position) ? { hint: "Click to measure this stretch again", cursor: "pointer" } : marking.hover(shapes, position, event)),
-    click: (shapes, position, event) =>
-      (onMarked(shapes, position) ? send(report.row, { kind: "measure-again", ...position }, "measuring a stretch again") : marking.click(shapes, position, event)),
   };
 }

@@ -1,0 +1,60 @@
+// The one question that an eye asks: whether edits that were made on a like photograph are its own, or else how its
+// most doubtful vessel is to be read.
+/* global report */
+import { control } from "./markup.js";
+import { saving, send } from "./saving.js";
+import { beside } from "./vessel-tools.js";
+
+const { pointsOf, pathOf, stroke } = report.drawing, { make, onPress } = report.dom;
+const READINGS = { artery: "an artery", vein: "a vein", merged: "two vessels that run together", none: "no retinal vessel" };
+const ANSWERS = { artery: "An artery", vein: "A vein", merged: "Two vessels", none: "No vessel" };
+
+/** The question on show, or null. None is asked while an edit is on its way, so that no key answers an unseen one. */
+function question() {
+  const { row, state } = report;
+  if (!state?.revision || saving.pending.some((job) => job.row === row)) return null;
+  const { offered, doubt, cells } = state;
+  if (offered.length) {
+    const words = ["Is this the same photograph?", ` One that looks the same has these edits: ${offered.join(", ")}.`];
+    return { kind: "adopt", words, answers: ["Apply them", "Another photograph"] };
+  }
+  if (!doubt || row.verdict) return null;
+  const effect = doubt.avr ? ` The chance is ${Math.max(Math.round(100 * doubt.probability), 1)}%, and AVR would go from ${cells.avr.toFixed(3)} to ${doubt.avr.toFixed(3)}.` : "";
+  const words = [`Is the outlined vessel ${READINGS[doubt.alternative]}?`, ` It is read as ${READINGS[doubt.readAs]}.${effect}`];
+  return { kind: "doubt", words, answers: [ANSWERS[doubt.alternative], ANSWERS[doubt.readAs]], lines: doubt.lines };
+}
+
+export function showQuestion() {
+  const asked = question(), { row, state } = report, idle = state?.revision && !row.verdict && !saving.pending.length;
+  const calm = idle && row.status === "ok" ? "No vessel that was found is in doubt. Look for one that was missed, then accept." : "";
+  control("asked").replaceChildren(...(asked ? [make("b", {}, asked.words[0]), asked.words[1]] : [make("span", { class: "soft" }, calm)]));
+  control("answers").hidden = !asked;
+  ["change", "keep"].forEach((id, at) => (control(id).firstChild.textContent = asked?.answers[at] ?? ""));
+}
+
+/** Zoom to the vessel in question, and say whether there is one. */
+export function lookAtQuestion() {
+  const { lines } = question() ?? {};
+  if (lines) report.lookAt(lines);
+  return Boolean(lines);
+}
+
+export async function answer(yes) {
+  const { kind } = question() ?? {}, { row } = report;
+  if (kind && (await send(row, { kind, yes }, "answering the question")) && row === report.row && !lookAtQuestion()) report.lookAt(report.state.shapes.measured.flatMap(({ lines }) => lines));
+}
+
+/** Two dashed lines, far enough apart to leave the vessel itself in plain view. */
+export function drawQuestion(context, pixel) {
+  for (const line of question()?.lines ?? []) {
+    const points = pointsOf(line), room = Math.max(...points.map(({ radius }) => radius)) + 9 * pixel;
+    for (const side of [-room, room]) {
+      const path = pathOf(beside(points, side));
+      stroke(context, path, "#000", 4 * pixel);
+      stroke(context, path, "#fff", 2 * pixel, [6 * pixel, 5 * pixel]);
+    }
+  }
+}
+
+onPress(control("change"), () => answer(true), { once: true });
+onPress(control("keep"), () => answer(false), { once: true });
