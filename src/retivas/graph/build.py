@@ -19,9 +19,27 @@ _MAX_GAP = 22
 
 
 def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
-    """The centrelines of a boolean mask, with no widths or classes yet.
+    """Thin a vessel mask to smooth centrelines, and tell its crossings from its forks.
 
-    With `frame`, the mask is in that working frame and the graph is in its source's pixels.
+    Parameters
+    ----------
+    mask
+        Boolean, (H, W). Spurs, holes and wiggles are judged as in a field about 1,000 pixels across.
+    frame
+        If given, the mask is in that working frame, and the graph will be in its source's pixels.
+
+    Returns
+    -------
+    VesselGraph
+        Segments between junctions, with no widths or classes yet.
+
+    Examples
+    --------
+    >>> cross = np.zeros((200, 200), bool)
+    >>> cross[97:103] = cross[:, 97:103] = True
+    >>> graph = build_graph(cross)
+    >>> len(graph), Junction(graph.node_kind[0]).name
+    (4, 'CROSSING')
     """
     mask = _without_pinholes(mask)
     radius = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
@@ -42,7 +60,7 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
             end_link[one], end_link[other] = other, one
 
     scale = 1.0 if frame is None else frame.scale
-    points, starts = curves.flatten([_trimmed(path, network) for path in paths])
+    points, starts = _trimmed(paths, end_node, radius)
     points, starts = curves.resample(curves.smooth(points, starts, _SMOOTHING), starts, max(_SPACING, 1 / scale))
     rows, columns = np.clip(points.round().astype(int), 0, np.subtract(mask.shape, 1)).T
     half_width = curves.window_sums(np.column_stack([radius[rows, columns], np.ones(len(rows))]), starts, 5)
@@ -81,16 +99,16 @@ def _without_pinholes(mask: np.ndarray) -> np.ndarray:
     return filled.view(bool)
 
 
-def _trimmed(path: Path, network: Network) -> np.ndarray:
-    """A path without its ends, where thinning hooks toward a junction or a corner."""
-    cuts = []
-    for end, node in enumerate(path.nodes):
-        reach = network.radius_at(path, end)
-        if node < 0:
-            row, column = path.pixels[len(path.pixels) // 2]
-            reach = max(float(network.radius[row, column]) * 1.4 - reach, 0)
-        cuts.append(min(round(1.2 * reach), (len(path.pixels) - 2) // 3))
-    return path.pixels[cuts[0] : len(path.pixels) - cuts[1]]
+def _trimmed(paths: list[Path], end_node: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points and starts of the paths without their ends, where thinning hooks toward a junction or a corner."""
+    pixels, starts = curves.flatten([path.pixels for path in paths])
+    sizes, radii = np.diff(starts), radius[tuple(pixels.astype(int).T)]
+    at_ends = radii[np.column_stack([starts[:-1], starts[1:] - 1])]
+    at_tips = np.maximum(1.4 * radii[starts[:-1] + sizes // 2, None] - at_ends, 0)
+    cuts = np.round(1.2 * np.where(end_node.reshape(-1, 2) < 0, at_tips, at_ends)).astype(int)
+    cuts = np.minimum(cuts, (sizes[:, None] - 2) // 3)
+    kept = np.append(0, np.cumsum(sizes - cuts.sum(axis=1)))
+    return pixels[np.arange(kept[-1]) + np.repeat(starts[:-1] + cuts[:, 0] - kept[:-1], np.diff(kept))], kept
 
 
 def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, end_link: np.ndarray) -> None:
