@@ -28,11 +28,12 @@ def measure_forks(forest: Forest) -> Forks:
     """Measure each of a forest's forks."""
     graph = forest.graph
     arms = [arm for fork in forest.forks for arm in (fork.trunk, *fork.daughters)]
-    arms = [arm[: max(int(_REACH * graph.radius_px[arm[0]] / graph.spacing_px), 2 * _MIN_POINTS)] for arm in arms]
-    points, starts = curves.joined(arms)
+    reach = _REACH * graph.radius_px[[arm[0] for arm in arms]] / max(graph.spacing_px, 1e-3)
+    reach = reach.astype(int).clip(2 * _MIN_POINTS).tolist()
+    points, starts = curves.joined([arm[:count] for arm, count in zip(arms, reach, strict=True)])
     counts = np.diff(starts)
     headings = graph.points[points[starts[1:] - 1]] - graph.points[points[starts[:-1] + counts // 5]]
-    widths = curves.medians(graph.width_px[points], starts).reshape(-1, 3)
+    widths = curves.medians(forest.width_px[points], starts).reshape(-1, 3)
     measurable = np.isfinite(widths).all(axis=1) & (counts.reshape(-1, 3) >= _MIN_POINTS).all(axis=1)
     middles = graph.segment_of_point[points[starts[:-1] + counts // 2]].reshape(-1, 3)
     return Forks(

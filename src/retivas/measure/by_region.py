@@ -50,14 +50,14 @@ class _RegionalSurvey(Survey):
             yield from (*self.regional.fractal_dimensions(region), *self._multifractal(region))
 
     def _sparsities(self, region: Region) -> Iterator[Reading]:
-        inside, disc = region.contains(self.view.retina), self.findings.landmarks.disc
+        inside, diameter = region.contains(self.view.retina), 2 * self.regional.radius_px
         for vessels, distances in zip(VESSELS, self._distances_px, strict=True):
-            if disc is None or not inside.any():
-                yield Reading("sparsity", vessels, Note(Flag.NO_DISC if disc is None else Flag.TOO_LITTLE_VISIBLE))
+            if not inside.any():
+                yield Reading("sparsity", vessels, Note(Flag.TOO_LITTLE_VISIBLE))
             elif distances is None:
                 yield Reading("sparsity", vessels, too_little("no vessel is in view"))
             else:
-                yield Reading("sparsity", vessels, float(distances[inside].mean() / disc.diameter_px))
+                yield Reading("sparsity", vessels, float(distances[inside].mean() / diameter))
 
     @cached_property
     def _distances_px(self) -> list[np.ndarray | None]:
@@ -67,6 +67,10 @@ class _RegionalSurvey(Survey):
         return [distances_px(self.view.retina, line, self.findings.frame) if len(line) else None for line in lines]
 
     def _multifractal(self, region: Region) -> Iterator[Reading]:
-        for vessels, points, too_short in self.regional.for_dimensions(region):
+        lines, labels = self.regional.main_centrelines
+        inside = region.contains(lines)
+        for vessels in VESSELS:
+            points = lines[inside & of_class(labels, vessels)]
+            too_short = self.regional.too_short(points, region)
             values: tuple[float | Note, ...] = (too_short,) * 3 if too_short else multifractal_dimensions(points)
             yield from (Reading(key, vessels, value) for key, value in zip(_MULTIFRACTAL, values, strict=True))

@@ -7,26 +7,38 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_GRIDS = 6
-_SCALES = np.log(2) * ((_GRIDS - 1) / 2 - np.arange(_GRIDS))
-"""The log of each grid's number of boxes across, finest first, less their mean."""
+_GRIDS, _COARSEST = 6, 4
 _TURNS = np.radians([0, 22.5, 45, 67.5])
 _FINEST_MULTIFRACTAL = 128
 
 
-def fractal_dimension(points: np.ndarray, *, finest: int = 256) -> float:
-    """The slope of log boxes against log scale, for (N, 2) points that lie closer than the smallest box.
+def fractal_dimension(points: np.ndarray, *, finest: int = 256, weights: np.ndarray | None = None) -> float:
+    """The box-counting dimension of some points: the slope of log boxes against log scale.
 
-    Six grids have from `finest` boxes across the points' extent down to a 32nd of that.
+    Parameters
+    ----------
+    points
+        (N, 2), closer together than the smallest box.
+    finest
+        The most boxes across the points' extent, a power of two. It is halved five times, or down to 4.
+    weights
+        From 0 to 1 for each point. A box counts for as much as its heaviest point. By default all count fully.
+
+    Examples
+    --------
+    >>> rows, columns = np.indices((512, 512))
+    >>> round(fractal_dimension(np.argwhere(rows & columns == 0)), 1)  # Sierpinski's triangle has 1.585
+    1.6
     """
-    counts = []
-    for boxes in _boxes(points, finest):
-        grid = np.zeros((finest, finest), bool)
-        grid.ravel()[boxes] = True
-        for _ in range(_GRIDS):
-            counts.append(np.count_nonzero(grid))
-            grid = (grid[::2] | grid[1::2]).view(np.uint16) != 0  # each pair of columns is one 16-bit number
-    return _mean_slopes(np.log(counts))[0]
+    weights = np.ones(len(points)) if weights is None else weights
+    grids, counts = np.zeros((len(_TURNS), finest, finest)), []
+    for grid, boxes in zip(grids, _boxes(points, finest), strict=True):
+        np.maximum.at(grid.ravel(), boxes, weights)
+    while len(counts) < _GRIDS and grids.shape[1] >= _COARSEST:
+        counts.append(grids.sum(axis=(1, 2)))
+        grids = np.maximum(grids[:, ::2], grids[:, 1::2])
+        grids = np.maximum(grids[..., ::2], grids[..., 1::2])
+    return float(_slope(np.log(counts).mean(axis=1)))
 
 
 def multifractal_dimensions(points: np.ndarray) -> tuple[float, float, float]:
@@ -46,7 +58,7 @@ def multifractal_dimensions(points: np.ndarray) -> tuple[float, float, float]:
             shares = grid[grid > 0] / len(points)
             entropies.append([np.log(len(shares)), -shares @ np.log(shares), -np.log(shares @ shares)])
             grid = grid[::2, ::2] + grid[1::2, ::2] + grid[::2, 1::2] + grid[1::2, 1::2]
-    capacity, information, correlation = _mean_slopes(np.array(entropies))
+    capacity, information, correlation = _slope(np.reshape(entropies, (len(_TURNS), _GRIDS, 3)).mean(axis=0)).tolist()
     return capacity, information, correlation
 
 
@@ -60,7 +72,7 @@ def _boxes(points: np.ndarray, across: int) -> Iterator[np.ndarray]:
         yield rows * across + columns
 
 
-def _mean_slopes(values: np.ndarray) -> list[float]:
-    """The slope against log scale of each column of `values`, whose rows are the grids of one angle after another."""
-    mean = values.reshape(len(_TURNS), _GRIDS, -1).mean(axis=0)
-    return [float(slope) for slope in _SCALES @ mean / (_SCALES @ _SCALES)]
+def _slope(values: np.ndarray) -> np.ndarray:
+    """The slope of `values` against log scale. Their rows are grids, each with half as many boxes across as the last."""
+    scales = np.log(2) * ((len(values) - 1) / 2 - np.arange(len(values)))
+    return np.asarray(scales @ values / (scales @ scales))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -14,40 +15,37 @@ from retivas.measure.branching import measure_forks
 from retivas.measure.fractal import fractal_dimension
 from retivas.measure.readings import Reading, of_class, too_little
 from retivas.measure.regions import Region
-from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
+from retivas.measure.tortuosity import TORTUOSITY_WINDOW, mean_arc_over_chord
+from retivas.measure.unit import usual_radius_px
 from retivas.measure.view import View
+from retivas.measure.winding import Winding, winding
 
-# Lengths are in disc radii.
-TORTUOSITY_WINDOW = 1.5
-"""The length of vessel over which arc over chord is taken."""
-_SHORTEST_VESSEL = 1.0
-"""Of those whose tortuosity counts."""
-_FULL_TREE, _FADING_TIP = 6.0, 2.0
-"""Smaller trees and this much of a tip count for less, as they come and go with the focus."""
-_THIN = (0.25, 0.75)
-"""So do thin vessels, whose weight rises from almost none to full between these shares of the widest vessels' width."""
+__all__ = ["TORTUOSITY_WINDOW", "Regional"]
+
+# Lengths are in usual disc radii.
 _MIN_CENTRELINE = 3.0
 """For a fractal dimension."""
-_FINEST_GRID = 128
-_MIN_WIDTH, _MIN_WIDTH_SHARE = 0.052, 0.5
-"""Finer vessels come and go with the focus, so they count in no dimension and as no fork. The limit is the first, or
-that share of the widest vessels' width if it is less."""
+_FINEST_GRID = 64
+_FINE, _FINEST_COUNTED = (0.037, 0.098), 0.055
+"""Fine vessels come and go with the focus. In the fractal dimension their weight rises from none to full between the
+first two widths. Forks and the multifractal dimensions count a vessel from the last."""
 
 
 class Regional:
-    """Measures the vessels in view, in one region after another."""
+    """Measures the vessels in view, in one region after another. Only the regions owe anything to the disc's size."""
 
     def __init__(self, forest: Forest, view: View) -> None:
-        self.forest, self.view, self.graph, self.ruler = forest, view, forest.graph, forest.ruler
+        self.forest, self.view, self.graph = forest, view, forest.graph
+        self.radius_px = usual_radius_px(forest)
         self._point_label = self.graph.label[self.graph.segment_of_point]
         self._forks = measure_forks(forest)
-        self._widths_px = self.graph.rough_width_px[self.graph.segment_of_point]
-        self._widest_px = float(np.quantile(self._widths_px, 0.9)) if len(self.graph) else 1
-        self._min_width_px = min(_MIN_WIDTH * self.ruler.radius_px, _MIN_WIDTH_SHARE * self._widest_px)
+        self._areas_px: dict[Region, float] = {}
 
     def area_px(self, region: Region) -> float:
         """The area of a region that is in view."""
-        return np.count_nonzero(region.contains(self.view.retina)) * self.view.sample_area_px
+        if region not in self._areas_px:
+            self._areas_px[region] = np.count_nonzero(region.contains(self.view.retina)) * self.view.sample_area_px
+        return self._areas_px[region]
 
     def readings(self, region: Region, microns: float | None) -> Iterator[Reading]:
         """The readings that a region of any size has. `microns` is the size of a pixel, if it is known."""
@@ -56,10 +54,11 @@ class Regional:
         yield from (*self.tortuosities(region), *self.densities(region), *self.branchings(region))
 
     def widths(self, region: Region) -> Iterator[Reading]:
-        inside = region.contains(self.graph.points)
+        inside = region.contains(self.graph.points) & np.isfinite(self.forest.width_px)
         for vessels in VESSELS:
-            widths = self.graph.width_px[inside & of_class(self._point_label, vessels)]
-            yield Reading("width_px", vessels, _mean(widths, f"no width could be measured in {region.title}"))
+            widths = self.forest.width_px[inside & of_class(self._point_label, vessels)]
+            mean = float(widths.mean()) if len(widths) else too_little(f"no width could be measured in {region.title}")
+            yield Reading("width_px", vessels, mean)
 
     def densities(self, region: Region) -> Iterator[Reading]:
         places, labels, sample_area_px = self.view.vessels
@@ -69,47 +68,56 @@ class Regional:
             density = counts[counted].sum() * sample_area_px / area if area else Note(Flag.TOO_LITTLE_VISIBLE)
             yield Reading("vessel_density", vessels, density, family="density", terms=self._terms(vessels, area, 2))
 
-    def for_dimensions(self, region: Region) -> Iterator[tuple[Vessels, np.ndarray, Note | None]]:
-        """Each class, its `main_centrelines` in a region, and a note if they are too short for a dimension."""
-        points, labels = self.main_centrelines
-        inside = region.contains(points)
-        for vessels in VESSELS:
-            chosen = points[inside & of_class(labels, vessels)]
-            enough = len(chosen) * self.centreline_spacing_px > _MIN_CENTRELINE * self.ruler.radius_px
-            yield vessels, chosen, None if enough else too_little(f"{region.title} has too little vessel")
+    def too_short(self, points: np.ndarray, region: Region) -> Note | None:
+        """A note if so few of the `centrelines`' points can give no dimension."""
+        enough = len(points) * self.centreline_spacing_px > _MIN_CENTRELINE * self.radius_px
+        return None if enough else too_little(f"{region.title} has too little vessel")
 
     def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
-        for vessels, points, too_short in self.for_dimensions(region):
-            value = too_short or fractal_dimension(points, finest=_FINEST_GRID)
-            length = len(points) * self.centreline_spacing_px
-            yield Reading("fractal_dimension", vessels, value, family="fractal", terms=self._terms(vessels, length, 1))
+        points, labels = self.centrelines
+        weights, inside = np.interp(self._skeleton_widths, _FINE, (0.001, 1)), region.contains(points)
+        for vessels in VESSELS:
+            here = np.flatnonzero(inside & of_class(labels, vessels))
+            value = self.too_short(here, region) or fractal_dimension(
+                points[here], finest=_FINEST_GRID, weights=weights[here]
+            )
+            terms = self._terms(vessels, weights[here].sum() * self.centreline_spacing_px, 1)
+            yield Reading("fractal_dimension", vessels, value, family="fractal", terms=terms)
 
     def branchings(self, region: Region) -> Iterator[Reading]:
-        forks, none = self._forks, f"no fork could be measured in {region.title}"
+        forks, none = self._forks, Note(Flag.NO_FORK, f"no fork could be measured in {region.title}")
         inside = region.contains(forks.position) & self.view.shows(forks.position)
-        inside &= forks.narrowest_px >= self._min_width_px
+        inside &= forks.narrowest_px >= _FINEST_COUNTED * self.radius_px
         for vessels in VESSELS:
             here = inside & of_class(forks.label, vessels)
-            coefficients = forks.coefficient[here & np.isfinite(forks.coefficient)]
-            median = float(np.median(coefficients)) if len(coefficients) else too_little(none)
+            measured = np.flatnonzero(here & np.isfinite(forks.coefficient))
             yield Reading("branch_count", vessels, int(here.sum()))
-            yield Reading("branching_angle_deg", vessels, _mean(forks.angle_deg[here], none))
-            yield Reading("branching_coefficient", vessels, median)
+            yield Reading(
+                "branching_angle_deg", vessels, float(forks.angle_deg[measured].mean()) if len(measured) else none
+            )
+            yield Reading(
+                "branching_coefficient",
+                vessels,
+                median(forks.coefficient[measured].tolist()) if len(measured) else none,
+            )
 
     def tortuosities(self, region: Region) -> Iterator[Reading]:
-        bends, labels, ratio, weight = self._bends
-        lengths, diameter = weight * region.contains(bends.points), 2 * self.ruler.radius_px
-        none = f"no vessel in {region.title} is long enough"
+        found, diameter = self._winding, 2 * self.radius_px
+        lengths, curvature = found.weight_px * region.contains(found.bends.points), found.bends.curvature * diameter
+        per_point = {
+            "curvature": curvature,
+            "squared_curvature": curvature**2,
+            "tortuosity_density": found.bends.grisan_density * diameter,
+        }
         for vessels in VESSELS:
-            weights = lengths * of_class(labels, vessels)
-            terms = self._terms(vessels, weights.sum(), 1)
-            yield Reading("tortuosity", vessels, _mean(ratio, none, weights), family="tortuosity", terms=terms)
-            for key, values in (
-                ("curvature", bends.curvature * diameter),
-                ("squared_curvature", (bends.curvature * diameter) ** 2),
-                ("tortuosity_density", bends.grisan_density * diameter),
-            ):
-                yield Reading(key, vessels, _mean(values, none, weights) if self.ruler.disc else Note(Flag.NO_DISC))
+            weights = lengths * of_class(found.label, vessels)
+            if not (length := float(weights.sum())):
+                none = too_little(f"no vessel in {region.title} is long enough")
+                yield from (Reading(key, vessels, none) for key in ("tortuosity", *per_point))
+                continue
+            ratio, terms = mean_arc_over_chord(found.arc_over_chord, weights), self._terms(vessels, length, 1)
+            yield Reading("tortuosity", vessels, ratio, family="tortuosity", terms=terms)
+            yield from (Reading(key, vessels, float(values @ weights) / length) for key, values in per_point.items())
 
     @property
     def centreline_spacing_px(self) -> float:
@@ -124,56 +132,33 @@ class Regional:
     @cached_property
     def main_centrelines(self) -> tuple[np.ndarray, np.ndarray]:
         """The `centrelines` without the finest vessels."""
-        points, segments = self._skeleton
-        wide = self.graph.rough_width_px[segments] >= self._min_width_px
-        return points[wide], self.graph.label[segments[wide]]
+        points, labels = self.centrelines
+        wide = self._skeleton_widths >= _FINEST_COUNTED
+        return points[wide], labels[wide]
+
+    @cached_property
+    def _skeleton_widths(self) -> np.ndarray:
+        return self.graph.rough_width_px[self._skeleton[1]] / self.radius_px
 
     @cached_property
     def _skeleton(self) -> tuple[np.ndarray, np.ndarray]:
-        graph, lines = self.graph, []
-        for segment, (first, last) in enumerate(graph.end_node.reshape(-1, 2).tolist()):
-            parts = graph.nodes[first : first + 1], graph.points[graph.span(segment)], graph.nodes[last : last + 1]
-            lines.append(np.concatenate(parts))  # a tip's -1 makes an empty slice
-        points, starts = curves.resample(*curves.flatten(lines), self.centreline_spacing_px)
+        graph = self.graph
+        # Each segment gains a point at both ends: its junction, or its tip again.
+        joined = np.flatnonzero(graph.end_node >= 0)
+        ends = graph.points[graph.end_point]
+        ends[joined] = graph.nodes[graph.end_node[joined]]
+        points = np.insert(graph.points, np.repeat(graph.starts, 2)[1:-1], ends, axis=0)
+        points, starts = curves.resample(
+            points, graph.starts + 2 * np.arange(len(graph) + 1), self.centreline_spacing_px
+        )
         seen = self.view.shows(points)
         return points[seen], curves.owners(starts)[seen]
 
     @cached_property
-    def _bends(self) -> tuple[Bends, np.ndarray, np.ndarray, np.ndarray]:
-        """The vessels' stretches that can be measured, and each point's class, arc over chord and weight."""
-        graph, radius, vessels = self.graph, self.ruler.radius_px, self.forest.vessels
-        usable = ~graph.set_aside & self.view.shows(graph.points)
-        fewest = self.ruler.points_in(_SHORTEST_VESSEL, graph)
-        runs = [
-            run
-            for points in (vessel.points for vessel in vessels if len(vessel.points) >= fewest)
-            for run in (
-                [points] if usable[points].all() else np.split(points, np.flatnonzero(np.diff(usable[points])) + 1)
-            )
-            if usable[run[0]] and len(run) >= fewest
-        ]
-        bends = Bends([graph.points[run] for run in runs], SMOOTHING_RADII * radius)
-        firsts, lasts = (np.array([run[end] for run in runs], int)[bends.line] for end in (0, -1))
-        trees = np.array([vessel.tree for vessel in vessels], int)
-        tree_points = np.bincount(trees, [len(vessel.points) for vessel in vessels])[trees]
-        to_tip = bends.starts[bends.line + 1] - np.arange(len(bends.points))
-        # Each smoothed point takes the width that its run has at the same share of its length.
-        points, starts = curves.joined(runs)
-        widths = self._widths_px[points[np.interp(np.arange(len(bends.points)), bends.starts, starts).astype(int)]]
-        shares = [
-            np.interp(widths / self._widest_px, _THIN, (0.01, 1)),
-            tree_points[self.forest.vessel_of_point[firsts]] / self.ruler.points_in(_FULL_TREE, graph),
-            np.where(np.isin(lasts, self.forest.upstream), 1, to_tip * bends.spacing / (_FADING_TIP * radius)),
-        ]
-        weight = bends.share * np.minimum(shares, 1).prod(axis=0)
-        return bends, self._point_label[firsts], bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius), weight
+    def _winding(self) -> Winding:
+        return winding(self.forest, self.view.shows(self.graph.points), self.radius_px)
 
     def _terms(self, vessels: Vessels, amount_px: float, power: int) -> dict[str, float]:
         """A length or area that is small makes its reading scatter, and so do vessels of the wrong class."""
-        scarcity = self.ruler.radius_px**power / max(float(amount_px), 1.0)
+        scarcity = self.radius_px**power / max(float(amount_px), 1.0)
         return {"scarcity": scarcity, "one_class": float(vessels != "all")}
-
-
-def _mean(values: np.ndarray, otherwise: str, weights: np.ndarray | float = 1.0) -> float | Note:
-    weights = np.isfinite(values) * weights
-    return float(np.nansum(values * weights) / weights.sum()) if weights.any() else too_little(otherwise)

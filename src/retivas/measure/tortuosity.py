@@ -7,8 +7,8 @@ import numpy as np
 
 from retivas.core import curves
 
-SMOOTHING_RADII = 0.6
-"""The shortest wiggle of a vessel that counts, in disc radii."""
+SMOOTHING_RADII, TORTUOSITY_WINDOW = 0.6, 1.5
+"""In usual disc radii: the shortest wiggle that counts, and the length over which arc over chord is taken."""
 _POINTS_PER_WIGGLE = 16
 _MIN_TURN = 0.05
 """Radians through which a curve must turn back before its curvature counts as having changed sign."""
@@ -28,8 +28,22 @@ class Tortuosity:
 
 
 def tortuosity(lines: list[np.ndarray], smoothing: float) -> Tortuosity:
-    """Measure whole (n, 2) centrelines, once wiggles shorter than `smoothing` are removed.
+    """Measure the tortuosity of whole centrelines.
 
+    Parameters
+    ----------
+    lines
+        Each is (n, 2) points in order.
+    smoothing
+        Wiggles shorter than this are removed first. It is in the unit of the points.
+
+    Returns
+    -------
+    Tortuosity
+        Each line's length, arc over chord, Hart's two curvature measures and Grisan's density.
+
+    Examples
+    --------
     >>> angle = np.linspace(0, np.pi, 300)
     >>> half_circle = tortuosity([100 * np.column_stack([np.cos(angle), np.sin(angle)])], smoothing=20)
     >>> print(half_circle.arc_over_chord.round(2), half_circle.mean_curvature.round(3))
@@ -43,6 +57,14 @@ def tortuosity(lines: list[np.ndarray], smoothing: float) -> Tortuosity:
         for values in (bends.curvature, bends.curvature**2, bends.grisan_density)
     )
     return Tortuosity(length, np.where(ratio < _MAX_ARC_OVER_CHORD, ratio, np.nan), *means)
+
+
+def mean_arc_over_chord(ratios: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The mean over stretches, taken on the root of each one's excess over 1, which is about how far it turns.
+
+    A plain mean would weigh each turn by its square, so that a few kinks at wrongly joined vessels would decide it.
+    """
+    return 1 + float(np.average(np.sqrt(np.maximum(ratios - 1, 0)), weights=weights)) ** 2
 
 
 class Bends:

@@ -5,6 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from retivas.core.frame import Frame
 from retivas.core.types import Findings
 from retivas.core.vessels import Label
 
@@ -27,7 +28,7 @@ class View:
     @cached_property
     def retina(self) -> np.ndarray:
         """(N, 2) evenly spread places that are in view."""
-        return self._grid.points_to_source(np.argwhere(self._seen))
+        return _places(self._grid, np.flatnonzero(self._seen))
 
     @cached_property
     def vessels(self) -> tuple[np.ndarray, np.ndarray, float]:
@@ -35,11 +36,9 @@ class View:
         frame = self.findings.frame
         grid = frame.resized(min(frame.side, frame.size))
         labels = self._sampled(self.findings.av, grid.size)
-        cells = np.flatnonzero(labels != Label.BACKGROUND.value)
-        places = np.column_stack(np.divmod(cells, grid.size))
-        coarse = (2 * places + 1) * _AREA_GRID // (2 * grid.size)
-        seen = self._seen[coarse[:, 0], coarse[:, 1]]
-        return grid.points_to_source(places[seen]), labels.ravel()[cells[seen]], grid.scale**2
+        seen = cv2.resize(self._seen.view(np.uint8), labels.shape, interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
+        cells = np.flatnonzero((labels != Label.BACKGROUND.value) & seen)
+        return _places(grid, cells), labels.ravel()[cells], grid.scale**2
 
     def shows(self, points: np.ndarray) -> np.ndarray:
         """Which of (N, 2) points are in view."""
@@ -58,3 +57,10 @@ class View:
         samples[(rows < 0) | (rows >= image.shape[0])] = 0
         samples[:, (columns < 0) | (columns >= image.shape[1])] = 0
         return samples
+
+
+def _places(grid: Frame, cells: np.ndarray) -> np.ndarray:
+    """(N, 2): where some flat indices of a grid lie in the photograph. Each of the two columns is contiguous."""
+    axes = grid.points_to_source(np.arange(grid.size)[:, None].repeat(2, axis=1)).T
+    rows = cells // grid.size
+    return np.array([axes[0][rows], axes[1][cells - rows * grid.size]]).T

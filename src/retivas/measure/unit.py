@@ -1,0 +1,26 @@
+"""The length by which the shape of an eye's vessels is judged. It owes nothing to that eye's disc."""
+
+import numpy as np
+
+from retivas.graph import Forest
+
+_MAIN_LENGTH, _MAIN_SHARE = 1.5, 1 / 3
+"""The main vessels are the widest so many field diameters of centreline, or this share of all if that is less."""
+_WIDTHS_IN_RADIUS = 7.7
+"""A usual disc's radius over the main vessels' mean width."""
+
+
+def usual_radius_px(forest: Forest) -> float:
+    """The radius that a usual disc would have here: the geometric mean of what the field and the main vessels suggest.
+
+    The field alone would follow the camera's angle and the eye's magnification, and the vessels alone would follow
+    a widening of the veins. Their mean is half as moved by each, and a fractal dimension is then steady under a zoom.
+    """
+    graph, ruler = forest.graph, forest.ruler
+    if not len(graph):
+        return ruler.unit_px
+    order = np.argsort(-graph.rough_width_px)
+    along = np.cumsum(graph.length_px[order])
+    main = np.diff(np.minimum(along, min(_MAIN_LENGTH * ruler.field_diameter_px, _MAIN_SHARE * along[-1])), prepend=0)
+    width = np.average(graph.rough_width_px[order], weights=main + 1e-9)
+    return float(np.sqrt(ruler.unit_px * _WIDTHS_IN_RADIUS * width))
