@@ -4,8 +4,9 @@ import numpy as np
 
 from retivas.graph import Forest
 
-_MAIN_LENGTH, _MAIN_SHARE = 1.5, 1 / 3
-"""The main vessels are the widest so many field diameters of centreline, or this share of all if that is less."""
+_MAIN_LENGTH, _TREE_LENGTH = 1.5, (1.5, 4.0)
+"""In field diameters. The main vessels are the widest so much of the centrelines. They are not heard if all of the
+centrelines are as short as that, and fully heard from the last length on."""
 _WIDTHS_IN_RADIUS = 7.7
 """A usual disc's radius over the main vessels' mean width."""
 
@@ -21,6 +22,7 @@ def usual_radius_px(forest: Forest) -> float:
         return ruler.unit_px
     order = np.argsort(-graph.rough_width_px)
     along = np.cumsum(graph.length_px[order])
-    main = np.diff(np.minimum(along, min(_MAIN_LENGTH * ruler.field_diameter_px, _MAIN_SHARE * along[-1])), prepend=0)
-    width = np.average(graph.rough_width_px[order], weights=main + 1e-9)
-    return float(np.sqrt(ruler.unit_px * _WIDTHS_IN_RADIUS * width))
+    main = np.diff(np.minimum(along, _MAIN_LENGTH * ruler.field_diameter_px), prepend=0)
+    by_vessels = _WIDTHS_IN_RADIUS * np.average(graph.rough_width_px[order], weights=main + 1e-9)
+    say = np.interp(along[-1] / ruler.field_diameter_px, _TREE_LENGTH, (0, 0.5))
+    return float(ruler.unit_px ** (1 - say) * by_vessels**say)
