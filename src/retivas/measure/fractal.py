@@ -73,6 +73,6 @@ def _boxes(points: np.ndarray, across: int) -> Iterator[np.ndarray]:
 
 
 def _slope(values: np.ndarray) -> np.ndarray:
-    """The slope of `values` against log scale. Their rows are grids, each with half as many boxes across as the last."""
+    """The slope of `values` against log scale. Each row is a grid with half as many boxes across as the last."""
     scales = np.log(2) * ((len(values) - 1) / 2 - np.arange(len(values)))
     return np.asarray(scales @ values / (scales @ scales))

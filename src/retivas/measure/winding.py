@@ -12,6 +12,8 @@ _SHORT, _FADING_TIP = (0.5, 2.0), 2.0
 """A vessel's weight rises from none to full between these lengths, and over this much of its tip."""
 _THIN = (0.35, 1.0)
 """It also rises between these shares of the wide vessels' width. Short and thin vessels come and go with the focus."""
+_PAST_DISC = (1.2, 1.8)
+"""And between these distances from the disc's centre, so that it matters little where the disc's rim is drawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +48,7 @@ def winding(forest: Forest, in_view: np.ndarray, radius_px: float) -> Winding:
     weight = np.interp(graph.rough_width_px[segment] / wide, _THIN, (0.01, 1))
     weight *= np.interp(np.diff(bends.starts) * step, _SHORT, (0, 1))[bends.line]
     weight *= np.where(goes_on, 1, np.minimum((bends.starts[bends.line + 1] - index) * step / _FADING_TIP, 1))
+    if disc := forest.ruler.disc:
+        weight *= np.interp(np.hypot(*(bends.points - disc.centre).T) / radius_px, _PAST_DISC, (0, 1))
     ratio = bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius_px)
     return Winding(bends, graph.label[segment], ratio, weight * bends.share)
