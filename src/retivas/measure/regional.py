@@ -25,7 +25,7 @@ __all__ = ["TORTUOSITY_WINDOW", "Regional"]
 # Lengths are in usual disc radii.
 _MIN_CENTRELINE = 3.0
 """For a fractal dimension."""
-_FINEST_GRID = 64
+FINEST_GRID = 64
 _FINE, _FINEST_COUNTED = (0.037, 0.098), 0.055
 """Fine vessels come and go with the focus. In the fractal dimension their weight rises from none to full between the
 first two widths. Forks and the multifractal dimensions count a vessel from the last."""
@@ -75,11 +75,11 @@ class Regional:
 
     def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
         points, labels = self.centrelines
-        weights, inside = np.interp(self._skeleton_widths, _FINE, (0.001, 1)), region.contains(points)
+        weights, inside = self.fineness_weights, region.contains(points)
         for vessels in VESSELS:
             here = np.flatnonzero(inside & of_class(labels, vessels))
             value = self.too_short(here, region) or fractal_dimension(
-                points[here], finest=_FINEST_GRID, weights=weights[here]
+                points[here], finest=FINEST_GRID, weights=weights[here]
             )
             terms = self._terms(vessels, weights[here].sum() * self.centreline_spacing_px, 1)
             yield Reading("fractal_dimension", vessels, value, family="fractal", terms=terms)
@@ -128,6 +128,11 @@ class Regional:
         """The centreline points in view, which reach their junctions, and the class of each."""
         points, segments = self._skeleton
         return points, self.graph.label[segments]
+
+    @cached_property
+    def fineness_weights(self) -> np.ndarray:
+        """How much each point of the `centrelines` counts in a fractal dimension."""
+        return np.asarray(np.interp(self._skeleton_widths, _FINE, (0.001, 1)))
 
     @cached_property
     def main_centrelines(self) -> tuple[np.ndarray, np.ndarray]:
