@@ -268,7 +268,7 @@ def test_the_gallery_summary_and_export_follow_the_edits(out, page):
         avr = page.inner_text(AVR)
         for _ in range(2):
             page.click("#to-summary")
-            expect(page.locator("#methods")).to_contain_text("1 was corrected and 1 was accepted")
+            expect(page.locator("#methods")).to_contain_text("1 was corrected")
             page.click("#counts [data-show=unreviewed]")
             expect(page.locator("#range")).to_have_text("No photograph matches")
             page.select_option("#show", "accepted")

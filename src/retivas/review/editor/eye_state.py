@@ -38,6 +38,7 @@ def eye_state(eye: ReviewedEye, sitting: Sitting) -> dict[str, Any]:
         "parent": [*first.parent_of_segment.tolist(), *[-1] * len(traced)],
         "six": np.flatnonzero(np.isin(now.vessel_of_segment, six)).tolist(),
         "doubt": _doubt(analysis, sitting.masked),
+        "doubtsWeighed": analysis["avr_doubt"] is not None,
         "offered": [describe(edit) for edit in eye.log.offered()],
     }
 

@@ -10,7 +10,7 @@ const WIDTH_STEP = 0.015, NARROWEST = 0.5;
 
 /** The one draft, or null. It has a `row`, the `points` clicked, and a `kind` if it is a trace. */
 let draft = null;
-export const drafting = { onChange: () => {}, get active() { return Boolean(draft); } };
+export const drafting = { onChange: () => {}, get active() { return Boolean(draft); }, get drawn() { return Boolean(draft?.line); } };
 
 /** Ask for the draft's `line`, and the offsets of its `edges` from that. Edges that were moved keep their width. */
 function follow(action) {
@@ -83,7 +83,7 @@ function wordsFor({ kind, points, line, fault, shows, measured, byHand, edges })
   const width = report.run.masked ? "" : ` to ${(edges[1] - edges[0]).toFixed(1)} px`;
   if (byHand) return `The width is set by hand${width}.`;
   if (!kind) return "Drag each edge to where the vessel is half as dark as in its middle.";
-  if (!shows) return "No vessel shows along this line. Click more points on it, or drag its edges if you see one.";
+  if (!shows) return "No vessel can be made out. Click more points, or drag its edges if you see one.";
   return measured ? "Click more points wherever the line strays." : "This vessel is too pale to measure. Drag its edges, or it will enter no calibre.";
 }
 
@@ -126,7 +126,9 @@ const common = {
     if (!draft) return;
     const { line, edges, kind, points, shows, byHand } = draft, colour = COLOURS[kind] ?? "#fff";
     for (const offset of line ? edges : []) {
-      const path = pathOf(beside(line, offset));
+      const edge = beside(line, offset), path = pathOf(edge), handle = pathOf([edge[edge.length >> 1]]);
+      stroke(context, handle, "#000", 8 * pixel);
+      stroke(context, handle, colour, 6 * pixel);
       stroke(context, path, "#0008", 2.6 * pixel);
       stroke(context, path, colour, 1.2 * pixel, kind && !shows && !byHand ? [4 * pixel, 4 * pixel] : []);
     }

@@ -21,6 +21,7 @@ const NUDGES = {
   "shift+arrowleft": [-1, 0, 0], "shift+arrowright": [1, 0, 0], "shift+arrowup": [0, -1, 0], "shift+arrowdown": [0, 1, 0],
   "[": [0, 0, -1], "]": [0, 0, 1],
 };
+const BARE = { segments: [], labels: [], measured: [], setAside: [] };
 /** By key: what it does. */
 const keys = new Map([["c", () => drafting.active || answer(true)], ["k", () => drafting.active || answer(false)], ["g", () => { aiming = true; click(report.view, {}); }]]);
 let tool = TOOLS.swap, pointer = { position: null, event: {} }, look = null, openRow = null;
@@ -140,7 +141,8 @@ report.extend({
   whyMissing: () => ask("export-progress").then(() => null, (error) => (isGone(error) ? `This cannot be shown, because ${error.message}.` : null)),
   methods: () => (!report.run.apart && (saving.edited.size || saving.pending.length) ? settled().then(() => ask("methods")).then(({ methods }) => methods) : null),
   changed: refresh,
-  adjust: (shapes) => expected() ?? shapes,
+  // A draft is judged against the bare photograph.
+  adjust: (shapes) => ({ ...(expected() ?? shapes), ...(drafting.drawn && BARE) }),
   draw,
   hover(position, event) {
     if (aiming && position) report.redraw();

@@ -26,7 +26,7 @@ function question() {
 
 export function showQuestion() {
   const asked = question(), { row, state } = report, idle = state?.revision && !row.verdict && !saving.pending.length;
-  const calm = idle && row.status === "ok" ? "No vessel that was found is in doubt. Look for one that was missed, then accept." : "";
+  const calm = idle && state.doubtsWeighed ? "No vessel that was found is in doubt. Look for one that was missed, then accept." : "";
   control("asked").replaceChildren(...(asked ? [make("b", {}, asked.words[0]), asked.words[1]] : [make("span", { class: "soft" }, calm)]));
   control("answers").hidden = !asked;
   ["change", "keep"].forEach((id, at) => (control(id).firstChild.textContent = asked?.answers[at] ?? ""));
