@@ -50,21 +50,14 @@ _VESSEL_TYPES = {
 def read_results(out: str | Path, table: RunTable = "results") -> "pandas.DataFrame":
     """Read one of a run's tables, as it follows from the stored results and the corrections.
 
-    Parameters
-    ----------
-    out
-        The output folder of a finished run.
-    table
-        `results` or `regions`; `changes`, `vessel_changes`, `trends`, `cameras` or `unpaired`, which `compare` writes;
-        or `people`, which `summarize` writes. One that is out of date raises `UsageError`.
+    Args:
+        out: The output folder of a finished run.
+        table: `results` or `regions`; `changes`, `vessel_changes`, `trends`, `cameras` or `unpaired`, which `compare`
+            writes; or `people`, which `summarize` writes. One that is out of date raises `UsageError`.
 
-    Returns
-    -------
-    pandas.DataFrame
-        Blanks are missing values, and an id such as `007` or `NA` stays as it is.
+    Returns:
+        A DataFrame. Blanks are missing values, and an id such as `007` or `NA` stays as it is.
 
-    Examples
-    --------
     >>> import retivas
     >>> retivas.read_results("study", "changes").follow_up.tolist()[:2]
     ['wider', 'again']
@@ -93,22 +86,14 @@ def read_vessels(
 ) -> "pandas.DataFrame":
     """Read one eye's vessels, with its corrections.
 
-    Parameters
-    ----------
-    source
-        An `Analysis`, a photograph's folder, or a run's output folder.
-    id
-        The photograph's id, if `source` is a run's folder.
-    table
-        `segments` for a row for each segment, or `calibre` for each vessel that entered an equivalent.
+    Args:
+        source: An `Analysis`, a photograph's folder, or a run's output folder.
+        id: The photograph's id, if `source` is a run's folder.
+        table: `segments` for a row for each segment, or `calibre` for each vessel that entered an equivalent.
 
-    Returns
-    -------
-    pandas.DataFrame
-        With the columns of segments.csv or calibre.csv.
+    Returns:
+        A DataFrame with the columns of segments.csv or calibre.csv.
 
-    Examples
-    --------
     >>> import retivas
     >>> vessels = retivas.read_vessels("study", "first", table="calibre")
     >>> vessels[vessels.region == "zone_b"].groupby("class").size().tolist()

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from retivas.cohort.inputs.subjects import Subjects as Spellings
 from retivas.cohort.results import Run
@@ -19,6 +20,8 @@ from retivas.version import __version__
 
 Row = dict[str, str]
 _ALWAYS = ("id", "status", "reason", "folder", "eye", "corrected", "flags", "field_diameter_px")
+_CAMERA = " camera"
+"""The cell that holds the camera's name. No manifest's header starts with a space."""
 _OF_TIME = re.compile(
     r"visit|(?<![a-z])date|time.?point|(?<![a-z])(wave|session|week|month|year)s?(?![a-z])|follow.?up"
 )
@@ -72,11 +75,12 @@ class Subjects:
         A photograph whose subject is blank comes alone. Without a column of subjects, each one's id is its subject.
         `cameras` is complete once the first subject has been given.
         """
-        ours = filter(None, (self.visit, self.date, self.camera))
+        ours = filter(None, (self.visit, self.date, _CAMERA))
         kept = list(dict.fromkeys([*_ALWAYS, *ours, *self._of_time, *columns]))
         with closing(sqlite3.connect("")) as database:
             database.execute("CREATE TABLE photographs (subject TEXT, cells TEXT)")
-            rows = ((self._seen(row), json.dumps([row[name] for name in kept])) for row in self.run.rows())
+            named = (self._with_camera(*found) for found in self.run.results())
+            rows = ((self._seen(row), json.dumps([row[name] for name in kept])) for row in named)
             database.executemany("INSERT INTO photographs VALUES (?, ?)", rows)
             ordered = database.execute("SELECT subject, cells FROM photographs ORDER BY subject, rowid")
             for subject, group in itertools.groupby(ordered, key=lambda found: found[0]):
@@ -84,13 +88,19 @@ class Subjects:
                 for together in [list(own)] if subject else ([row] for row in own):
                     yield subject, self._in_order(subject, together)
 
+    def _with_camera(self, row: Row, result: dict[str, Any]) -> Row:
+        """Name a row's camera as the manifest does, or else as its DICOM file did."""
+        stated = result.get("provenance", {}).get("camera") or {}
+        row[_CAMERA] = (row[self.camera].strip() if self.camera else "") or " ".join(stated.values())
+        return row
+
     def _seen(self, row: Row) -> str:
         """Learn the cameras and the spelling of dates from a row, and give its subject."""
         subject = row[self.subject or "id"].strip()
         if self._spellings and (problem := self._spellings.problem(subject, row["id"])):
             raise UsageError(f"{row['id']}, column {self.subject}: {problem}. Then run 'retivas analyze' again")
         if row["status"] == "ok":
-            self.cameras.see(*self._camera(row))
+            self.cameras.see(*_camera(row))
         try:
             self._timeline.see(*self._when(subject, row))
         except ValueError as error:
@@ -106,7 +116,7 @@ class Subjects:
             if len({(row["eye"], row[name].strip()) for row in rows}) > len({row["eye"] for row in rows}):
                 self.unread_time = name
         photos = [
-            Photo(row, visit, self.cameras.of(*self._camera(row)) if row["status"] == "ok" else None)
+            Photo(row, visit, self.cameras.of(*_camera(row)) if row["status"] == "ok" else None)
             for row, visit in zip(rows, visits, strict=True)
         ]
         return sorted(photos, key=lambda photo: (photo.visit.rank, _moment(photo.visit)))
@@ -116,8 +126,9 @@ class Subjects:
         dated = self.date and self.subject and subject
         return row[self.visit].strip() if self.visit else "", row[self.date].strip() if self.date and dated else ""
 
-    def _camera(self, row: Row) -> tuple[str, int]:
-        return row[self.camera].strip() if self.camera else "", round(float(row["field_diameter_px"] or 0))
+
+def _camera(row: Row) -> tuple[str, int]:
+    return row[_CAMERA], round(float(row["field_diameter_px"] or 0))
 
 
 def _moment(visit: Visit) -> datetime:

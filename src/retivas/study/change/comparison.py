@@ -56,24 +56,15 @@ def compare(
 
     No photograph is read, and a subject whose results and corrections have not changed is not compared again.
 
-    Parameters
-    ----------
-    out
-        The output folder of a finished run, whose manifest has a `subject` column.
-    workers
-        How many processes to use, or an executor. By default there is one for each allowed core.
-    timeout
-        The seconds that one subject may take.
-    progress
-        Is called with a stage's name, how much of it is done, and its total.
+    Args:
+        out: The output folder of a finished run, whose manifest has a `subject` column.
+        workers: How many processes to use, or an executor. By default there is one for each allowed core.
+        timeout: The seconds that one subject may take.
+        progress: Is called with a stage's name, how much of it is done, and its total.
 
-    Returns
-    -------
-    Comparison
+    Returns:
         The counts and notes. changes.csv, vessel_changes.csv, trends.csv, cameras.csv and unpaired.csv are in `out`.
 
-    Examples
-    --------
     >>> import retivas
     >>> retivas.compare("study", workers=1).counts["ok"]
     3

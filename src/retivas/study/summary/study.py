@@ -29,24 +29,15 @@ def summarize(
 ) -> Overview:
     """Combine photographs into people and compare their groups, as `retivas summarize` does, but write no report.
 
-    Parameters
-    ----------
-    out
-        The output folder of a finished run.
-    by
-        A column of results.csv, such as one from the manifest, whose values are the groups.
-    adjust
-        Columns, such as age and sex, for which the differences are adjusted.
-    reference
-        The group from which the differences are taken. By default it is the first by name.
+    Args:
+        out: The output folder of a finished run.
+        by: A column of results.csv, such as one from the manifest, whose values are the groups.
+        adjust: Columns, such as age and sex, for which the differences are adjusted.
+        reference: The group from which the differences are taken. By default it is the first by name.
 
-    Returns
-    -------
-    Overview
+    Returns:
         The flow, `groups`, `differences`, `factors` of bias and `findings`. people.csv and summary/ are in `out`.
 
-    Examples
-    --------
     >>> import retivas
     >>> found = retivas.summarize("study", by="group")
     >>> found.groups["case"]["avr"].n, found.flow["photographs"]
