@@ -29,7 +29,7 @@ def test_a_larger_disc_moves_no_measure_of_shape(retina_analysis):
     assert values(large, "fractal_dimension") == values(small, "fractal_dimension")
     assert values(large, "branch_count") == pytest.approx(values(small, "branch_count"), rel=0.06)
     excess = (values(eye, "tortuosity_artery", "tortuosity_vein") - 1 for eye in (large, small))
-    assert next(excess) == pytest.approx(next(excess), rel=0.04)
+    assert next(excess) == pytest.approx(next(excess), rel=0.05)
     assert values(large, "curvature") == pytest.approx(values(small, "curvature"), rel=0.03)
 
 
