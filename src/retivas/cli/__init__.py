@@ -6,6 +6,7 @@ import sys
 import click
 
 from retivas.cli.analyze import analyze
+from retivas.cli.app import open_app
 from retivas.cli.compare import compare
 from retivas.cli.demo import demo
 from retivas.cli.evaluate import evaluate
@@ -19,18 +20,18 @@ from retivas.version import __version__
 
 
 @click.group(
-    commands=[demo, analyze, review, compare, summarize, evaluate, train, reproduce, models],
+    commands=[open_app, demo, analyze, review, compare, summarize, evaluate, train, reproduce, models],
     context_settings={"show_default": True},
 )
 @click.version_option(__version__, message="retivas %(version)s")
-def app() -> None:
+def commands() -> None:
     """Vessel maps, artery/vein maps and vessel measurements from colour fundus photographs. For research only."""
 
 
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
-        sys.exit(app(standalone_mode=False) or 0)
+        sys.exit(commands(standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
