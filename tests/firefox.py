@@ -6,7 +6,7 @@ import socket
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from marionette_driver import By, Wait
+from marionette_driver import Wait
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
@@ -43,30 +43,28 @@ def firefox(path, folder, seconds):
 
 class Page:
     def __init__(self, driver, seconds):
-        self._driver, self._wait = driver, Wait(driver, timeout=seconds, interval=0.05)
+        self._driver, self._seconds = driver, seconds
         self.keyboard = SimpleNamespace(press=self._press)
         self.touchscreen = SimpleNamespace(tap=self._tap)
 
     def goto(self, address):
         self._driver.navigate(address)
 
-    def reload(self):
-        self._driver.refresh()
+    def go_back(self, **_):
+        self._driver.go_back()
 
     def evaluate(self, expression):
         return self._driver.execute_script(f"return ({expression});", sandbox=None)
 
-    def wait_for_function(self, expression):
-        self._wait.until(lambda _: self.evaluate(f"Boolean({expression})"), message=expression)
+    def wait_for_function(self, function):
+        wait = Wait(self._driver, timeout=self._seconds, interval=0.05)
+        wait.until(lambda _: self.evaluate(f"Boolean(({function})())"), message=function)
 
     def wait_for_selector(self, selector):
-        self.wait_for_function(f"document.querySelector({json.dumps(selector)})")
+        self.wait_for_function(f"() => document.querySelector({json.dumps(selector)})")
 
     def inner_text(self, selector):
         return self.evaluate(f"document.querySelector({json.dumps(selector)}).innerText")
-
-    def click(self, selector):
-        self._driver.find_element(By.CSS_SELECTOR, selector).click()
 
     def screenshot(self):
         return self._driver.screenshot(format="binary", full=False)

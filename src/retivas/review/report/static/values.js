@@ -63,20 +63,22 @@ const measured = {
   buttons: new Map(),
   /** The vessel that is picked out. */
   chosen: null,
+  /** The one whose button was pressed. It stays picked out until the pointer is on the picture. */
+  pressed: null,
 
   show({ cells, shapes }) {
     const focused = document.activeElement.dataset.vessel, vessels = shapes ? measuredIn(shapes, $("#region").value) : [];
     const microns = Number(cells.microns_per_pixel ?? 0) * (Number(cells.magnification) || 1);
     const size = (px) => (isBlank(px) ? "" : microns ? (px * microns).toFixed(1) : px.toFixed(2));
-    Object.assign(this, { buttons: new Map(), chosen: null });
+    Object.assign(this, { buttons: new Map(), chosen: null, pressed: null });
     for (const vessel of vessels) {
       const marks = MARKS.filter(([, has]) => has(vessel));
       const button = make("button", { "data-vessel": vessel.name, title: marks.map(([, , words]) => capitalised(words)).join(". ") },
         make("span", { class: vessel.kind }, vessel.name), make("b", {}, size(vessel.width)),
         make("span", { class: "soft" }, size(vessel.sd) && `± ${size(vessel.sd)} `, marks.map(([mark]) => mark).join("")));
       button.onpointerenter = button.onfocus = () => this.choose(vessel);
-      button.onpointerleave = button.onblur = () => this.choose(null);
-      onPress(button, () => { this.choose(vessel); viewer.toLines(vessel.lines); });
+      button.onpointerleave = button.onblur = () => this.choose(this.pressed);
+      onPress(button, () => { this.choose((this.pressed = vessel)); viewer.toLines(vessel.lines); });
       this.buttons.set(vessel, button);
     }
     $("#measured").hidden = !shapes || (!vessels.length && !shapes.measured.length);
@@ -103,7 +105,8 @@ const measured = {
   /** Pick out the vessel at a position in the picture. */
   pointAt(position) {
     const near = (vessel) => vessel.lines.some((line) => gapTo(line, position) < 4 / viewer.view.zoom);
-    this.choose((position && [...this.buttons.keys()].find(near)) ?? null);
+    if (position) this.pressed = null;
+    this.choose((position && [...this.buttons.keys()].find(near)) ?? this.pressed);
   },
 };
 
