@@ -98,7 +98,7 @@ def command(folder, photos):
             row(change, *(seconds := analyze(*arguments, *more)[:2]), sum(seconds) / sum(whole))
 
 
-def dask(folder, photos, turns=3):
+def dask(folder, photos, turns=2):
     """Each side has started its libraries before it is timed. Dask's side counts its nanny and its worker too."""
     from retivas import analyze_cohort
     from retivas.cohort.workers.cluster import dask_executor
@@ -112,9 +112,15 @@ def dask(folder, photos, turns=3):
         return psutil.Process(process.pid)
 
     def seconds(workers, processes, name):
-        before = sum(sum(process.cpu_times()[:2]) for process in processes())
+        """For each photograph: the CPU seconds of all of a side's processes, of the analysing one, and the clock's."""
+
+        def so_far():
+            used = {p: sum(p.cpu_times()[:2]) for p in processes()}
+            return sum(used.values()), sum(used[p] for p in used if "child import" in str(p.cmdline())), time.time()
+
+        before = so_far()
         count = analyze_cohort(photos, out=folder / name, workers=workers).tally.total()
-        return (sum(sum(process.cpu_times()[:2]) for process in processes()) - before) / count
+        return [(after - first) / count for first, after in zip(before, so_far(), strict=True)]
 
     folder.mkdir(parents=True)
     with ExitStack() as stack:
@@ -131,10 +137,10 @@ def dask(folder, photos, turns=3):
         for name, (workers, _) in sides.items():
             analyze_cohort(min(photos.iterdir()), out=folder / name, workers=workers)
         times = [[seconds(*side, f"{name}-{turn}") for name, side in sides.items()] for turn in range(turns)]
-    row("Dask's worker", "A local worker", "Ratio")
+    row("On Dask", "Of that, analysing", "By the clock", "Local", "Ratio")
     for on_dask, local in times:
-        row(on_dask, local, on_dask / local)
-    print(f"Median ratio: {statistics.median(on_dask / local for on_dask, local in times):.2f}")
+        row(*on_dask, local[0], on_dask[0] / local[0])
+    print(f"Median ratio: {statistics.median(on_dask[0] / local[0] for on_dask, local in times):.2f}")
 
 
 if __name__ == "__main__":
