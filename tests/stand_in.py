@@ -58,7 +58,7 @@ def stage(job):
     if job.settings.regions:
         files["regions.csv"] = f"{REGIONS}\r\nsuperior,all,vessel_density,{len(word)},1,\r\n".encode()
     result = {"format": RESULT_FORMAT, "libraries": {"numpy": "2.0" if word == "older" else "2.4"}, "values": values}
-    result["provenance"] = {"photograph": identity_of(word)}
+    result["provenance"] = {"photograph": identity_of(word), "given": []}
     return files | {"result.json": json.dumps(result).encode()}
 
 

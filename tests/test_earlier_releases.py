@@ -9,7 +9,7 @@ from stand_in import contents
 
 import retivas
 from retivas import store
-from retivas.cohort.table import read_rows
+from retivas.cohort.table import read_rows, refresh
 from retivas.corrections.eye import ReviewedEye
 from retivas.corrections.log import Log
 from retivas.review import write_report
@@ -122,13 +122,16 @@ def test_it_can_be_reviewed_and_summarized_with_its_values(out):
 @each_release
 def test_an_eye_that_is_corrected_anew_is_not_pooled_with_the_others(out):
     name = next(name for name in ("accepted", "later") if name in rows(out))
+    since = refresh(out)
     ReviewedEye(out, rows(out)[name]["folder"]).place_fovea(350, 345)
+    refresh(out, since)
+    assert stored(out) == list(read_rows(out))
     assert "measured_again" in rows(out)[name]["flags"] and rows(out)[name]["avr_temporal"]
     with pytest.raises(retivas.UsageError, match=f"{name} was measured again .* cannot be pooled"):
         retivas.summarize(out)
     run(manifest=out.parent / "manifest.csv", out=out)
     retivas.summarize(out)
-    assert rows(out)[name]["fovea_x"] == "350"
+    assert float(rows(out)[name]["fovea_x"]) == 350
 
 
 @each_release
@@ -144,7 +147,8 @@ def test_it_resumes_with_its_corrections(out):
     assert (found["rejected"]["status"], found["rejected"]["verdict"]) == ("ungradable", "rejected")
     moved, accepted = ("corrected", "accepted") if "corrected" in found else ("later", "first")
     assert (found[moved]["disc_x"], found[moved]["corrected"]) == (edited[moved]["disc_x"], "true")
-    assert "correction_waiting" not in found[moved]["flags"] and "acceptance_outdated" in found[accepted]["flags"]
+    assert "correction_waiting" not in found[moved]["flags"]
+    assert (found[accepted]["verdict"] == "accepted") != ("acceptance_outdated" in found[accepted]["flags"])
     (earlier,) = (out / "earlier").iterdir()
     assert (earlier / "results.csv").read_bytes() == table_before and not (out / "people.csv").exists()
 

@@ -16,7 +16,8 @@ from cached_runs import analyse, compare, new_study, rows, run
 from stand_in import contents, photographs
 
 import retivas
-from retivas import InputError, UsageError, read_results, read_vessels, summarize
+from retivas import UsageError, read_results, read_vessels, summarize
+from retivas.cohort.jobs import Entry
 from retivas.cohort.results import Run
 from retivas.cohort.table import read_rows
 from retivas.cohort.task import analysis_stage
@@ -159,7 +160,7 @@ def test_an_editor_that_is_open_while_the_ids_change_refuses_an_edit(out):
     with reviewing(out) as session:
         revision = session.open(folder)["revision"]
         analyse(out.parent, {"new": "first"}, microns_per_pixel=18)
-        with pytest.raises(InputError):
+        with pytest.raises(retivas.RetivasError, match="another id"):
             session.edit(folder, revision, ReviewedEye.reject)
     assert not list(out.glob("corrections/*/*/*/*"))
 
@@ -186,6 +187,7 @@ def test_a_damaged_file_of_the_run_is_named_or_harmless_and_is_repaired(out, nam
     with pytest.raises(UsageError, match=f"{name} is missing or damaged") if name[0] in "rp" else nullcontext():
         assert rows(out) == before
     assert (again(out).reused, rows(out)) == (3, before)
+    summarize(out)
 
 
 def test_a_table_of_vessels_that_was_cut_short_is_refused_and_repaired(out):
@@ -211,6 +213,7 @@ def test_a_patients_name_goes_when_a_manifest_gives_ids(tmp_path, renamed):
     (out / rows(out)["Meier 1.jpg"]["folder"] / "notes.txt").write_text("mine")
     run(photos, out=out, microns_per_pixel=18)
     write_report(out)
+    (out / Entry("photos/Meier 3.jpg", {}).folder).mkdir(parents=True)  # as a killed run leaves it
     (out / "results.csv").write_bytes((out / "results.csv").read_bytes().replace(b",", b";"))
     if renamed:
         names["other"] = (photos / "=Müller.jpg").rename(photos / "anonymous.jpg").stem
@@ -218,7 +221,7 @@ def test_a_patients_name_goes_when_a_manifest_gives_ids(tmp_path, renamed):
         "image,id\n" + "".join(f"photos/{n}.jpg,{id}\n" for id, n in names.items()), "utf-8"
     )
 
-    assert "6 file name(s) that were ids are gone" in " ".join(run(manifest=tmp_path / "m.csv", out=out).notes)
+    assert "7 file name(s) that were ids are gone" in " ".join(run(manifest=tmp_path / "m.csv", out=out).notes)
     found = {path.relative_to(out): path.read_bytes() if path.is_file() else b"" for path in out.rglob("*")}
     assert not [path for path in found for name in ("Meier", "ller.jpg", "ller_jpg") if name in f"{path} {found[path]}"]
     assert rows(out)["other"]["verdict"] == "rejected" and b"mine" in found.values()

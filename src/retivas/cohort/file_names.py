@@ -4,7 +4,7 @@ import csv
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from retivas.store.result import read_result
 from retivas.store.roster import Roster
 
 _SIGNATURE = b"Written by retivas"
+_FORMER = "_former"
+"""What a folder is called in place of a name. No id gives a folder that begins so."""
 
 
 def forget_file_names(
@@ -50,6 +52,8 @@ def forget_file_names(
         records.clear(out / folder)
         for path in (out / folder).glob("result*.json"):
             path.unlink()
+        with suppress(OSError):
+            (out / folder).rmdir()
         # A person's own files stay, and so do the corrections, which go on to follow their photograph.
         for place in (out / folder, out / CORRECTIONS / folder):
             if place.is_dir():
@@ -59,20 +63,31 @@ def forget_file_names(
 
 
 def _new_ids(out: Path, before: Roster | None, entries: Sequence[Entry], pixels: Mapping[str, str]) -> dict[str, str]:
-    named = [entry for entry in entries if not _path(entry).endswith(_tail(entry.id))]
-    if not named:
+    """Give the new id for each name that is to be forgotten."""
+    if not (named := [entry for entry in entries if not _path(entry).endswith(_tail(entry.id))]):
         return {}
     ids = {entry.id for entry in entries}
     gone = {row.id: row.pixels for row in before or () if row.id not in ids}
-    gone |= {name: digest for name, digest in _other_results(out, pixels) if name not in ids}
-    if not gone:
+    others = _folders(out) | _folders(out / CORRECTIONS)
+    others.difference_update(entry.folder for entry in entries)
+    for folder in list(others):
+        with suppress(InputError, KeyError, TypeError):
+            result = read_result(out / folder)
+            gone[result["id"]] = result["provenance"].get("photograph", {}).get("digest", "")
+            others.remove(folder)
+    if not (gone or others):
         return {}
+
     known, tails = {row.id for row in before or ()}, {_tail(name) for name in gone}
     by_tail, by_pixels = defaultdict(list), defaultdict(list)
     for entry in named:
         parts = _path(entry).split("/")
-        for tail in tails.intersection(f"/{'/'.join(parts[first:])}" for first in range(len(parts))):
-            by_tail[tail].append(entry.id)
+        for name in ("/".join(parts[first:]) for first in range(1, len(parts))):
+            if others and Entry(name, {}).folder in others:  # its folder has no result that would name it
+                tails.add(_tail(name))
+                gone.setdefault(name, "")
+            if f"/{name}" in tails:
+                by_tail[f"/{name}"].append(entry.id)
         if entry.id not in known and entry.folder in pixels:
             by_pixels[pixels[entry.folder]].append(entry.id)
     found = {
@@ -82,13 +97,9 @@ def _new_ids(out: Path, before: Roster | None, entries: Sequence[Entry], pixels:
     return {name: new[0] if len(new) == 1 else "(withheld)" for name, new in found.items() if new}
 
 
-def _other_results(out: Path, pixels: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Give the id and the pixels' digest of each result on disk that is not in the run."""
-    for folder in out.glob(f"{IMAGES}/??/*/"):
-        if f"{IMAGES}/{folder.parent.name}/{folder.name}" not in pixels:
-            with suppress(InputError, KeyError, TypeError):
-                result = read_result(folder)
-                yield result["id"], result["provenance"].get("photograph", {}).get("digest", "")
+def _folders(root: Path) -> set[str]:
+    folders = (folder for folder in root.glob(f"{IMAGES}/??/*/") if not folder.name.startswith(_FORMER))
+    return {f"{IMAGES}/{folder.parent.name}/{folder.name}" for folder in folders}
 
 
 def _path(entry: Entry) -> str:
@@ -119,5 +130,5 @@ def _replace_cells(path: Path, cells: Mapping[str, str]) -> None:
 
 def _rename(place: Path) -> None:
     """Keep the hash that ends the name, by which a row's corrections know who stood beside it."""
-    names = (place.with_name(f"former{'-' * count}{place.name[-13:]}") for count in range(100))
+    names = (place.with_name(f"{_FORMER}{count}{place.name[-13:]}") for count in range(100))
     place.rename(next(name for name in names if not name.exists()))

@@ -15,6 +15,7 @@ from retivas.cohort.table import changed_by_others, write_tables
 from retivas.core.flags import Flag
 from retivas.corrections.following import follow_photographs
 from retivas.errors import UsageError
+from retivas.io.sheets import column_name
 from retivas.store import derived, formats
 from retivas.store.formats import REGIONS, ROSTER, TABLE, UNFINISHED
 from retivas.store.locks import lock
@@ -97,7 +98,7 @@ def _duplicates(
     """Give the ids whose pixels another subject has too, and a note on all rows that share their pixels."""
     counts = Counter(outcome.pixels for outcome in outcomes.values() if outcome.pixels)
     twins = [(entry, outcomes[entry.id].pixels) for entry in entries if counts[outcomes[entry.id].pixels] > 1]
-    columns = [number for number, name in enumerate(carried) if name.strip().casefold() == "subject"]
+    columns = [number for number, name in enumerate(carried) if column_name(name) == "subject"]
     subjects = defaultdict(set)
     for entry, pixels in twins:
         subjects[pixels] |= {cells[number].strip() for number in columns if (cells := json.loads(entry.carried))}

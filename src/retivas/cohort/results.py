@@ -127,9 +127,9 @@ class Run:
             from retivas.cohort.table import region_rows
 
             return region_rows(self)
-        compared = name.endswith(("changes.csv", "trends.csv"))
+        summarized = name == formats.PEOPLE or name.startswith("summary/")
         self.require_current(
-            name, "analyze --regions" if name == formats.REGIONS else "compare" if compared else "summarize"
+            name, {formats.REGIONS: "analyze --regions"}.get(name, "summarize" if summarized else "compare")
         )
         return read_rows(self.out, name)
 

@@ -25,8 +25,24 @@ _REGION_COLUMNS = ("id", "region", "vessels", "measurement", "value", "unit", "f
 def read_rows(out: str | Path, name: str = TABLE) -> Iterator[Row]:
     """Give the rows of a run's table, one at a time, with every correction so far.
 
-    `out` is the output folder and `name` the table's file, such as `changes.csv`. Each row is a dict of text by
-    column. Raises `UsageError` if the run is unfinished or damaged, or if the table is outdated.
+    Raises `UsageError` if the run is unfinished or damaged, or if the table is outdated.
+
+    Parameters
+    ----------
+    out
+        The output folder.
+    name
+        The table's file, such as `changes.csv`.
+
+    Returns
+    -------
+    iterator of dict
+        Each row's cells by column, as text.
+
+    Examples
+    --------
+    >>> next(read_rows("study"))["status"]
+    'ok'
     """
     return Run(out).table(name)
 

@@ -113,7 +113,7 @@ class Log:
         """Keep what the edits have just made, so that it need not be measured again while they stand."""
         with suppress(OSError):  # the folder may be read-only
             self._memo(name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._memo(name), json.dumps({sources or self.sources: made}).encode())
+            write_atomically(self._memo(name), json.dumps({sources or self.sources: made}).encode(), durable=False)
 
     def recall(self, name: str = "row") -> dict[str, Any] | None:
         """Give what was remembered for the result and edits as they are now."""
@@ -222,17 +222,5 @@ def _folders(path: Path, *version: int) -> frozenset[str]:
 
 
 # Until their callers have moved.
-UNPUBLISHED = "unpublished"
-
-
 def log_path(out: Path, folder: str) -> Path:
     return out / CORRECTIONS / folder / CORRECTION
-
-
-def read_edits(out: Path, folder: str) -> list[Edit]:
-    return read_log(log_path(out, folder))
-
-
-def write_edits(out: Path, folder: str, edits: list[Edit]) -> None:
-    with Log(out, folder)._changing() as stored:
-        stored[:] = edits

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from retivas.core.columns import COLUMNS, Value
 from retivas.core.flags import Flag, Note
 from retivas.corrections.alike import read_alike
+from retivas.corrections.edits import last_verdict
 from retivas.corrections.log import Log, read_log
 from retivas.errors import InputError
 from retivas.store import derived, formats
@@ -83,9 +84,13 @@ def _values(log: Log) -> dict[str, Value]:
 
         return values(_reviewed(log))
 
-    if [edit["kind"] for edit in edits if edit["kind"] in ("accept", "reject")][-1:] == ["reject"]:
+    if last_verdict(edits)["kind"] == "reject":
         rejected = {"status": "ungradable", "reason": Flag.REJECTED.sentence, "flags": Flag.REJECTED}
-        return _unmeasured(automatic) | rejected | {"verdict": "rejected", "corrected": True}
+        return (
+            _unmeasured(automatic)
+            | rejected
+            | {"verdict": "rejected", "corrected": True, "grader": edits[-1].get("grader", "")}
+        )
     words = f"{len(edits)} correction(s) kept but not applied: the image was analysed with --tables-only"
     notes += [Note(Flag.CORRECTION_WAITING, words)] * bool(edits)
     return automatic | {
@@ -109,8 +114,7 @@ def _regions(log: Log) -> dict[str, str]:
 def _reviewed(log: Log) -> "Analysis":
     from retivas.corrections.eye import ReviewedEye  # only now, as it takes longer to import than most runs to read
 
-    grading: dict[str, Any] = {"grader": log.grader, "second": True} if log.second else {}
-    return ReviewedEye(log.out, log.folder, **grading).reviewed().analysis
+    return ReviewedEye(log.out, log.folder, log.grader, log.second).reviewed().analysis
 
 
 def _unmeasured(row: dict[str, Value]) -> dict[str, Value]:

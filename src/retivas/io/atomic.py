@@ -15,20 +15,24 @@ _PAUSES = (0.02, 0.05, 0.1, 0.3, 0.5)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path beside `path`, and rename it to `path` once the block succeeds."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Give a temporary path beside `path`, and rename it to `path` once the block succeeds.
+
+    A file that is not `durable` does not wait for the disk, so a power cut may spoil it. Its reader must notice that.
+    """
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.part")
     try:
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
         once_closed(path, lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as temporary:
+def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
+    with replacing(path, durable) as temporary:
         temporary.write_bytes(content)
 
 

@@ -22,13 +22,10 @@ from retivas.store.formats import CORRECTIONS, DICTIONARY, EARLIER, MADE_FROM, P
 
 GATHERED = (TABLE, DICTIONARY, REGIONS, PARQUET)
 """The tables that `analyze` and the editor keep up to date. The others go to earlier/ once they are outdated."""
-_STUDY_TABLES = ("changes.csv", "vessel_changes.csv", "trends.csv", "people.csv")
+_STUDY_TABLES = ("changes.csv", "vessel_changes.csv", "trends.csv", "cameras.csv", "unpaired.csv", "people.csv")
+_SUMMARY = "summary/summary.json"
 _BELOW = re.compile(r"([\w-]+/)?[\w-]+\.\w+")
 """The names that a derived file may have. None leads out of the output folder."""
-
-VESSEL_CHANGES = "vessel_changes.csv"
-CHANGES_FORMAT, PEOPLE_FORMAT = 1, 1
-CHANGES_PAGE, CHANGES_INDEX = f"{formats.REPORT}/changes/index.html", f"{formats.REPORT}/changes/pairs.js"
 
 Records = dict[str, dict[str, str]]
 """For each file's name and checksum, what it was made from."""
@@ -97,8 +94,10 @@ def is_ours(out: Path, name: str, records: Records | None = None) -> bool:
     """Say whether a file is there that retivas wrote, though it may have been changed since."""
     if not (out / name).is_file():
         return False
-    if name in (read_records(out) if records is None else records):
+    if name in (records := read_records(out) if records is None else records):
         return True
+    if name.startswith("summary/"):
+        return _SUMMARY not in records and (out / _SUMMARY).is_file()
     if (out / formats.STATE / f"{name}.crc32").is_file():  # as earlier releases marked them
         return True
     with suppress(OSError), (out / name).open("rb") as file:  # the records may have been lost
@@ -126,7 +125,8 @@ def writing(out: Path, name: str, digest: str) -> Iterator[Path]:
 def study_files(out: Path) -> list[str]:
     """Give the names of the files of `compare` and `summarize` that are in place."""
     records = read_records(out)
-    return [name for name in sorted({*records, *_STUDY_TABLES}.difference(GATHERED)) if is_ours(out, name, records)]
+    names = {*records, *_STUDY_TABLES, *(f"summary/{path.name}" for path in out.glob("summary/*.*"))}
+    return [name for name in sorted(names.difference(GATHERED)) if is_ours(out, name, records)]
 
 
 def outdate(out: Path, now: Sources | None = None, to: Path | None = None) -> list[str]:
@@ -148,8 +148,6 @@ def move_to_earlier(out: Path, names: Iterable[str], folder: Path | None = None)
     """Move those of these files that are there to a folder under earlier/, and give that folder."""
     for name in names:
         if (out / name).is_file():
-            if name == formats.CHANGES:
-                (out / CHANGES_INDEX).unlink(missing_ok=True)
             folder = folder or new_earlier(out)
             (folder / name).parent.mkdir(exist_ok=True)
             with suppress(FileNotFoundError):  # another process moved it first
@@ -160,10 +158,6 @@ def move_to_earlier(out: Path, names: Iterable[str], folder: Path | None = None)
 def stamp(out: Path, name: str, token: str = "") -> None:
     """Write one of `formats.STAMPS`, by default with a new token."""
     (out / name).parent.mkdir(exist_ok=True)
-    write_atomically(out / name, f'document.currentScript.data = "{token or uuid.uuid4().hex}";\n'.encode())
-
-
-def is_current(out: Path, name: str) -> bool:
-    from retivas.cohort.results import Run
-
-    return Run(out, unfinished=True).is_current(name)
+    write_atomically(
+        out / name, f'document.currentScript.data = "{token or uuid.uuid4().hex}";\n'.encode(), durable=False
+    )

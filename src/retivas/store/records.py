@@ -1,7 +1,8 @@
 """One image's folder, and the record of what was written there and from which inputs.
 
 The record is written before the files that it lists, and result.json after them. So after a kill at any moment every
-file of ours is known as ours, and a folder with result.json is whole.
+file of ours is known as ours, and a folder with result.json is whole. Whatever else befalls a file, such as a power cut,
+shows in its checksum.
 """
 
 import contextlib
@@ -55,7 +56,7 @@ def read_record(folder: Path) -> Record | None:
 
 
 def write_record(folder: Path, record: Record) -> None:
-    write_atomically(folder / RECORD, json.dumps(vars(record), sort_keys=True).encode())
+    write_atomically(folder / RECORD, json.dumps(vars(record), sort_keys=True).encode(), durable=False)
 
 
 def mark(content: bytes) -> Mark:
@@ -101,7 +102,7 @@ def save(folder: Path, files: dict[str, bytes], record: Record) -> Record:
     folder.mkdir(parents=True, exist_ok=True)
     write_record(folder, record)
     for name in sorted(files, key=lambda name: name == RESULT):
-        write_atomically(folder / name, files[name])
+        write_atomically(folder / name, files[name], durable=False)
     return record
 
 

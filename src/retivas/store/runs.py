@@ -112,7 +112,8 @@ def _earlier_run(out: Path, key: str) -> tuple[Roster, derived.Records]:
     state = "" if behind else derived.sources(out, roster.digest).digest()
     # Those releases moved a table away as they outdated it, if they had its checksum.
     known = [name for name in _OLD_TABLES if name == TABLE or _is_unchanged(out, name)]
-    return roster, {name: {derived.checksum(out / name): state} for name in known}
+    # results.csv lacks today's columns, so it is written anew before any row of it changes.
+    return roster, {name: {derived.checksum(out / name): state * (name != TABLE)} for name in known}
 
 
 def _is_unchanged(out: Path, name: str) -> bool | None:

@@ -52,22 +52,3 @@ def csv_records(file: BinaryIO) -> Iterator[bytes]:
         if record.count(b'"') % 2 == 0:
             yield record
             record = b""
-
-
-# Until their callers have moved.
-def write_rows(out, name, rows):  # type: ignore[no-untyped-def]
-    from retivas.cohort.results import Run
-    from retivas.store import derived
-
-    with derived.writing(out, name, Run(out).state) as path:
-        write_csv(path, rows)
-
-
-def is_ours(out, name):  # type: ignore[no-untyped-def]
-    return True
-
-
-def update_row(out, *_):  # type: ignore[no-untyped-def]
-    from retivas.cohort.table import refresh
-
-    refresh(out)
