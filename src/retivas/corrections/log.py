@@ -219,8 +219,3 @@ def _is_listed(out: Path, folder: str) -> bool:
 @lru_cache(1)
 def _folders(path: Path, *version: int) -> frozenset[str]:
     return frozenset(listed.folder for listed in read_roster(path))
-
-
-# Until their callers have moved.
-def log_path(out: Path, folder: str) -> Path:
-    return out / CORRECTIONS / folder / CORRECTION

@@ -24,7 +24,7 @@ def lock(out: Path, name: str, *, shared: bool = False, wait: bool = False) -> I
         path.parent.mkdir(exist_ok=True)
         if path.is_file() and path.stat().st_size:  # ours are empty, and SQLite would refuse this one for ever
             os.truncate(path, 0)
-        connection = sqlite3.connect(path, timeout=0.2 if wait else 0, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=0.2 if wait else 0, isolation_level=None, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
         raise UsageError(f"cannot write in {out}: {error}") from error
     with closing(connection):

@@ -1,8 +1,8 @@
 """One image's folder, and the record of what was written there and from which inputs.
 
 The record is written before the files that it lists, and result.json after them. So after a kill at any moment every
-file of ours is known as ours, and a folder with result.json is whole. Whatever else befalls a file, such as a power cut,
-shows in its checksum.
+file of ours is known as ours, and a folder with result.json is whole. Whatever else befalls a file, such as a power
+cut, shows in its checksum.
 """
 
 import contextlib
