@@ -244,3 +244,11 @@ def test_graders_are_set_against_each_other_and_the_automatic_values():
     assert between.limits_pct == pytest.approx((400 / 102,) * 2) and between.icc == pytest.approx(0.951, abs=0.002)
     assert (verdicts.photographs, verdicts.same_pct, verdicts.kappa) == (4, 75, 0)
     assert (found["An", "au", "avr"].icc, found["Bo", "au", "avr"].difference_pct) == (1, between.difference_pct)
+
+
+@pytest.mark.parametrize("row", [{"subject": ""}, {"status": "failed", "folder": ""}, {"avr": 0.7}, {"group": ""}])
+def test_a_study_with_nobody_or_nothing_to_compare_still_gives_its_files(tmp_path, row):
+    rows = [{"subject": str(n), "group": "xy"[n % 2], "age": n + 1} | row for n in range(6)]
+    found = retivas.summarize(run_of(tmp_path, *rows), "group")
+    assert found.flow["photographs"] == 6 and not any(own.plain.clear for own in found.differences)
+    assert "6" in (tmp_path / "summary/flow.csv").read_text() and ElementTree.parse(tmp_path / "summary/figure.svg")

@@ -92,6 +92,8 @@ def test_a_date_settles_any_name_and_is_enough_alone():
     ]
     assert [visit.rank for visit in ordered([("post", "2024-04-01"), ("pre", "2024-04-01")])] == [1, 0]
     assert [visit.rank for visit in ordered([("1 year", ""), ("12 months", ""), ("baseline", "")])] == [1, 1, 0]
+    again = ordered([("check", "2025-04-01"), ("check", "2024-04-01"), ("check", "2024-04-09")])
+    assert [(visit.rank, visit.name) for visit in again] == [(1, "check 2025-04-01"), (0, "check"), (0, "check")]
     assert ordered([("anything", "")])[0].rank == 0
     with pytest.raises(UsageError, match="contradict"):
         ordered([("1", "2025-01-01"), ("2", "2024-01-01"), ("3", "")])

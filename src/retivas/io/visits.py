@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from retivas.errors import UsageError
@@ -12,6 +12,8 @@ from retivas.io.dates import Date, Dates
 from retivas.io.sheets import Row, column_name, is_missing
 
 _DATE_COLUMNS = ("date", "visit_date", "date_of_visit", "exam_date", "examination_date")
+_LONGEST_VISIT = timedelta(days=90)
+"""A name such as `follow-up` that comes again later than this is another visit's."""
 _HOW = "Add a column named date, as in 2024-03-05, or number the visits 1, 2, 3"
 _DAYS = {
     unit: days
@@ -82,9 +84,10 @@ class Timeline:
             names = ["" if is_missing(name) else name for name, _ in photographs]
             names = [name or (date.iso if date else "") for name, date in zip(names, dates, strict=True)]
             moments: dict[str, datetime] = {}
-            for name, date in zip(names, dates, strict=True):
-                if date:
-                    moments[name] = min(date.day + date.clock, moments.get(name, datetime.max))
+            for date, place in sorted((date, place) for place, date in enumerate(dates) if date):
+                if date.day - moments.get(names[place], date.day) > _LONGEST_VISIT:
+                    names[place] += f" {date.iso}"
+                moments.setdefault(names[place], date.day + date.clock)
             visits = list(dict.fromkeys(names))
             if len(moments) == len(visits):
                 places = self._by_date(moments)

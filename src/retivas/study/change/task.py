@@ -117,7 +117,7 @@ class _Comparison:
         baseline, visits = self.photos[eye.baseline], []
         for number in numbers:
             photo, row = self.photos[number], None if number == eye.baseline else self._row(eye, number)
-            visit = {
+            visit: dict[str, Any] = {
                 "id": photo["id"],
                 "folder": photo["folder"],
                 "visit": photo.visit.name,

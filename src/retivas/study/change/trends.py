@@ -131,7 +131,7 @@ class Trends:
             else:
                 row |= {f"{name}_pct_per_year": _percent(slope), f"{name}_pct_per_year_sd": round(100 * sd, 4)}
             if len(set(series.settings)) > 1:
-                used = np.flatnonzero(series.cameras.any(axis=0))
+                used = np.flatnonzero(series.cameras.any(axis=0)).tolist()
                 unclear = any(self._between(name, camera, used[0])[1] > _TOLD_APART_SD for camera in used)
                 notes += [
                     Note(Flag.CAMERA_CHANGED),

@@ -96,7 +96,7 @@ class Scales:
             registration = register(stored_findings(self.out, first), stored_findings(self.out, later))
         except InputError:  # as after --tables-only
             return None
-        return registration and float(f"{registration.scale:.6g}")
+        return float(f"{registration.scale:.6g}") if registration else None
 
 
 def _median(counts: Counter[float]) -> float | None:

@@ -21,7 +21,7 @@ from retivas.study.summary.sample import NEEDED, Sample
 from retivas.study.summary.scales import Scales
 from retivas.study.summary.wording import findings
 
-_FLAG_ORDER = {flag: place for place, flag in enumerate(Flag)}
+_FLAG_ORDER: dict[str, int] = {flag: place for place, flag in enumerate(Flag)}
 
 
 def summarize(
@@ -65,6 +65,7 @@ class _Study:
         self.carried = [name for name in run.carried if name not in own]
         self.dated = False
         """Whether any subject has two dates."""
+        self.confounded = 0
 
     def _column(self, name: str, purpose: str) -> str:
         if (found := self.subjects.column(name)) is None:
@@ -133,6 +134,7 @@ class _Study:
             self.sample.add(serial, name, own, next((person for person in visits if person.eyes), visits[0]), rates)
         for person in people:
             self.overview.flagged.update(flag for photo in person.used for flag in photo["flags"].split(";") if flag)
+        self.confounded += sum(Flag.CAMERA_CONFOUNDED in row["flags"] for row in trends)
         self.dated |= len({photo.visit.date.day for photo in photos if photo.visit.date}) > 1
 
     def _row(self, subject: str, photos: list[Photo], person: Person) -> list[object]:
@@ -178,6 +180,8 @@ class _Study:
             yield "a difference needs two measured people in the reference, and two in another group"
         if lacking := sample.lacking_covariates:
             yield f"{lacking} measured people lack a value to adjust for, and are not in the adjusted differences"
+        if self.confounded:
+            yield f"the rates of {self.confounded} eye(s) may hold a change of camera, which cannot be told from time"
         if self.dated and not self._has_trends:
             yield "run 'retivas compare' first, and the summary will hold the rates of change too"
 

@@ -57,7 +57,8 @@ def for_a_paper(overview: Overview) -> Sheet:
             if spread := spreads.get(name):
                 own, label = found.get((name, group)), LABELS[name][0].upper() + LABELS[name][1:]
                 row: list[Cell] = [label, shown(group), spread.n, *_rounded(decimals(name), spread.mean, spread.sd)]
-                row += _interval(name, own and own.plain)[1:4] + _interval(name, own and own.adjusted)[1:4]
+                for contrast in (own.plain, own.adjusted) if own else (None, None):
+                    row += _interval(name, contrast)[1:4]
                 rows.append(row[: len(header)])
     return Sheet("table", "The main measurements by group", header, rows)
 
