@@ -174,7 +174,7 @@ def test_a_grey_pair_has_a_change_of_all_vessels_and_says_why_it_has_no_other():
 def test_fractal_dimension_follows_lost_vessels_and_not_the_view(retina_analysis):
     findings = retina_analysis.findings
     graph, shifted = findings.graph, moved(findings, 12, 1.0, (0.1, 0.25))[0]
-    assert Change(register(findings, shifted)).estimates["fractal_dimension"].pct == pytest.approx(0, abs=1.5)
+    assert Change(register(findings, shifted)).estimates["fractal_dimension"].pct == pytest.approx(0, abs=1)
     lost = (graph.rough_width_px < np.quantile(graph.rough_width_px, 0.8)) | (np.arange(len(graph)) % 4 == 0)
     pruned = replace(findings, graph=replace(graph, label=np.where(lost, Label.BACKGROUND, graph.label)))
     assert Change(register(findings, pruned)).found["fractal_dimension"].pct < -2

@@ -1,7 +1,7 @@
 """The change between two registered photographs, measured on what both of them show."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -9,17 +9,20 @@ from retivas.core import curves
 from retivas.core.flags import Flag, Note
 from retivas.core.types import Findings
 from retivas.core.vessels import Label
+from retivas.graph import forest_of
 from retivas.measure.fractal import fractal_dimension
-from retivas.measure.regional import Regional
+from retivas.measure.regional import FINEST_GRID, Regional
+from retivas.measure.tortuosity import mean_arc_over_chord
 from retivas.study.change.stretches import BendChange, Sighting, Stretches, width_changes
 from retivas.study.change.uncertainty import Estimate, pair_terms
-from retivas.study.registration import Registration
+from retivas.study.registration import Centrelines, Registration
 
 CALIBRE_RING = (1.2, 6.0)
 """The distances from the disc's centre, in its radii, between which widths enter the change of calibre."""
 # Lengths and areas are in the radii of a usual disc.
 _FEWEST_VESSELS, _MIN_CALIBRE_LENGTH, _MIN_BEND_LENGTH = 2, 3.0, 4.0
 _MIN_COMMON_AREA = 12.0
+_FEWEST_TREE_POINTS = 200
 _CLASSES = {"crae": (Label.ARTERY, "artery"), "crve": (Label.VEIN, "vein")}
 _TOO_UNCERTAIN = Note(Flag.TOO_UNCERTAIN, "the photographs are too poor, or too unlike, for some changes to be given")
 
@@ -138,7 +141,11 @@ class Change:
         before, after, lengths = np.array([(bend.before, bend.after, bend.length_px) for bend in bends]).T
         short = self._unit_px / float(lengths.sum())
         excess = float(((before + after) / 2 - 1) @ lengths / lengths.sum())
-        return _mean(np.log(after / before), lengths, family, self._terms | {"short": short, "bent": excess**2 * short})
+        found = _mean(
+            np.log(after / before), lengths, family, self._terms | {"short": short, "bent": excess**2 * short}
+        )
+        ratio = mean_arc_over_chord(after, lengths) / mean_arc_over_chord(before, lengths)
+        return replace(found, log_ratio=float(np.log(ratio)))
 
     def _density(self) -> Estimate | Note:
         """Both areas of vessel lie on the same retina, so their ratio is that of the densities."""
@@ -154,13 +161,12 @@ class Change:
     def _fractal_dimension(self) -> Estimate | Note:
         """Both trees are counted in the baseline's pixels, on the retina that both photographs show."""
         registration = self.registration
-        views = registration.baseline.view, registration.follow_up.view
-        old, new = (Regional(*pair).main_centrelines[0] for pair in zip(self.stretches.forests, views, strict=True))
-        places, common = registration.brought_back(new)
-        trees = old[registration.in_both(old)], places[common]
-        if min(map(len, trees)) < 200:
+        (old, old_weights), (new, new_weights) = _tree(registration.baseline), _tree(registration.follow_up)
+        seen, (places, common) = registration.in_both(old), registration.brought_back(new)
+        trees = (old[seen], old_weights[seen]), (places[common], new_weights[common])
+        if min(seen.sum(), common.sum()) < _FEWEST_TREE_POINTS:
             return Note(Flag.TOO_LITTLE_VESSEL)
-        before, after = (fractal_dimension(tree, finest=128) for tree in trees)
+        before, after = (fractal_dimension(points, finest=FINEST_GRID, weights=weights) for points, weights in trees)
         return Estimate(float(np.log(after / before)), "fractal", self._terms)
 
 
@@ -183,6 +189,14 @@ def _ratio(above: Estimate | Note, below: Estimate | Note) -> Estimate | Note:
         return above if isinstance(above, Note) else below
     summed = {name: above.terms[name] + below.terms[name] for name in ("scatter", "few")}
     return Estimate(above.log_ratio - below.log_ratio, "avr", above.terms | summed)
+
+
+@lru_cache(maxsize=2)
+def _tree(lines: Centrelines) -> tuple[np.ndarray, np.ndarray]:
+    """The points whose boxes are counted, and their weights. A baseline's serve all of its pairs."""
+    regional = Regional(forest_of(lines.findings), lines.view)
+    points, labels = regional.centrelines
+    return points[labels != Label.BACKGROUND], regional.fineness_weights[labels != Label.BACKGROUND]
 
 
 def _areas_px(findings: Findings) -> np.ndarray:

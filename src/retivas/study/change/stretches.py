@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from retivas.core.landmarks import Disc
 from retivas.core.types import Findings
 from retivas.core.vessels import Label, VesselGraph
 from retivas.graph import Forest, Ruler, forest_of
-from retivas.measure.regional import TORTUOSITY_WINDOW
-from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
+from retivas.measure.tortuosity import SMOOTHING_RADII, TORTUOSITY_WINDOW, Bends, mean_arc_over_chord
+from retivas.measure.unit import usual_radius_px
 from retivas.study.registration import Centrelines, Registration
 
 # Lengths are in the radii of a usual disc.
@@ -120,12 +121,14 @@ class Stretches:
                 lines += [self._graphs[0].points[old], self._later_points[new]]
         if not lines:
             return []
-        bends = Bends(lines, SMOOTHING_RADII * self.ruler.unit_px)
-        ratios = bends.arc_over_chord_within(TORTUOSITY_WINDOW * self.ruler.unit_px)
-        lengths, totals = (curves.totals(v, bends.starts).reshape(-1, 2) for v in (bends.share, bends.share * ratios))
+        radius_px = usual_radius_px(self.forests[0])
+        bends = Bends(lines, SMOOTHING_RADII * radius_px)
+        ratios = bends.arc_over_chord_within(TORTUOSITY_WINDOW * radius_px)
+        lengths = curves.totals(bends.share, bends.starts).reshape(-1, 2)
+        means = [mean_arc_over_chord(ratios[a:b], bends.share[a:b]) for a, b in pairwise(bends.starts)]
         return [
-            BendChange(number, self.forests[0].vessels[number].label, float(length[0]), *(total / length).tolist())
-            for number, length, total in zip(numbers, lengths, totals, strict=True)
+            BendChange(number, self.forests[0].vessels[number].label, float(length[0]), before, after)
+            for number, length, before, after in zip(numbers, lengths, means[::2], means[1::2], strict=True)
             if length.max() < _MAX_LENGTH_RATIO * length.min()
         ]
 
