@@ -38,7 +38,7 @@ async function loadRun() {
   const edits = [...freshness.edits];
   freshness.stale = !(await isCurrent(about));
   // Files that are current hold every edit that was made before they were checked.
-  for (const [row, entry] of newer && !freshness.stale ? edits : []) if (freshness.edits.get(row) === entry) freshness.edits.delete(row);
+  for (const [row, entry] of freshness.stale || (!about.stamps && !newer) ? [] : edits) if (freshness.edits.get(row) === entry) freshness.edits.delete(row);
   if (newer) {
     for (const name in run) delete run[name];
     Object.assign(run, about);
@@ -50,7 +50,8 @@ async function loadRun() {
 /** The results and the corrections each keep a stamp, which changes with them and travels with a copy or a backup. */
 async function isCurrent({ stamps = {} }) {
   const found = await Promise.all(Object.keys(stamps).map((name) => loadUncached(`../${name}`).catch(() => null)));
-  return Object.values(stamps).every((stamp, at) => stamp === found[at]);
+  // A report that was copied without the run has nothing to be compared with.
+  return found.every((stamp) => stamp === null) || Object.values(stamps).every((stamp, at) => stamp === found[at]);
 }
 
 /** A row's value in one of the manifest's columns. The colon keeps such names apart from the page's own. */

@@ -47,6 +47,8 @@ const views = {
     document.body.dataset.view = name;
     if (name !== "eye") eye.close();
     if (name !== "visits") visits.close();
+    // These two rest on every row, so any edit anywhere outdates them.
+    if (before && name !== before && (name === "visits" || name === "study")) this.check();
     if (row) address.amend(gallery.linkTo(row, name));
     this.showFrame();
     if (row) {
@@ -122,6 +124,9 @@ const views = {
 
   refreshing: Promise.resolve(),
 
+  /** Refresh in the background. A server that has stopped is named when something is asked of it. */
+  check() { this.refresh().catch(() => {}); },
+
   /** Take in a newer report, or learn that this one is out of date. */
   refresh() {
     const work = async () => {
@@ -134,7 +139,7 @@ const views = {
   },
 };
 
-const hasSubjects = () => !run.masked && rows.length > 0 && Boolean(textOf(rows[0], "subject"));
+const hasSubjects = () => !run.masked && rows.some((row) => textOf(row, "subject"));
 
 addEventListener("click", (event) => {
   if (!views.current) return;
@@ -157,9 +162,8 @@ addEventListener("DOMContentLoaded", async () => {
   address.onChange = () => views.route();
   addEventListener("hashchange", () => address.follow());
   // The run may have changed while another window was in front, or while the browser kept this page for Back.
-  const check = () => views.refresh().catch(() => {});
-  addEventListener("focus", check);
-  addEventListener("pageshow", ({ persisted }) => persisted && check());
+  addEventListener("focus", () => views.check());
+  addEventListener("pageshow", ({ persisted }) => persisted && views.check());
   const shown = views.route();
   takeEarlyKeys();
   await shown;
