@@ -1,5 +1,6 @@
 """Finding the photographs in files and folders, and giving each its id."""
 
+import functools
 import itertools
 import os
 from collections import Counter
@@ -13,6 +14,7 @@ from retivas.errors import UsageError
 from retivas.images import is_dicom, is_image_name
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+_SHEETS = (".csv", ".tsv", ".xlsx")
 
 
 def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tuple[list[Entry], Counter[str]]:
@@ -22,6 +24,7 @@ def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tu
     seen = FileSet(path for entry in (listed if roots else ()) for path in entry.files.values())
     depth = next(n for n in itertools.count(1) if len({root.parts[-n:] for root in roots}) == len(roots))
     entries, passed_over = [], Counter[str]()
+    holds_output = functools.cache(is_output)
     for named, root in roots.items():
         if not root.exists():
             raise UsageError(f"there is no file or folder {root}")
@@ -31,7 +34,8 @@ def find_photographs(inputs: Sequence[Path], listed: Sequence[Entry] = ()) -> tu
                 continue
             if below and not _is_photograph(path):
                 suffix = path.suffix.lower()
-                passed_over[suffix if suffix[1:2].isalpha() and len(suffix) <= 5 else "other"] += 1
+                if suffix not in _SHEETS and not any(map(holds_output, path.parents[:2])):
+                    passed_over[suffix if suffix[1:2].isalpha() and len(suffix) <= 5 else "other"] += 1
                 continue
             name = os.fsencode("/".join((*lead, *below))).decode(errors="backslashreplace")
             entries.append(Entry(name, {"photograph": str(path)}))
