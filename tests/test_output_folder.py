@@ -238,15 +238,15 @@ def test_a_blank_id_among_given_ones_is_refused(tmp_path):
 def test_shards_start_together_where_locks_hold_for_one_node_only(tmp_path, monkeypatch):
     def shard(number):
         start.wait()
-        return run(photos, out=out, shard=(number, 12), av="colour", stage=stand_in.stage).count("ok")
+        return run(photos, out=out, shard=(number, 60), av="colour", stage=stand_in.stage).count("ok")
 
-    photos, out = photographs(tmp_path / "photos", {f"{n}.jpg": "x" * n for n in range(1, 13)}), tmp_path / "out"
+    photos, out = photographs(tmp_path / "photos", {f"{n}.jpg": "x" * n for n in range(1, 61)}), tmp_path / "out"
     run(photos, out=out, stage=stand_in.stage)
     monkeypatch.setattr("retivas.cohort.output.lock", lambda *_, **__: nullcontext())
-    start = Barrier(12)
-    with ThreadPoolExecutor(12) as nodes:
-        assert list(nodes.map(shard, range(12))) == [1] * 12
-    assert run(photos, out=out, av="colour", stage=stand_in.stage).reused == 12
+    start = Barrier(60)
+    with ThreadPoolExecutor(60) as nodes:
+        assert list(nodes.map(shard, range(60))) == [1] * 60
+    assert run(photos, out=out, av="colour", stage=stand_in.stage).reused == 60
 
 
 @pytest.mark.parametrize("change", [{"microns_per_pixel": 9}, {"microns_per_pixel": "disc"}, {"protocol": "strict"}])

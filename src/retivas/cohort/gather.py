@@ -99,7 +99,7 @@ def _duplicates(
     counts = Counter(outcome.pixels for outcome in outcomes.values() if outcome.pixels)
     twins = [(entry, outcomes[entry.id].pixels) for entry in entries if counts[outcomes[entry.id].pixels] > 1]
     columns = [number for number, name in enumerate(carried) if column_name(name) == "subject"]
-    subjects = defaultdict(set)
+    subjects = defaultdict[str, set[str]](set)
     for entry, pixels in twins:
         subjects[pixels] |= {cells[number].strip() for number in columns if (cells := json.loads(entry.carried))}
     flagged = {entry.id for entry, pixels in twins if len(subjects[pixels] - {""}) > 1}

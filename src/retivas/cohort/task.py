@@ -53,7 +53,7 @@ def analysis_stage(job: Job) -> dict[str, bytes]:
     if job.analysed and read_result(job.out / job.entry.folder)["retivas_version"] == __version__:
         from retivas.store.remeasuring import measured_again
 
-        options = {name: job.options.get(name) for name in MEASURING}
+        options: dict[str, Any] = {name: job.options.get(name) for name in MEASURING}
         if changed := measured_again(job.out / job.entry.folder, regions=settings.regions, **options):
             return changed
 
