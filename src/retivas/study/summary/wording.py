@@ -65,7 +65,7 @@ def findings(overview: Overview) -> Iterator[str]:
         else:
             yield f"{lead}, every interval includes zero. A true difference may still lie anywhere within one."
     if any(_clear(found.adjusted) for found in told):
-        yield f"Of intervals such as these {len(told)}, one in twenty excludes zero by chance alone."
+        yield f"There are {len(told)} main intervals, and one in twenty excludes zero by chance alone."
     if told:
         yield from _doubts(overview, told)
 
