@@ -31,6 +31,7 @@ def prepare(folder, stage, size):
 
     import retivas
     from retivas.cohort.results import Run
+    from retivas.cohort.table import refresh
     from retivas.store.roster import roster_lines, write_roster
     from retivas.study.change.records import Subject, read_record, write_record
     from retivas.study.subjects import Subjects
@@ -52,6 +53,7 @@ def prepare(folder, stage, size):
         for n in range(size)
     ]
     write_roster(roster.path, roster_lines(roster.key, roster.carried, len(rows), rows))
+    refresh(out)
     for name, photos in Subjects(Run(out)).grouped() if stage == "compare" else ():
         own, subject = record.replace('.png"', f'.png-{name}"').replace('"s"', f'"{name}"'), Subject(out, name, photos)
         write_record(subject, subject.key(), json.loads(own))
