@@ -10,11 +10,12 @@ import shutil
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
-import cv2
 import numpy as np
 import skimage.data
 from matplotlib.figure import Figure
@@ -26,7 +27,8 @@ from scipy.ndimage import map_coordinates
 import retivas
 from retivas.core import curves
 from retivas.core.quantities import ZONES
-from retivas.review.changes import write_changes_page
+from retivas.review import write_report
+from retivas.review.app.api import App
 from retivas.review.editor.server import serving
 from retivas.store import analysis_files
 
@@ -127,39 +129,80 @@ def fork() -> Image.Image:
     return rendered(figure)
 
 
+def app() -> Image.Image:
+    """The app's steps, after it has analysed a made-up study: the photograph, turned and mirrored."""
+    with scratch_folder() as folder, chromium() as page:
+        rows = ["image,subject,eye,date"]
+        for number, (eye, year) in enumerate(product(("left", "right"), (2024, 2025))):
+            pixels = turned(skimage.data.retina(), 4 * number)[:, :: 1 if eye == "left" else -1]
+            Image.fromarray(pixels).save(folder / f"{eye}-{year}.jpg", quality=95)
+            rows.append(f"{eye}-{year}.jpg,demo,{eye},{year}-03-05")
+        (folder / "manifest.csv").write_text("\n".join(rows))
+        with served(None, extend=(steps := App(folder)).routes) as address, closing(steps):
+            page.goto(f"{address}report/index.html#steps?step=analyze")
+            page.check("[name=scale][value=disc]")
+            page.click("[data-start=analyze]")
+            page.wait_for_selector("#analyze-form a")
+            # The temporary folder's name says nothing to a reader.
+            page.evaluate(
+                """(folder) => {
+                    $("#out").value = $("#out").value.replace(folder, "/data");
+                    $("#same code").textContent = $("#same code").textContent.replaceAll(folder, "/data");
+                }""",
+                str(folder.parent),
+            )
+            page.mouse.move(0, 0)
+            return screenshot(page)
+
+
 def editor() -> Image.Image:
-    """The editor on zone B."""
-    with tempfile.TemporaryDirectory() as scratch, chromium() as page:
-        Image.fromarray(skimage.data.retina()).save(photograph := Path(scratch) / "demo.png")
-        retivas.analyze_cohort(photograph, out=(out := Path(scratch) / "out"), workers=1)
-        with serving(out) as (server, address):
-            threading.Thread(target=server.serve_forever).start()
-            try:
-                page.goto(address)
-                page.wait_for_selector("body[data-ready]")
-                page.keyboard.press("z")
-                return screenshot(page)
-            finally:
-                server.shutdown()
+    """The editor, on the vessel that it asks about."""
+    with scratch_folder() as folder, chromium() as page:
+        Image.fromarray(skimage.data.retina()).save(folder / "demo.png")
+        retivas.analyze_cohort(folder, out=folder / "out", workers=1)
+        with served(folder / "out") as address:
+            page.goto(address)
+            return screenshot(page)
 
 
 def change() -> Image.Image:
-    """The page of changes, for a made-up second visit: the photograph is turned, and its vessels are widened."""
+    """An eye over time, for made-up visits: the photograph is turned, and its arteries are narrowed."""
     sys.path.insert(0, str(DOCS.parent / "benchmarks"))
-    from degradations import widen
+    from changed_copies import with_widths_scaled
 
-    first = skimage.data.retina()
-    turn = cv2.getRotationMatrix2D(np.divide(first.shape[1::-1], 2), 5, 1)
-    second = cv2.warpAffine(widen(demo()), turn, first.shape[1::-1], flags=cv2.INTER_CUBIC)
-    with tempfile.TemporaryDirectory() as scratch, chromium() as page:
-        manifest, out = Path(scratch) / "visits.csv", Path(scratch) / "out"
-        for name, pixels in (("first.png", first), ("second.png", second)):
-            Image.fromarray(pixels).save(manifest.with_name(name))
-        manifest.write_text("image,subject,visit\nfirst.png,demo,1\nsecond.png,demo,2\n")
-        retivas.analyze_cohort(manifest=manifest, out=out, workers=1)
-        retivas.compare(out, workers=1)
-        page.goto(write_changes_page(out).as_uri(), wait_until="networkidle")
+    with scratch_folder() as folder, chromium() as page:
+        rows = ["image,subject,date"]
+        for year, degrees, factor in ((2022, 0, 1), (2023, 4, 0.94), (2025, -3, 0.86)):
+            pixels = with_widths_scaled(demo(), factor, retivas.Label.ARTERY)
+            Image.fromarray(turned(pixels, degrees)).save(folder / f"{year}.png")
+            rows.append(f"{year}.png,demo,{year}-03-05")
+        (folder / "visits.csv").write_text("\n".join(rows))
+        retivas.analyze_cohort(manifest=folder / "visits.csv", out=folder / "out", workers=1)
+        retivas.compare(folder / "out", workers=1)
+        page.goto(f"{write_report(folder / 'out').as_uri()}#visits/2025.png")
         return screenshot(page)
+
+
+def turned(pixels: np.ndarray, degrees: float) -> np.ndarray:
+    return np.asarray(Image.fromarray(pixels).rotate(degrees, Image.Resampling.BICUBIC))
+
+
+@contextmanager
+def scratch_folder():
+    """A new folder. The app's list of recent folders goes beside it, and not among the user's settings."""
+    with tempfile.TemporaryDirectory() as scratch, patch("click.get_app_dir", return_value=scratch):
+        (folder := Path(scratch, "study")).mkdir()
+        yield folder
+
+
+@contextmanager
+def served(out, **options):
+    with serving(out, **options) as (server, address):
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield address
+        finally:
+            server.shutdown()
 
 
 def rendered(figure: Figure) -> Image.Image:
@@ -171,11 +214,15 @@ def rendered(figure: Figure) -> Image.Image:
 def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[f"--{f}" for f in QUIET])
-        yield browser.new_page(viewport={"width": 1280, "height": 760})
+        page = browser.new_page(viewport={"width": 1280, "height": 760})
+        page.set_default_timeout(300_000)
+        yield page
         browser.close()
 
 
 def screenshot(page) -> Image.Image:
+    page.wait_for_selector("body[data-ready]")
+    page.wait_for_function("() => [...document.images].every((image) => image.complete)")
     page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
     return Image.open(io.BytesIO(page.screenshot()))
 
@@ -185,6 +232,7 @@ PICTURES = {
     "pictures/zones.jpg": zones,
     "pictures/width-profile.png": width_profile,
     "pictures/fork.png": fork,
+    "pictures/app.jpg": app,
     "pictures/editor.jpg": editor,
     "pictures/change.jpg": change,
 }

@@ -25,7 +25,8 @@ def app(home, main="retivas.cli"):
     own = dict.fromkeys(("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "APPDATA"), str(home))
     with started("-c", f"from {main} import main; main()", "app", env=ENVIRONMENT | own) as process:
         said = process.stderr.readline()
-        assert (address := re.search(r"http://127\.0\.0\.1:\d+/\S+", said)), said + process.stderr.read()
+        address = re.search(r"http://127\.0\.0\.1:\d+/\S+", said)
+        assert address, said + process.stderr.read()
         yield process, address[0]
 
 
@@ -77,7 +78,7 @@ def test_the_whole_walk_from_a_folder_to_saved_tables_by_keyboard_alone(page, tm
         expect(page.locator("#same code")).to_have_text(re.compile(r"eyes/retivas-results' --microns-per-pixel 9\.0$"))
         press(page, "Enter")
         standing(page, "analyze").to_have_text("2 ok, 1 failed")
-        use(page, "[data-step=analyze] .next")
+        use(page, "#analyze-form a")
         at_step(page, "review")
         use(page, "[data-step=review] .primary")
         page.wait_for_function("() => report.state?.revision")

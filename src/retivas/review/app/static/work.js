@@ -68,9 +68,13 @@ export function showWork(step, blocked) {
     else news.replaceChildren(...((own && work.notes) || []).map((note) => make("p", {}, sentence(note))));
   }
   $("#analyze-form fieldset").hidden = Boolean(work.running);
-  $("#analyze-form .next").hidden = !run?.finished || run.behind;
-  $("#see-changes").hidden = !run?.tables?.["changes.csv"];
-  $("#see-study").hidden = !run?.tables?.["people.csv"];
+  // A scale that is typed but not applied must not be taken for the run's.
+  const { scale, out } = form(), next = $("#analyze-form a"), applied = String(Number(scale.replace(",", ".")) || scale) === String(state.scale ?? "") && out === project.out;
+  next.hidden = !run?.finished || run.behind || !applied;
+  const done = { analyze: !next.hidden, compare: run?.tables?.["changes.csv"], summarize: run?.tables?.["people.csv"] };
+  for (const name in done) $(`[data-start=${name}]`).className = done[name] || work.running ? "next" : "primary";
+  $("#see-changes").hidden = !done.compare;
+  $("#see-study").hidden = !done.summarize;
   if (step === "analyze") showLatest();
 }
 
