@@ -146,7 +146,7 @@ def test_a_workbook_is_saved_as_a_manifest_with_its_true_numbers_wherever_it_is_
 
 def test_the_table_becomes_a_manifest_and_the_command_on_show_does_the_same(app, folder, monkeypatch, capsys):
     app("choose", path=f' "{folder}" ')
-    assert app.analyze(scale="6,5")["run"]["subjects"] is False and called(folder) == ["=a.jpg", "sub/b.jpg"]
+    assert app.analyze(scale="6,5")["run"]["subjects"] is False and called(folder) == ["=a.jpg"]
     table, path = app("table").values()
     table[1][1:5], table[2][1] = ["007", "", "2024-03-05", "+ve"], "Zoë, 2"
     assert save(app, table, path) == {} and app.state()["run"]["behind"]
@@ -199,7 +199,7 @@ def test_going_on_keeps_the_settings_and_a_wrong_scale_or_output_folder_changes_
     state = app.analyze(out=str(folder / "=a.jpg" / "out"))
     assert "cannot make the output folder" in state["work"]["error"]
     assert (state["project"]["out"], state["scale"], state["run"]["finished"]) == (str(out), 7, True)
-    assert app.analyze(scale="7")["work"]["notes"] == [] and not called(folder)
+    assert app.analyze(scale="7")["run"]["finished"] and not called(folder)
 
 
 def test_a_table_that_another_program_holds_is_named_and_never_served_out_of_date(app, folder, monkeypatch):

@@ -22,6 +22,7 @@ TABLES = {
     formats.CHANGES: "Each later photograph against the eye's first",
     "trends.csv": "Each eye's change per year",
     "vessel_changes.csv": "The change of each vessel",
+    "unpaired.csv": "Why some photographs were compared with none",
     "summary/groups.csv": "The table of groups",
     "summary/summary.md": "The summary as text",
     "summary/figure.svg": "The figure of groups",
@@ -56,11 +57,11 @@ def describe(project: Project, count: int) -> dict[str, Any] | None:
         return None
     if not run.finished:
         return {"finished": False, "total": run.total}
-    tables = current_tables(run)
+    tables, manifest = current_tables(run), project.manifest_checksum()
     return {
         "finished": True,
         "total": run.total,
-        "behind": project.manifest_checksum() != project.analysed or count not in (0, run.total),
+        "behind": count not in (0, run.total) or bool(manifest and manifest + run.roster.digest != project.analysed),
         "subjects": "subject" in map(column_name, run.carried),
         "columns": [name for name in run.carried if column_name(name) not in ("subject", "date", *COLUMNS)],
         "tables": {name: words for name, words in TABLES.items() if name in tables},

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import click
@@ -28,7 +28,7 @@ class Project:
     saved: str = ""
     """The checksum of the manifest as the app last wrote it, if it did."""
     analysed: str = ""
-    """Its checksum in the last analysis that reached its end."""
+    """Its checksum in the last analysis that reached its end, and then the digest of that run's list."""
 
     @property
     def source(self) -> str:
@@ -52,8 +52,10 @@ def typed_path(text: str) -> Path:
 
 def project_at(path: Path) -> Project:
     """Give the project of a folder of photographs, a manifest or an output folder."""
-    for project in recent():
-        if str(path) in (project.folder, project.manifest, project.out):
+    for project in sorted(recent(), key=lambda project: project.source != str(path)):
+        if str(path) == project.manifest:
+            return replace(project, folder="")
+        if str(path) in (project.folder, project.out):
             lost = project.folder and project.manifest and not Path(project.manifest).exists()
             return Project(project.out, project.folder) if lost else project
     if path.is_file():
@@ -77,7 +79,7 @@ def recent() -> list[Project]:
 
 def remember(project: Project) -> None:
     """Put a project first in the list. That is kept out of the output folder, since paths can name patients."""
-    others = [other for other in recent() if project.out != other.out and project.source != other.source]
+    others = [other for other in recent() if project.source != other.source]
     content = {"format": _FORMAT, "projects": [asdict(each) for each in [project, *others][:_REMEMBERED]]}
     with suppress(OSError):  # the usual names then find the results again
         _memory().parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -21,6 +21,7 @@ from retivas.review.app.project import Project, remember, typed_path
 from retivas.review.app.work import Task, Work
 from retivas.review.editor.desk import Desk
 
+_CAUSES_SHOWN = 5
 _PRELOAD = ("retivas.pipeline", "retivas.store.folder")
 
 
@@ -132,8 +133,10 @@ class Steps:
         try:
             manifest = project.manifest_checksum()
             summary = analyze_cohort(project.inputs, workers=pool, progress=progress, **options)
-            project, self._count, self._problem = replace(project, analysed=manifest), summary.tally.total(), ""
-            return summary.notes
+            project = replace(project, analysed=manifest + Run(project.out).roster.digest)
+            self._count, self._problem = summary.tally.total(), ""
+            causes = [f"{n} {status}: {why}" for (status, why), n in summary.tally.most_common() if status != "ok"]
+            return [*causes[:_CAUSES_SHOWN], *summary.notes]
         finally:
             with self._lock:
                 # An output folder that could not be made does not take the place of the one before.
