@@ -24,9 +24,9 @@ export function progressWords({ stage, done, total, seconds }) {
 /** A newly chosen project brings its own settings. After that, the fields are the person's. */
 function fillForms() {
   const { project, scale, run } = state, columns = run?.columns ?? offered ?? [];
-  if (project.out !== filledFor) {
-    $("#out").value = filledFor = project.out;
-    scales.value = typeof scale === "number" ? "number" : scale ?? "";
+  if (project.source !== filledFor) {
+    [filledFor, $("#out").value] = [project.source, project.out];
+    $(`[name=scale][value="${typeof scale === "number" ? "number" : scale ?? ""}"]`).checked = true;
     $("#microns").value = typeof scale === "number" ? scale : "";
     askCommands();
   }
@@ -69,7 +69,7 @@ export function showWork(step, blocked) {
   }
   $("#analyze-form fieldset").hidden = Boolean(work.running);
   // A scale that is typed but not applied must not be taken for the run's.
-  const { scale, out } = form(), next = $("#analyze-form a"), applied = String(Number(scale.replace(",", ".")) || scale) === String(state.scale ?? "") && out === project.out;
+  const { scale } = form(), next = $("#analyze-form a"), applied = String(Number(scale.replace(",", ".")) || scale) === String(state.scale ?? "");
   next.hidden = !run?.finished || run.behind || !applied;
   const done = { analyze: !next.hidden, compare: run?.tables?.["changes.csv"], summarize: run?.tables?.["people.csv"] };
   for (const name in done) $(`[data-start=${name}]`).className = done[name] || work.running ? "next" : "primary";
