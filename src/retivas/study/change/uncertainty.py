@@ -33,9 +33,9 @@ class Estimate:
 
     @property
     def too_uncertain(self) -> bool:
-        """Whether the photographs alone make it useless. Scatter is left out, as vessels may truly change unequally."""
+        """Whether it is useless. The scatter of tortuosity is left out, as a true change may be in one vessel alone."""
         limit = MAX_RELATIVE_SD["crae" if self.family == "width" else self.family]
-        return self.variance(without=("scatter", "other_camera")) > limit**2
+        return self.variance(without=("scatter",) * (self.family == "tortuosity")) > limit**2
 
     @property
     def pct(self) -> float:
