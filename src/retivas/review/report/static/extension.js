@@ -28,6 +28,8 @@ const extension = Object.seal({
   loadShapes,
   /** Promises the reason that a file did not load, or null if it is simply missing. */
   whyMissing: () => null,
+  /** Gives a sentence on how to do what `retivas compare` or `summarize` does, in place of the page's own `words`. */
+  howTo: (_command, words) => words,
   /** Promises a newer methods paragraph than the page's. Gives null if there is none. */
   methods: () => null,
   /** Gives the shapes to draw in place of the eye's own. */

@@ -1,5 +1,5 @@
 // The study: what retivas summarize found, the flow of photographs, the groups, and the check for bias.
-/* global $, make, counted, run, capitalised, freshness, isBlank, MEASURES, titleOf */
+/* global $, make, counted, extension, run, capitalised, freshness, isBlank, MEASURES, titleOf */
 /* exported showStudy */
 "use strict";
 
@@ -9,9 +9,9 @@ const BESIDE = ["groups", "bias"], FOLDED = ["flow", "flags", "cameras"];
 function showStudy() {
   const panel = (name, title, ...parts) => make("div", { class: "panel", "data-name": name }, make("h2", {}, title), ...parts);
   if (!run.study || freshness.derivedAreOld) {
-    const words = run.study ? "The study is out of date, because a result or a correction has changed. Run retivas summarize again."
-      : "The study is not summarized yet, or its summary is out of date. Run retivas summarize on the output folder, with --by and the column of your groups.";
-    return $("#study-view").replaceChildren(panel("missing", "Study", make("p", {}, words)));
+    const words = run.study ? "The study is out of date, because a result or a correction has changed." : "The study is not summarized yet, or its summary is out of date.";
+    const advice = extension.howTo("summarize", "Run retivas summarize on the output folder, with --by and the column of your groups.");
+    return $("#study-view").replaceChildren(panel("missing", "Study", make("p", {}, `${words} ${advice}`)));
   }
   const { by, adjust, findings, notes, tables, figures } = run.study;
   const list = (sentences, kind) => sentences.length > 0 && make("ul", { class: kind }, ...sentences.map((words) => make("li", {}, capitalised(words))));

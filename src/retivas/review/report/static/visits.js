@@ -1,5 +1,5 @@
 // An eye over time: its visits, whether it changed by more than the error, and one visit against the baseline.
-/* global $, make, onPress, oneTabStop, capitalised, gallery, viewer, run, rowById, freshness, loadData, loadPicture, whyNoPicture, textOf */
+/* global $, make, onPress, oneTabStop, capitalised, extension, gallery, viewer, run, rowById, freshness, loadData, loadPicture, whyNoPicture, textOf */
 /* global isBlank, changeOf, beyondError, percent, changeText, verdict, pairScene, sideBySide, seriesPlot, visitName */
 /* exported visits */
 "use strict";
@@ -60,10 +60,11 @@ const visits = {
 const photographLink = (row) => make("a", { class: "badge link", href: gallery.linkTo(row), title: "Key: O" }, `Open ${row.id}`);
 
 function whyNoVisits(row) {
-  if (run.changes && freshness.derivedAreOld) return "The changes are out of date, because a result or a correction has changed. Run retivas compare again.";
+  const advice = extension.howTo("compare", "Run retivas compare on the output folder.");
+  if (run.changes && freshness.derivedAreOld) return `The changes are out of date, because a result or a correction has changed. ${advice}`;
   if (run.changes) return "This photograph was compared with no other. unpaired.csv gives the reason.";
   if (!textOf(row, "subject")) return "To follow eyes over time, give each photograph a subject, and a date or a visit, in the manifest.";
-  return "The visits are not compared yet, or the changes are out of date. Run retivas compare on the output folder.";
+  return `The visits are not compared yet, or the changes are out of date. ${advice}`;
 }
 
 function visitLink(visit, href, current) {
