@@ -240,6 +240,8 @@ def test_pictures_are_added_on_request_and_never_taken_away(photos, out, analyse
     assert names(tables_only=True, probability=True) == (1, ["av.png", "probability.png", "vessels.png"])
     next(out.glob("images/*/*/av.png")).unlink()
     assert names() == (1, ["av.png", "probability.png", "vessels.png"])
+    next(out.glob("images/*/*/av.png")).write_text("")
+    assert names(tables_only=True) == (1, ["av.png", "probability.png", "vessels.png"])
     assert names(tables_only=True, av="colour") == (1, [])
 
 

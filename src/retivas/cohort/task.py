@@ -104,14 +104,16 @@ def perform(job: Job) -> Outcome:
     whole = old is not None and _is_whole(folder, old, kept, wanted)
     if old and whole and old.terms == job.terms and kept.keys() >= wanted:
         return _saved(job, "reused", {}, replace(old, stat_key=stat_key, files=kept))
+    if {VESSELS, GRAPH} & kept.keys():  # a folder has all of its pictures or none
+        job = replace(job, settings=replace(job.settings, pictures=True))
     try:
         files = job.stage(replace(job, analysed=whole))
         if _stat_key(job) != stat_key:
             raise InputError("the file changed while it was being analysed", Flag.ANALYSIS_FAILED)
     except InputError as error:
-        return (
-            crashed(job, str(error), error.flag) if not whole else Outcome("failed", cause=str(error), flag=error.flag)
-        )
+        if whole:  # only the scale is wrong
+            return Outcome("failed", cause=str(error), flag=error.flag)
+        return crashed(job, str(error), error.flag)
 
     result = {"id": job.entry.id} | json.loads(files[RESULT])
     files = files | {RESULT: result_json(result)}
