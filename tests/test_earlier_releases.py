@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 
 import pytest
 from cached_runs import FIXTURES, rows, run
@@ -78,6 +79,17 @@ def test_tables_that_are_older_than_restored_corrections_are_outdated(out):
     log.path.write_text(json.dumps({"format": 2, "edits": log.edits()[:1]}))
     with pytest.raises(retivas.UsageError, match=r"no current changes\.csv"):
         retivas.read_results(out, "changes")
+
+
+@release_6
+def test_tables_stay_current_where_only_results_csv_had_yet_to_get_an_edit(out):
+    found = stored(out)
+    automatic = json.loads((out / found[-1]["folder"] / "result.json").read_bytes())["values"]
+    table.write_csv(
+        out / "results.csv", [found[0], *(r.values() for r in found[:-1]), (found[-1] | automatic).values()]
+    )
+    (out / ".retivas" / "results.csv.crc32").write_text(f"[{zlib.crc32((out / 'results.csv').read_bytes())}]")
+    assert rows(out)["rejected"]["verdict"] == "rejected" and len(retivas.read_results(out, "people")) == 4
 
 
 @release_6

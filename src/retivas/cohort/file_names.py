@@ -1,10 +1,11 @@
 """Forgetting a photograph's file name once a manifest gives it an id, because that name is often a patient's."""
 
 import csv
+import json
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,8 +39,8 @@ def forget_file_names(
     for path in [path for path in (out / EARLIER).rglob("*") if path.is_file()]:
         if path.suffix == ".csv":
             _replace_cells(path, cells)
-        elif path.suffix == ".parquet":
-            path.unlink()  # results.csv beside it has the same rows
+        elif path.suffix == ".parquet" or (path.parent.name == "summary" and _mentions(path, new_ids)):
+            path.unlink()  # the CSV files beside it hold the same
     for cache in (out / STATE).glob("*/"):
         shutil.rmtree(cache)
     for path in [path for path in (out / REPORT).rglob("*") if path.is_file()]:
@@ -109,6 +110,11 @@ def _path(entry: Entry) -> str:
 def _tail(name: str) -> str:
     """Give how the path of a photograph ends, if `name` is the id that it got for want of another."""
     return "/" + re.sub(r"^(\.{0,2}/)+", "", name)
+
+
+def _mentions(path: Path, names: Iterable[str]) -> bool:
+    text = path.read_text("utf-8", "replace")
+    return any(name in text or json.dumps(name)[1:-1] in text for name in names)
 
 
 def _replace_cells(path: Path, cells: Mapping[str, str]) -> None:

@@ -152,6 +152,9 @@ def move_to_earlier(out: Path, names: Iterable[str], folder: Path | None = None)
             (folder / name).parent.mkdir(exist_ok=True)
             with suppress(FileNotFoundError):  # another process moved it first
                 once_closed(out / name, partial((out / name).replace, folder / name))
+            if "/" in name:
+                with suppress(OSError):
+                    (out / name).parent.rmdir()  # once it is empty
     return folder
 
 

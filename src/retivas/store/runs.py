@@ -84,22 +84,24 @@ def _earlier_run(out: Path, key: str) -> tuple[Roster, derived.Records]:
     if (unchanged := _is_unchanged(out, TABLE)) is False:
         raise UsageError(f"another program changed {TABLE}, an earlier release's only list of {out}: {AGAIN}")
     theirs = [row["name"] for row in read_rows(out, formats.DICTIONARY) if row["definition"] == "From the manifest"]
-    behind = False
+    restored = False
 
     def rows() -> Iterator[Listed]:
-        nonlocal behind
+        nonlocal restored
         for row in read_rows(out):
             carried, name, folder = [row.pop(header, "") for header in theirs], row.pop("id"), row.pop("folder")
             if not folder:
                 cells = {column: cell for column, cell in migrations.current_row(row).items() if cell}
                 yield Listed(name, "", carried, 0, failure=cells)
                 continue
-            result, logged = read_result(out / folder), (out / formats.CORRECTIONS / folder).is_dir()
-            values = (earlier_correction(out, folder) or {}) if logged else result["values"]
-            agrees = all(as_text(values.get(column)) == cell for column, cell in row.items())
-            if result["id"] != name or not (agrees or (logged and unchanged)):
+            result, log = read_result(out / folder), out / formats.CORRECTIONS / folder / formats.CORRECTION
+            corrected = earlier_correction(out, folder)
+            automatic, agrees = _agrees(row, result["values"]), _agrees(row, corrected or {})
+            if result["id"] != name or not (automatic or agrees or (log.is_file() and unchanged)):
                 raise UsageError(f"{TABLE} and the results in {out} disagree, as after an unfinished run: {AGAIN}")
-            behind |= not agrees
+            if log.is_file() and not agrees:
+                # An edit from Python reached the other tables before results.csv. An older log is from a backup.
+                restored |= not (corrected and (automatic or log.stat().st_mtime > (out / TABLE).stat().st_mtime))
             pixels = result["provenance"].get("photograph", {}).get("digest", "")
             yield Listed(name, folder, carried, zlib.crc32((out / folder / RESULT).read_bytes()), pixels)
 
@@ -109,11 +111,15 @@ def _earlier_run(out: Path, key: str) -> tuple[Roster, derived.Records]:
         raise UsageError(f"{error}: {AGAIN}, which repairs it") from error
     headers = [f"manifest_{name}" if name in COLUMNS else name for name in theirs]
     roster = read_roster(out / ROSTER, b"".join(roster_lines(key, headers, len(listed), listed)))
-    state = "" if behind else derived.sources(out, roster.digest).digest()
+    state = "" if restored else derived.sources(out, roster.digest).digest()
     # Those releases moved a table away as they outdated it, if they had its checksum.
     known = [name for name in _OLD_TABLES if name == TABLE or _is_unchanged(out, name)]
     # results.csv lacks today's columns, so it is written anew before any row of it changes.
     return roster, {name: {derived.checksum(out / name): state * (name != TABLE)} for name in known}
+
+
+def _agrees(row: dict[str, str], values: dict[str, Any]) -> bool:
+    return all(as_text(values.get(column)) == cell for column, cell in row.items())
 
 
 def _is_unchanged(out: Path, name: str) -> bool | None:
