@@ -1,5 +1,6 @@
 """The app's table, its commands and its server. test_app_browser.py has what a person does in the page."""
 
+import importlib
 import json
 import shlex
 import threading
@@ -22,6 +23,7 @@ from retivas.cohort.inputs.manifest import read_manifest
 from retivas.cohort.table import read_rows
 from retivas.errors import UsageError
 from retivas.io import atomic
+from retivas.model import load_model
 from retivas.review.app import steps
 from retivas.review.app.api import App
 from retivas.review.app.commands import command
@@ -130,6 +132,13 @@ def test_a_shell_reads_a_command_as_it_was_meant(word):
 def test_a_command_is_quoted_for_windows():
     shown = command("analyze", ["C:\\R&D (new)", "C:\\Ann's $1"], {"out": "D:\\out", "regions": True}, "win32")
     assert shown == "retivas analyze \"C:\\R&D (new)\" 'C:\\Ann''s $1' -o D:\\out --regions"
+
+
+def test_a_worker_that_waits_has_opened_the_networks():
+    """A worker passes over a module that it cannot import, so nothing else would show that."""
+    for module in steps._PRELOAD:
+        importlib.import_module(module)
+    assert "session" in vars(load_model("default"))
 
 
 def test_a_workbook_is_saved_as_a_manifest_with_its_true_numbers_wherever_it_is_put(folder, tmp_path):

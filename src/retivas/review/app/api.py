@@ -87,7 +87,8 @@ def _answer(steps: Steps, name: str) -> dict[str, Any] | None:
             form = {name: field(name, str) for name in ("out", "scale", "by", "reference")}
             return getattr(steps, name)(form | {"adjust": list(map(str, field("adjust", list)))})
         case "stop":
-            steps.work.stop()
+            if (work := steps.work).news:
+                work.stop()
         case "settle":
             _level_run(steps)
         case _:

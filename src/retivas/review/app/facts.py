@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from retivas.cohort.results import Run
-from retivas.core.columns import COLUMNS
 from retivas.errors import UsageError
 from retivas.io.sheets import column_name
 from retivas.review.app.project import Project
@@ -63,7 +62,7 @@ def describe(project: Project, count: int) -> dict[str, Any] | None:
         "total": run.total,
         "behind": count not in (0, run.total) or bool(manifest and manifest + run.roster.digest != project.analysed),
         "subjects": "subject" in map(column_name, run.carried),
-        "columns": [name for name in run.carried if column_name(name) not in ("subject", "date", *COLUMNS)],
+        "columns": [name for name in run.carried if column_name(name) not in ("subject", "date")],
         "tables": {name: words for name, words in TABLES.items() if name in tables},
     }
 

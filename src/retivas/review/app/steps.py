@@ -22,7 +22,7 @@ from retivas.review.app.work import Task, Work
 from retivas.review.editor.desk import Desk
 
 _CAUSES_SHOWN = 5
-_PRELOAD = ("retivas.pipeline", "retivas.store.folder")
+_PRELOAD = ("retivas.review.app.preload",)
 
 
 class Steps:
@@ -41,13 +41,16 @@ class Steps:
         """Give all that the page shows. It has the first `have` rows of that `showing`."""
         with self._lock:
             news, project = self.work.news, self.project
+            run = facts.describe(project, self._count) if project and not news.get("running") else None
+            if run and run["finished"] and self.desk.watching and not self._problem:  # a command has finished it
+                self._show_run()
             if project and not (news.get("running") and news["stage"] == "Starting"):
                 self._rows |= {row["id"]: row for row in facts.finished_rows(project, set(self._rows))}
             return {
                 "project": project and asdict(project) | {"source": project.source, "count": self._count},
                 "problem": self._problem,
                 "scale": project and facts.settings_of(project).get("microns_per_pixel"),
-                "run": project and not news.get("running") and facts.describe(project, self._count),
+                "run": run,
                 "work": news,
                 "showing": self._showing,
                 "rows": list(self._rows.values())[have if showing == self._showing else 0 :],

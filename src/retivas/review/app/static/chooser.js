@@ -3,7 +3,7 @@
 import { $, attempt, goTo, state, update } from "./state.js";
 import { isUnsaved } from "./table.js";
 
-const { make, counted, onPress, oneTabStop } = report.dom;
+const { make, say, counted, onPress, oneTabStop } = report.dom;
 let shown = null;
 
 function buttons(element, entries) {
@@ -28,7 +28,7 @@ async function browse(path, focus = true) {
 }
 
 async function choose(path) {
-  if (isUnsaved()) return goTo("table");
+  if (isUnsaved()) return say("The table has changes. Save or discard them first.", true);
   const chosen = await attempt("choose", { path });
   await update();
   if (chosen && !state.problem) goTo("due");

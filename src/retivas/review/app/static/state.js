@@ -2,7 +2,8 @@
 /* global report */
 import { ask } from "../editor/server.js";
 
-const WATCH_MS = 250;
+/** A large run takes longer to answer for, and is asked less often, so that watching it does not slow it. */
+const WATCH_MS = 250, RESTING = 10;
 export const $ = (selector) => document.querySelector(selector);
 export const sentence = (words) => words && `${words[0].toUpperCase()}${words.slice(1)}${/[.?]$/.test(words) ? "" : "."}`;
 export const nameOf = (path) => path.split(/[/\\]/).filter(Boolean).pop() ?? path;
@@ -16,12 +17,12 @@ let turn = Promise.resolve(), timer = null;
 export function update() {
   const work = async () => {
     clearTimeout(timer);
-    const { rows, ...now } = await ask("app/state", { showing: state.showing, have: state.have });
+    const asked = Date.now(), { rows, ...now } = await ask("app/state", { showing: state.showing, have: state.have });
     const replaced = now.showing !== state.showing;
     if (replaced || (state.work.running && !now.work.running)) await report.refresh();
     Object.assign(state, now, { have: (replaced ? 0 : state.have) + rows.length });
     report.put(rows);
-    if (now.work.running) timer = setTimeout(update, WATCH_MS);
+    if (now.work.running) timer = setTimeout(update, Math.min(Math.max(WATCH_MS, RESTING * (Date.now() - asked)), 20 * WATCH_MS));
   };
   return (turn = turn.then(work).catch((error) => { state.fault = error.message; state.work = {}; }).then(() => state.onChange()));
 }

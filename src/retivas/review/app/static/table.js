@@ -13,6 +13,7 @@ const placeOf = (input) => [input.closest("tr").rowIndex, input.parentElement.ce
 export async function showTable() {
   if (isUnsaved()) return;
   const answer = await attempt("table");
+  if (isUnsaved()) return;
   [table, source] = [answer?.table ?? null, state.project.source];
   saved = JSON.stringify(table);
   $("#table-path").value = answer?.path ?? "";
@@ -97,6 +98,7 @@ $("#saving").addEventListener("submit", (event) => {
   event.preventDefault();
   save(false);
 });
+$("#table-path").addEventListener("input", () => ($("#exists").hidden = true));
 onPress($("#overwrite"), () => save(true), { once: true });
 onPress($("#skip"), () => {
   if (!isUnsaved()) return goTo("analyze");
