@@ -55,7 +55,7 @@ def describe(project: Project, count: int) -> dict[str, Any] | None:
     if (run := open_run(project)) is None:
         return None
     if not run.finished:
-        return {"finished": False, "total": run.total}
+        return {"finished": False, "total": run.total, "allShown": run.total <= _SHOWN_EARLY}
     tables, manifest = current_tables(run), project.manifest_checksum()
     return {
         "finished": True,
@@ -72,5 +72,5 @@ def finished_rows(project: Project, known: set[str]) -> Iterator[dict[str, Any]]
     if (run := open_run(project)) and not run.finished:
         with suppress(UsageError, OSError):  # the run has just ended
             for listed in itertools.islice(run.roster, _SHOWN_EARLY):
-                if listed.id not in known and (found := run.read(listed, corrected=False)):
+                if listed.id not in known and (found := run.read(listed)):
                     yield live_row(found[0])

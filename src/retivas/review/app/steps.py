@@ -45,7 +45,9 @@ class Steps:
             if run and run["finished"] and self.desk.watching and not self._problem:  # a command has finished it
                 self._show_run()
             if project and not (news.get("running") and news["stage"] == "Starting"):
-                self._rows |= {row["id"]: row for row in facts.finished_rows(project, set(self._rows))}
+                # A page that has just loaded gets every row afresh, as some may have been edited.
+                known = set(self._rows) if showing == self._showing else set()
+                self._rows |= {row["id"]: row for row in facts.finished_rows(project, known)}
             return {
                 "project": project and asdict(project) | {"source": project.source, "count": self._count},
                 "problem": self._problem,

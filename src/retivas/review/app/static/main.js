@@ -20,7 +20,7 @@ function standing() {
   return {
     photographs: [project && !problem, !project ? "Or a manifest" : problem ? "Cannot be used" : `${counted(project.count)} in ${nameOf(project.source)}`],
     table: isUnsaved() ? [false, "Not saved"] : project?.manifest ? [!problem, nameOf(project.manifest)] : [false, "Optional"],
-    analyze: [ready, !run ? "Not started" : !run.finished ? `Stopped at ${counted(report.rows.length)} of ${counted(run.total)}`
+    analyze: [ready, !run ? "Not started" : !run.finished ? `Stopped${run.allShown ? ` at ${counted(report.rows.length)} of ${counted(run.total)}` : ""}`
       : run.behind ? "Not up to date" : counts.filter(([count]) => count).map(([count, status]) => `${counted(count)} ${status}`).join(", ")],
     review: [ready && !left, !ready ? "Check and correct" : left ? `${counted(left)} left to review` : "All reviewed"],
     compare: made("changes.csv"),
@@ -40,7 +40,7 @@ function obstacle() {
   if (step !== "table" && isUnsaved()) return ["table", "The table has changes. Save or discard them first."];
   if (later && !run?.finished) return ["analyze", "The analysis must reach its end first."];
   if (later && run.behind) return ["analyze", "The table or the photographs have changed. Bring the analysis up to date first."];
-  if (["compare", "summarize"].includes(step) && !run.subjects) return ["table", "This needs each photograph's subject."];
+  if (step === "compare" && !run.subjects) return ["table", "This needs each photograph's subject."];
   return null;
 }
 
@@ -96,6 +96,6 @@ $("#steps").append(...[...links.values()].map((link) => make("li", {}, link)));
 onPress($("#save-all"), () => download("retivas-tables.zip"), { once: true });
 report.slot("header").append(busy);
 report.addView({ name: "steps", title: "Steps", element: $("#steps-view"), show });
-report.extend({ firstView: "steps", changed: draw });
+report.extend({ firstView: "steps", changed: draw, howTo: (command) => `Go to Steps, and press ${sentence(command)}` });
 state.onChange = draw;
 for (const event of ["DOMContentLoaded", "focus"]) addEventListener(event, update);
