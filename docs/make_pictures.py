@@ -214,7 +214,7 @@ def rendered(figure: Figure) -> Image.Image:
 def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[f"--{f}" for f in QUIET])
-        page = browser.new_page(viewport={"width": 1280, "height": 760})
+        page = browser.new_page(viewport={"width": 1280, "height": 780})
         page.set_default_timeout(300_000)
         yield page
         browser.close()

@@ -173,7 +173,7 @@ def _options(project: Project, form: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `analyze_cohort`. A scale that is no number stays text."""
     project = replace(project, out=str(typed_path(form["out"])) if form["out"].strip() else project.out)
     try:
-        scale = float(form["scale"].replace(",", "."))
+        scale: float | str | None = float(form["scale"].replace(",", "."))
     except ValueError:
         scale = form["scale"] or None
     given = {"manifest": project.manifest or None, "out": project.out}

@@ -18,7 +18,7 @@ function standing() {
   const counts = ["ok", "ungradable", "failed"].map((status) => [report.rows.filter((row) => row.status === status).length, status]);
   const made = (name) => (ready && run.tables[name] ? [true, "Up to date"] : [false, "Optional"]);
   return {
-    photographs: [project && !problem, !project ? "Or a manifest" : problem ? "Cannot be used" : `${counted(project.count)} in ${nameOf(project.source)}`],
+    photographs: [project && !problem, !project ? "Or a manifest" : problem ? "Cannot be used" : `${nameOf(project.source)}: ${counted(project.count)} photograph${project.count === 1 ? "" : "s"}`],
     table: isUnsaved() ? [false, "Not saved"] : project?.manifest ? [!problem, nameOf(project.manifest)] : [false, "Optional"],
     analyze: [ready, !run ? "Not started" : !run.finished ? `Stopped${run.allShown ? ` at ${counted(report.rows.length)} of ${counted(run.total)}` : ""}`
       : run.behind ? "Not up to date" : counts.filter(([count]) => count).map(([count, status]) => `${counted(count)} ${status}`).join(", ")],
