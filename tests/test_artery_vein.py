@@ -91,14 +91,11 @@ def test_a_doubtful_stretch_takes_its_vessels_class_through_a_crossing():
     assert sorted(classed.network_probability[across]) == pytest.approx([0.4, 0.98], abs=0.03)
 
 
-@pytest.mark.parametrize(("sure", "other"), [(0.98, Label.VEIN), (0.02, Label.ARTERY)])
-def test_a_doubtful_vessel_is_of_the_class_that_it_does_not_cross(sure, other):
-    strokes = [Stroke(line((150, 10), (150, 290)), 7), Stroke(line((10, 200), (290, 200)), 7)]
-    graph = build_graph(draw(strokes, 300).vessels)
-    artery = np.full((300, 300), 0.5 + (sure - 0.5) / 10, np.float32)
-    artery[146:155] = sure
-    upright = np.abs(graph.points[graph.starts[:-1], 1] - 200) < 2
-    assert artery_vein.classify_by_network(graph, artery, FRAME).label[upright].tolist() == [other, other]
+@pytest.mark.parametrize("certain", [0, 1])
+def test_the_network_is_never_as_certain_as_a_person(certain):
+    graph = build_graph(draw([Stroke(line((150, 10), (150, 290)), 7)], 300).vessels)
+    classed = artery_vein.classify_by_network(graph, np.full((300, 300), certain, np.float32), FRAME).as_stored()
+    assert 1e-4 < abs(classed.artery_probability[0] - certain) < 0.05
 
 
 def test_a_mask_is_parted_along_a_seam_but_not_across_a_vessel():

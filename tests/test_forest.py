@@ -8,7 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave
+from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave, stretch_ratio
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,10 +70,11 @@ def test_an_edit_of_the_trunk_leaves_its_daughters_two_straight_vessels(label):
 
 
 def test_a_really_tortuous_vessel_is_one_vessel_and_scores_high():
-    points, (whole, *_) = sine_wave(22, 80, 3, at(0, 1))
+    points, _ = sine_wave(22, 80, 3, at(0, 1))
     analysis = analysed([Stroke(points, 5)])
     assert len(forest_of(analysis.findings).vessels) == 1
-    assert analysis.measurements["tortuosity_vein"].value == pytest.approx(whole, rel=0.1) and whole > 1.5
+    truth = stretch_ratio(points, 1.5 * forest_of(analysis.findings).ruler.unit_px)
+    assert analysis.measurements["tortuosity_vein"].value == pytest.approx(truth, rel=0.05) and truth > 1.3
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave, stretch_ratio
+from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -143,15 +143,6 @@ def test_sine_waves(amplitude, wavelength, waves):
     assert [*found.mean_curvature, *found.mean_squared_curvature, *found.grisan_density] == pytest.approx(
         truth[1:], rel=0.05
     )
-
-
-def test_drawn_sine_wave_in_disc_diameters():
-    points, (_, curvature, squared, density) = sine_wave(22, 180, 3, (350, 80))
-    found = analysed([Stroke(points, 8, "artery")], 700, (350, 200, 100))
-    assert found["tortuosity_artery"].value == pytest.approx(stretch_ratio(points, 75), abs=0.01)
-    expected = [100 * curvature, 100**2 * squared, 100 * density]
-    assert value(found, "curvature", "squared_curvature", "tortuosity_density") == pytest.approx(expected, rel=0.06)
-    assert found["tortuosity_vein"].value is None
 
 
 @given(st.floats(0, 180))

@@ -2,7 +2,6 @@
 
 from retivas.artery_vein.colour import (
     ColourFeatures,
-    classify_by_votes,
     colour_features,
     local_votes,
     plain_votes,
@@ -11,11 +10,12 @@ from retivas.artery_vein.colour import (
 from retivas.artery_vein.consensus import (
     classify_by_network,
     classify_by_vote_of_map,
+    classify_by_votes,
     contested,
     split_at_changes,
 )
+from retivas.artery_vein.merging import parted, with_merged
 from retivas.artery_vein.paint import nearest_segment, paint_from_graph, paint_from_network, segment_log_odds
-from retivas.artery_vein.parting import parted
 from retivas.artery_vein.tracing import given_segmentation, trace, with_classes_of, with_given_classes
 
 __all__ = [
@@ -38,4 +38,5 @@ __all__ = [
     "with_classes_of",
     "with_colour_votes",
     "with_given_classes",
+    "with_merged",
 ]

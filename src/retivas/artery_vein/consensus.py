@@ -1,4 +1,4 @@
-"""Classing segments from a map of artery probability, consistently along vessels and trees.
+"""Classing segments from a map of artery probability.
 
 Lengths are in pixels of the working frame, whatever the size of the maps.
 """
@@ -8,33 +8,21 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from retivas.artery_vein.ties import ties
+from retivas.artery_vein.courses import heard_along, onward_ends
+from retivas.artery_vein.merging import with_merged
 from retivas.core import curves
+from retivas.core.fitted import Signs, log_odds, probability_of, score
 from retivas.core.frame import Frame
 from retivas.core.vessels import Label, VesselGraph
 from retivas.fundus import WORKING_SIZE
 from retivas.graph.cuts import cut_at
 from retivas.graph.profiles import sample
 
-_SURE = 6.0
-"""The largest log-odds that a pixel may claim."""
-_FULL_LENGTH = 40
-"""A segment of this length has its pixels' mean log-odds, and a longer one more."""
-_USUAL_CROSSING = 0.05
-"""The probability of a crossing at a segment's end, where no map says."""
-_COLOUR_LOG_ODDS = 0.8
-"""Log-odds of a segment's colour votes, when they are many and unanimous."""
+_SUREST = 7.0
+"""The largest log-odds that the network may claim for a segment."""
+_FEW_VOTES = 8
 _MIN_CHANGE = 45
 """Log-odds times length that each side of a change of class needs for a segment to be cut there."""
-
-
-def probability_of(log_odds: np.ndarray | float) -> np.ndarray:
-    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
-
-
-def log_odds(probability: np.ndarray) -> np.ndarray:
-    bounded = np.clip(probability, probability_of(-_SURE), probability_of(_SURE)).astype(np.float32)
-    return np.log(bounded / (1 - bounded))
 
 
 def split_at_changes(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
@@ -67,33 +55,43 @@ def contested(graph: VesselGraph, artery: np.ndarray, crossing: np.ndarray, fram
 def classify_by_network(
     graph: VesselGraph, artery: np.ndarray, frame: Frame, crossing: np.ndarray | None = None
 ) -> VesselGraph:
-    """Weigh each segment's pixels and colour votes against its neighbours', by belief propagation over the graph."""
-    at_points = _at(artery, frame, graph.points)
-    counts = np.diff(graph.starts)
-    own = curves.totals(log_odds(at_points), graph.starts) / counts
-    for_artery, for_vein = graph.colour_votes.T
-    own += _COLOUR_LOG_ODDS * (for_artery - for_vein) / (for_artery + for_vein + 20)
-    own *= np.minimum(graph.length_px / _working_px(frame) / _FULL_LENGTH, 3) ** 0.5
+    """Give each segment a class and its probability, and find the stretches where two vessels have merged.
 
-    sender, odds = ties(graph, crossing_at_ends(graph, crossing, frame))
-    receiver, trust = sender[:, ::-1], np.tanh(odds[:, None] / 2)
-    messages, belief = np.zeros(sender.shape), own
-    for _ in range(20):
-        incoming = belief[sender] - messages[:, ::-1]
-        messages = 0.5 * messages + np.arctanh(trust * np.tanh(incoming / 2))
-        belief = own + np.bincount(receiver.ravel(), messages.ravel(), len(graph))
-    return replace(
-        graph,
-        label=np.where(belief > 0, Label.ARTERY, Label.VEIN).astype(np.uint8),
-        artery_probability=probability_of(belief),
-        network_probability=curves.totals(at_points, graph.starts) / counts,
-    )
+    Args:
+        graph: Centrelines with their widths, and with colour votes if those were cast.
+        artery: The network's square map of the probability of artery.
+        frame: Where that map lies on the photograph.
+        crossing: Not used. Crossings are marked when the graph is traced.
+
+    Returns:
+        The graph with `label`, `artery_probability`, `network_probability` and `merged_probability`.
+    """
+    own = curves.totals(_at(artery, frame, graph.points), graph.starts) / np.diff(graph.starts)
+    return with_fitted_classes(replace(graph, network_probability=own), frame)
 
 
-def crossing_at_ends(graph: VesselGraph, crossing: np.ndarray | None, frame: Frame) -> np.ndarray:
-    """The probability of a crossing at each end of each segment."""
-    ends = graph.points[graph.end_point]
-    return np.full(len(ends), _USUAL_CROSSING) if crossing is None else _at(crossing, frame, ends)
+def with_fitted_classes(graph: VesselGraph, frame: Frame) -> VesselGraph:
+    """The graph classed by the fitted model, from its `network_probability`."""
+    belief = score("segment", segment_signs(graph, frame))
+    label = np.where(belief > 0, Label.ARTERY, Label.VEIN).astype(np.uint8)
+    return with_merged(replace(graph, label=label, artery_probability=probability_of(belief)))
+
+
+def segment_signs(graph: VesselGraph, frame: Frame) -> Signs:
+    """What speaks for an artery: the network on the segment and further along its vessel, and the colour votes."""
+    lean = 2 * graph.network_probability - 1
+    return {
+        "network": log_odds(graph.network_probability, _SUREST),
+        "lean": lean,
+        "colour": _colour_lean(graph),
+        "along": heard_along(onward_ends(graph), lean, graph.length_px / _working_px(frame)).sum(axis=1),
+    }
+
+
+def classify_by_votes(graph: VesselGraph) -> VesselGraph:
+    """Give each segment the class that most of its colour votes name; a tie stays unclassified."""
+    belief = np.where(graph.colour_votes.any(axis=1), score("colour", {"votes": _colour_lean(graph)}), np.nan)
+    return with_merged(replace(graph, label=graph.colour_label, artery_probability=probability_of(belief)))
 
 
 def classify_by_vote_of_map(graph: VesselGraph, artery: np.ndarray, frame: Frame) -> VesselGraph:
@@ -101,7 +99,13 @@ def classify_by_vote_of_map(graph: VesselGraph, artery: np.ndarray, frame: Frame
     lean = curves.totals(2 * _at(artery, frame, graph.points) - 1, graph.starts) / np.diff(graph.starts)
     clear = [lean > 0.2, lean < -0.2]
     label = np.select(clear, [Label.ARTERY, Label.VEIN], Label.UNCLASSIFIED).astype(np.uint8)
-    return replace(graph, label=label, artery_probability=np.select(clear, [1.0, 0.0], np.nan))
+    return with_merged(replace(graph, label=label, artery_probability=np.select(clear, [1.0, 0.0], np.nan)))
+
+
+def _colour_lean(graph: VesselGraph) -> np.ndarray:
+    """From -1 for many votes that all say vein, to 1 for artery."""
+    for_artery, for_vein = graph.colour_votes.T
+    return np.asarray((for_artery - for_vein) / (for_artery + for_vein + _FEW_VOTES))
 
 
 def _working_px(frame: Frame) -> float:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from retivas.artery_vein.consensus import log_odds, probability_of
+from retivas.core.fitted import log_odds, probability_of
 from retivas.core.frame import Frame
 from retivas.core.segmentation import Segmentation
 from retivas.core.vessels import Junction, Label, VesselGraph
@@ -37,7 +37,7 @@ def _owners(graph: VesselGraph, frame: Frame) -> np.ndarray:
 def segment_log_odds(graph: VesselGraph) -> np.ndarray:
     """The log-odds of artery that each segment's verdict adds to the network's. Index it by `nearest_segment`."""
     say = np.nan_to_num(log_odds(graph.artery_probability)).clip(-_MAX_SEGMENT_LOG_ODDS, _MAX_SEGMENT_LOG_ODDS)
-    return np.append(say, 0).astype(np.float32)
+    return np.append(say, 0.0).astype(np.float32)
 
 
 def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> np.ndarray:

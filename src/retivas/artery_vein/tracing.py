@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.artery_vein.consensus import contested, split_at_changes
-from retivas.artery_vein.parting import parted
+from retivas.artery_vein.merging import parted
 from retivas.core.landmarks import Disc
 from retivas.core.photograph import Fundus
 from retivas.core.segmentation import Segmentation

@@ -45,7 +45,8 @@ _KNUDTSON, _HUBBARD, _HART = "Knudtson et al. 2003", "Hubbard et al. 1999", "Har
 _HART_PLUS_ONE = f"{_HART}, whose measure is this minus one"
 _CRAE = "Central retinal artery equivalent of the zone's six widest arteries, or the two widest temporal ones"
 _CRVE = "Central retinal vein equivalent of the zone's six widest veins, or the two widest temporal ones"
-_WEIGHTED = "over the vessels, weighted by length"
+_WEIGHTED = "averaged over the vessels by length, main vessels most"
+_USUAL = "DD is a usual disc's diameter, not this eye's"
 _WIDTH = "Mean width along the centrelines, at half of the contrast in the green channel"
 
 QUANTITIES = (
@@ -65,17 +66,17 @@ QUANTITIES = (
     Quantity(
         "tortuosity",
         "1",
-        f"Arc over chord of stretches 1.5 disc radii long, {_WEIGHTED}",
+        f"Arc over chord of stretches 1.5 usual disc radii (about 1.4 mm) long, {_WEIGHTED}",
         _HART_PLUS_ONE,
         uncertain=True,
     ),
-    Quantity("curvature", "1/DD", f"Mean absolute curvature, {_WEIGHTED}", _HART),
-    Quantity("squared_curvature", "1/DD^2", f"Mean squared curvature, {_WEIGHTED}", _HART),
-    Quantity("tortuosity_density", "1/DD", f"Grisan's tortuosity density, {_WEIGHTED}", "Grisan et al. 2008"),
+    Quantity("curvature", "1/DD", f"Mean absolute curvature, {_WEIGHTED}; {_USUAL}", _HART),
+    Quantity("squared_curvature", "1/DD^2", f"Mean squared curvature, {_WEIGHTED}; {_USUAL}", _HART),
+    Quantity("tortuosity_density", "1/DD", f"Grisan's tortuosity density, {_WEIGHTED}; {_USUAL}", "Grisan et al. 2008"),
     Quantity(
         "fractal_dimension",
         "1",
-        "Box-counting dimension of the centrelines, less the finest vessels",
+        "Box-counting dimension of the centrelines, in which fine vessels count for less",
         regions=("field", "zone_c"),
         uncertain=True,
     ),

@@ -61,13 +61,15 @@ class VesselGraph:
     """Per segment: the colour method's votes for artery and for vein."""
     network_probability: np.ndarray
     """Per segment: the network's own mean probability of artery, before neighbours are heard; NaN if not run."""
+    merged_probability: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Per point: that two vessels run together there although the classes show one."""
     hand_width_px: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Per point: a width that a person measured, or NaN. It stands for its whole vessel in the equivalents."""
     counted: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
     """Per point: 1 if a person put its vessel among the six, -1 if they took it out, and else 0."""
 
     def __post_init__(self) -> None:
-        for name, unmarked in (("hand_width_px", np.nan), ("counted", np.int8(0))):
+        for name, unmarked in (("merged_probability", 0.0), ("hand_width_px", np.nan), ("counted", np.int8(0))):
             if not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self.points), unmarked))
 
@@ -146,6 +148,10 @@ class MeasuredVessel:
     """What the measured width was multiplied by, to allow for other plausible readings and for unseen vessels."""
     by_hand: bool = False
     """Whether a person measured its width."""
+    put_in: bool = False
+    """Whether a person put it among the six."""
+    entered: bool = True
+    """False if its equivalent is blank. Such vessels of zone B are kept to be shown, and are not in calibre.csv."""
     probability: float | None = None
     """That it is one retinal vessel of this class. Results of earlier releases have none."""
 

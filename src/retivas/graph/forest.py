@@ -12,7 +12,6 @@ import numpy as np
 
 from retivas.core.types import Findings
 from retivas.core.vessels import Label, VesselGraph
-from retivas.graph.entwined import entwined
 from retivas.graph.growth import grow
 from retivas.graph.pieces import find_joins, find_pieces
 from retivas.graph.ruler import Ruler
@@ -42,6 +41,8 @@ class Vessel:
     """The point at which it leaves its parent, or else its own first."""
     tree: int
     """The vessel at the root of its tree."""
+    attached: bool
+    """Whether it meets its parent, with no gap between them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class Forest:
     @cached_property
     def merged(self) -> np.ndarray:
         """Per point: whether two vessels overlap or run together there, so that a width would be of both."""
-        return self.graph.shared | entwined(self)[0]
+        return self.graph.shared | (self.graph.merged_probability > 0.5)
 
     @cached_property
     def width_px(self) -> np.ndarray:
@@ -205,7 +206,7 @@ class _Builder:
             parent = vessel_of[self.parent[first]] if self.parent[first] >= 0 else -1
             upstream[points] = np.append(self.origin[first], points[:-1])
             origin, tree = (self.origin[first], vessels[parent].tree) if parent >= 0 else (points[0], len(vessels))
-            vessels.append(Vessel(label, points, parent, int(origin), tree))
+            vessels.append(Vessel(label, points, parent, int(origin), tree, self.gap[first] == 0))
         return Forest(self.graph, self.ruler, vessels, forks, upstream)
 
     def _ahead(self, piece: int) -> np.ndarray:

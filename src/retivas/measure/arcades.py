@@ -1,4 +1,4 @@
-"""The temporal side of the disc: its vessels, and the angle between the two arcades."""
+"""The temporal side of the disc: its direction, and the angle between the two arcades."""
 
 import numpy as np
 
@@ -7,12 +7,9 @@ from retivas.core.flags import Flag, Note
 from retivas.core.types import Findings
 from retivas.core.vessels import Label
 from retivas.graph import Forest
-from retivas.measure.calibre import Choice
 from retivas.measure.readings import too_little
-from retivas.measure.selection import Candidate
 
-TEMPORAL_VESSELS = 2
-_TEMPORAL_DEG = 95
+TEMPORAL_DEG = 95
 """How far round from the fovea's direction the tree beyond a temporal vessel may lie."""
 _ARCADE_RADII = (3.0, 5.0)
 """The ring in which the arcades' directions are taken, in disc radii."""
@@ -28,16 +25,6 @@ def temporal_direction(findings: Findings) -> np.ndarray | Note:
     return Note(Flag.NO_EYE) if eye is None else np.array([0.0, 1.0 if eye == "left" else -1.0])
 
 
-def temporal_choice(forest: Forest, candidates: list[list[Candidate]], direction: np.ndarray) -> Choice:
-    """Those of zone B's vessels whose trees lie on the temporal side."""
-    offered = {found.vessel: found for option in candidates for found in option}
-    bearings = {
-        number: _bearing_deg(forest, _downstream(forest, found), direction) for number, found in offered.items()
-    }
-    temporal = [[found for found in option if abs(bearings[found.vessel]) < _TEMPORAL_DEG] for option in candidates]
-    return Choice("temporal", "the temporal half of zone B", temporal, most=TEMPORAL_VESSELS, fewest=TEMPORAL_VESSELS)
-
-
 def temporal_angle_deg(forest: Forest, direction: np.ndarray) -> float | Note:
     """The angle at the disc's centre between the upper and the lower arcade.
 
@@ -47,7 +34,7 @@ def temporal_angle_deg(forest: Forest, direction: np.ndarray) -> float | Note:
     graph, radii = forest.graph, forest.ruler.radii(forest.graph.points)
     classed = np.isin(graph.label, (Label.ARTERY, Label.VEIN))[graph.segment_of_point]
     points = np.flatnonzero(classed & (radii > _ARCADE_RADII[0]) & (radii < _ARCADE_RADII[1]))
-    bearings = _signed_deg(graph.points[points] - forest.ruler.disc.centre, direction)
+    bearings = signed_deg(graph.points[points] - forest.ruler.disc.centre, direction)
     flow = np.nan_to_num(graph.segment_width_px)[graph.segment_of_point[points]] ** 4
     sides = [(sign * bearings > 0) & (sign * bearings < 90) & (flow > 0) for sign in (1, -1)]
     if min(map(np.count_nonzero, sides)) < forest.ruler.points_in(_ARCADE_RADII[1] - _ARCADE_RADII[0], graph):
@@ -55,16 +42,6 @@ def temporal_angle_deg(forest: Forest, direction: np.ndarray) -> float | Note:
     return float(sum(np.average(np.abs(bearings[side]), weights=flow[side]) for side in sides))
 
 
-def _downstream(forest: Forest, candidate: Candidate) -> np.ndarray:
-    """The points of a vessel and of its daughters."""
-    daughters = (vessel.points for vessel in forest.vessels if vessel.parent == candidate.vessel)
-    return np.concatenate([forest.vessels[candidate.vessel].points, *daughters])
-
-
-def _bearing_deg(forest: Forest, points: np.ndarray, direction: np.ndarray) -> float:
-    assert forest.ruler.disc is not None
-    return float(_signed_deg(forest.graph.points[points].mean(axis=0) - forest.ruler.disc.centre, direction))
-
-
-def _signed_deg(offsets: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def signed_deg(offsets: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """The angle from a direction to each of (N, 2) offsets, from -180 to 180."""
     return np.degrees(np.arctan2(offsets @ (direction[::-1] * (1, -1)), offsets @ direction))

@@ -1,99 +1,215 @@
-"""CRAE, CRVE and AVR from the vessels that a region offers."""
+"""CRAE, CRVE and AVR from the plausible readings of the table, and the vessel that leaves AVR most in doubt."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
+from retivas.core.fitted import score
 from retivas.core.flags import Flag, Note
-from retivas.core.quantities import Vessels
-from retivas.core.vessels import Label, MeasuredVessel
-from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson, parr_hubbard
+from retivas.core.quantities import ZONES, Vessels
+from retivas.core.vessels import Doubt, Label, MeasuredVessel
+from retivas.measure.counting import Draws, Zone, likeliest, plausible
+from retivas.measure.equivalents import FEWEST_VESSELS, MOST_VESSELS, knudtson_rows
+from retivas.measure.framing import Framing
 from retivas.measure.readings import Reading
-from retivas.measure.selection import Candidate
+from retivas.measure.table import Kind, Table
 
-FORK_LIMITS = np.array([-0.24, -0.12, 0, 0.12, 0.24])
-"""A fork on the zone's inner edge gives one vessel or two. Equivalents are averaged over edges moved by these radii."""
-_CLASSES: tuple[tuple[Label, str, Vessels, str], ...] = (
-    (Label.ARTERY, "crae", "artery", "arteries"),
-    (Label.VEIN, "crve", "vein", "veins"),
-)
+CLASSES: dict[Label, tuple[str, Vessels, str]] = {
+    Label.ARTERY: ("crae", "artery", "arteries"),
+    Label.VEIN: ("crve", "vein", "veins"),
+}
+TEMPORAL_VESSELS = 2
+_TITLES = {"zone_b": "zone B", "zone_c": "zone C", "temporal": "the temporal half of zone B"}
+_KINDS: tuple[Literal["artery", "vein", "merged", "none"], ...] = ("artery", "vein", "merged", "none")
 _NOTED_LOSS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
-    """The vessels that one region offers for its equivalents."""
+class Equivalent:
+    """One class's equivalent in one region."""
 
-    region: str
-    title: str
-    candidates: list[list[Candidate]]
-    """For each of `FORK_LIMITS`, the vessels from widest to narrowest."""
-    log_loss: dict[Label, float] = field(default_factory=dict)
-    """What each equivalent is expected to lose to vessels that are out of view."""
-    most: int = MOST_VESSELS
-    fewest: int = FEWEST_VESSELS
-
-
-def calibres(choice: Choice, microns: float | None) -> tuple[list[Reading], list[MeasuredVessel]]:
-    """The readings of a region's equivalents, and the vessels that entered them."""
-    readings, entered, knudtsons, hubbards = [], [], [], []
-    for label, key, vessels, plural in _CLASSES:
-        options = [[found for found in option if found.label == label][: choice.most] for option in choice.candidates]
-        used = options[len(options) // 2]
-        few = f"only {len(used)} {plural if len(used) != 1 else vessels} measured in {choice.title}"
-        reading = Reading(f"{key}_px", vessels, Note(Flag.TOO_FEW_VESSELS, f"{few}, and {choice.fewest} are needed"))
-        widths = []
-        if len(used) >= choice.fewest:
-            correction, terms = _correction(choice, label, options)
-            widths = [correction * vessel.width_px for vessel in used]
-            doubts = [Note(Flag.FEW_VESSELS, few)] * (len(used) < choice.most)
-            doubts += [Note(Flag.FRAMING_CORRECTED)] * (choice.log_loss.get(label, 0) > _NOTED_LOSS)
-            reading = Reading(reading.key, vessels, knudtson(widths, label), tuple(doubts), key, terms)
-            entered += [
-                MeasuredVessel(choice.region, label, width, v.width_sd_px, v.points, v.share_outside, correction)
-                for v, width in zip(used, widths, strict=True)
-            ]
-        hubbard = replace(reading.in_microns(microns), key=f"{key}_hubbard_um")
-        if microns and widths:
-            hubbard = replace(hubbard, value=parr_hubbard([width * microns for width in widths], label))
-        readings += [reading, reading.in_microns(microns), hubbard, Reading(f"n_{plural}", vessels, len(used))]
-        knudtsons.append(reading)
-        hubbards.append(hubbard)
-    return [*readings, _ratio("avr", *knudtsons), _ratio("avr_hubbard", *hubbards)], entered
+    reading: Reading
+    vessels: list[MeasuredVessel]
+    """Those of the likeliest reading, widest first."""
+    rows: np.ndarray
+    """Their rows in the table."""
+    departures: np.ndarray
+    """For each plausible reading: the logarithm of its equivalent over the one that is given."""
 
 
-def _ratio(key: str, above: Reading, below: Reading) -> Reading:
-    if isinstance(above.value, Note):
-        return Reading(key, "all", above.value)
-    if isinstance(below.value, Note):
-        return Reading(key, "all", below.value)
-    terms = {name: term + below.terms[name] for name, term in above.terms.items()}
-    return Reading(
-        key, "all", above.value / below.value, tuple(dict.fromkeys(above.doubts + below.doubts)), "avr", terms
-    )
+class Calibres:
+    """The equivalents of one photograph's table."""
+
+    def __init__(self, table: Table, framing: Framing, *, strict: bool = False) -> None:
+        self.table, self.framing, self.strict = table, framing, strict
+        self._likeliest, self._plausible = likeliest(table), plausible(table)
+        self._zones: dict[str, tuple[Zone, np.ndarray, np.ndarray]] = {}
+        self._equivalents: dict[tuple[str, Label], Equivalent] = {}
+
+    def readings(self, region: str) -> list[Reading]:
+        """A region's two equivalents, their ratio, and the numbers of their vessels."""
+        above, below = found = [self.equivalent(region, label) for label in CLASSES]
+        counts = (Reading(f"n_{c[2]}", c[1], len(e.vessels)) for c, e in zip(CLASSES.values(), found, strict=True))
+        return [above.reading, below.reading, _ratio(above, below), *counts]
+
+    def equivalent(self, region: str, label: Label) -> Equivalent:
+        if (region, label) not in self._equivalents:
+            self._equivalents[region, label] = self._equivalent(region, label)
+        return self._equivalents[region, label]
+
+    @cached_property
+    def doubt(self) -> tuple[Doubt | None, float]:
+        """The other reading of one vessel that is expected to change zone B's AVR the most, and by what share."""
+        avr, zone, shown = self.readings("zone_b")[2].value, self._zone("zone_b")[0], self._likeliest
+        read_as = np.select([shown.none[0], shown.merged[0], shown.artery[0]], [Kind.NONE, Kind.MERGED, 0], Kind.VEIN)
+        chances = self.table.probabilities * (np.arange(len(Kind)) != read_as[:, None])
+        rows, kinds = np.nonzero(chances)
+        if isinstance(avr, Note) or not len(rows):
+            return None, 0.0
+        others = Draws(*(array.repeat(len(rows) + 1, axis=0) for array in shown))
+        changes = self._log_avr(zone, others.with_certain(np.arange(len(rows)), rows, kinds))
+        at_stake = np.nan_to_num(np.abs(changes[:-1] - changes[-1])) * chances[rows, kinds]
+        if not at_stake.any():
+            return None, 0.0
+        row, kind = rows[at_stake.argmax()], kinds[at_stake.argmax()]
+        draws = shown if self.strict else self._plausible
+        change = self._log_avr(zone, draws.with_certain(np.s_[:], row, kind)) - self._log_avr(zone, draws)
+        points = self._points(zone, row)
+        chance, other = float(chances[row, kind]), avr * float(np.exp(np.nan_to_num(change).mean()))
+        doubt = Doubt(int(points[len(points) // 2]), _KINDS[read_as[row]], _KINDS[kind], chance, other)
+        return doubt, float(at_stake.max())
+
+    def _equivalent(self, region: str, label: Label) -> Equivalent:
+        (key, vessels, plural), (zone, shown, drawn) = CLASSES[label], self._zone(region)
+        temporal = region == "temporal"
+        most, fewest = (TEMPORAL_VESSELS,) * 2 if temporal else (MOST_VESSELS, FEWEST_VESSELS)
+        counted = shown[0] * (self.table.ring.label == label)
+        offered = self.framing.temporal if temporal else True
+        rows = _widest(counted * offered, zone.put_in, most)
+        widths = counted[rows]
+        listed = [self._vessel(zone, region, row, width) for row, width in zip(rows, widths.tolist(), strict=True)]
+        few = f"only {len(rows)} {plural if len(rows) != 1 else vessels} measured in {_TITLES[region]}"
+        blank = self._incomplete(region, label, rows)
+        if blank or len(rows) < fewest:
+            blank = blank or Note(Flag.TOO_FEW_VESSELS, f"{few}, and {fewest} are needed")
+            return Equivalent(Reading(f"{key}_px", vessels, blank), listed, rows, np.empty(0))
+
+        plain = float(np.log(knudtson_rows(widths[None], label)[0]))
+        own = drawn * (self._plausible.artery == (label == Label.ARTERY)) * offered
+        departures = np.nan_to_num(_log_equivalents(own, zone.put_in, label, most, fewest) - plain)
+        shift = 0.0 if self.strict else float(departures.mean())
+        loss = 0.0 if temporal else self._log_loss(label, rows)
+        factor = float(np.exp(shift + loss * (not self.strict)))
+        listed = [replace(vessel, width_px=factor * vessel.width_px, correction=factor) for vessel in listed]
+        # An equivalent is nearly the root of its widths' summed squares.
+        shares = widths**2 / (widths @ widths)
+        scatter = shares * [(vessel.width_sd_px or 0) / vessel.measured_width_px for vessel in listed]
+        terms = self.framing.terms(counted, temporal=temporal) | {
+            "scatter": float(scatter @ scatter),
+            "readings": float(np.mean((departures - shift) ** 2)),
+            "shift": shift**2,
+            "outside": float(shares @ [vessel.share_outside_zone for vessel in listed]) ** 2,
+            "missing": float(most - len(rows)),
+            "framing": loss**2,
+            "temporal": float(temporal),
+        }
+        doubts = [Note(Flag.FEW_VESSELS, few)] * (len(rows) < most)
+        doubts += [Note(Flag.FRAMING_CORRECTED)] * (loss > _NOTED_LOSS)
+        own_rows = self.table.ring.label == label
+        doubts += [Note(Flag.WIDTH_BY_HAND)] * any(vessel.by_hand for vessel in listed)
+        doubts += [Note(Flag.CHOSEN_BY_HAND)] * bool(((zone.put_in | zone.taken_out) & own_rows).any())
+        reading = Reading(f"{key}_px", vessels, factor * float(np.exp(plain)), tuple(doubts), key, terms)
+        return Equivalent(reading, listed, rows, departures - shift)
+
+    def _incomplete(self, region: str, label: Label, rows: np.ndarray) -> Note | None:
+        """Why the widest vessels that were measured cannot be taken for the widest that there are."""
+        zone, shown, _ = self._zone(region)
+        own = self.table.ring.label == label
+        if region == "temporal" and self.framing.lacks_arcade(shown[0] * own):
+            return Note(Flag.ARCADE_MISSING)
+        if len(rows) >= TEMPORAL_VESSELS and self.framing.lacks_main_vessel(
+            shown[0] * own, temporal=region == "temporal"
+        ):
+            return Note(Flag.VESSEL_LOST)
+        if self.strict and len(rows):
+            seen = zone.counted(self._likeliest, guessing=True)[0] * own
+            if region == "temporal":
+                widest, unseen = _widest(seen * self.framing.temporal, zone.put_in, TEMPORAL_VESSELS), False
+            else:
+                widest = _widest(seen, zone.put_in, MOST_VESSELS)
+                unseen = self._log_loss(label, widest) > _NOTED_LOSS
+            if unseen or not shown[0, widest].all():
+                words = f"one of the widest {CLASSES[label][2]} cannot be measured in {_TITLES[region]}"
+                return Note(Flag.VESSEL_LOST, words)
+        return None
+
+    def _log_loss(self, label: Label, rows: np.ndarray) -> float:
+        """What the equivalent of these rows is expected to lose to vessels that are nowhere in view."""
+        return float(score(f"{CLASSES[label][0]}_framing", self.framing.unaccounted(rows)))
+
+    def _zone(self, region: str) -> tuple[Zone, np.ndarray, np.ndarray]:
+        """A region's zone, and the widths that the likeliest reading counts there, and each plausible one."""
+        name = "zone_b" if region == "temporal" else region
+        if name not in self._zones:
+            zone = Zone(self.table, ZONES[name], strict=self.strict)
+            shown, drawn = zone.counted(self._likeliest, guessing=False), zone.counted(self._plausible, guessing=True)
+            self._zones[name] = zone, shown, drawn
+        return self._zones[name]
+
+    def _log_avr(self, zone: Zone, draws: Draws) -> np.ndarray:
+        counted = zone.counted(draws, guessing=not self.strict)
+        above = _log_equivalents(counted * draws.artery, zone.put_in, Label.ARTERY)
+        return np.asarray(above - _log_equivalents(counted * ~draws.artery, zone.put_in, Label.VEIN))
+
+    def _points(self, zone: Zone, row: int) -> np.ndarray:
+        """The graph's points at which a row was measured, or else all of its points."""
+        ring, widths = self.table.ring, zone.apart if self._likeliest.merged[0, row] else zone.single
+        span = slice(ring.starts[row], ring.starts[row + 1])
+        return ring.points[span][widths.used[span]] if widths.used[span].any() else ring.points[span]
+
+    def _vessel(self, zone: Zone, region: str, row: int, width_px: float) -> MeasuredVessel:
+        ring, widths = self.table.ring, zone.apart if self._likeliest.merged[0, row] else zone.single
+        artery = self.table.artery[row]
+        return MeasuredVessel(
+            region,
+            Label(ring.label[row]),
+            width_px,
+            width_px * float(widths.relative_sd[row]),
+            self._points(zone, row),
+            float(widths.share_outside[row]),
+            by_hand=bool(np.isfinite(ring.hand_width_px[row])),
+            put_in=bool(zone.put_in[row]),
+            probability=float((1 - self.table.none[row]) * (artery if ring.label[row] == Label.ARTERY else 1 - artery)),
+        )
 
 
-def _correction(choice: Choice, label: Label, options: list[list[Candidate]]) -> tuple[float, dict[str, float]]:
-    """The factor for near ties and framing that every width takes, and the terms of the equivalent's variance."""
-    used, loss = options[len(options) // 2], choice.log_loss.get(label, 0.0)
-    nominal, *others = (
-        knudtson([vessel.width_px for vessel in option], label)
-        for option in (used, *options)
-        if len(option) >= choice.fewest
-    )
-    ties = np.log(np.divide(others, nominal))
-    # An equivalent is nearly the root of its widths' summed squares, and the narrowest stands in for one that is lost.
-    squares = np.array([vessel.width_px for vessel in used]) ** 2
-    shares, spare = squares / squares.sum(), squares[-1] * (len(used) == choice.most)
-    scatter = shares * [vessel.width_sd_px / vessel.width_px for vessel in used]
-    swaps = (v.doubt * max(v.width_px**2 - spare, 0) ** 2 for v in choice.candidates[len(options) // 2])
-    terms = {
-        "scatter": float(scatter @ scatter),
-        "class": float(sum(swaps) / (2 * squares.sum()) ** 2),
-        "forks": float(ties.var()),
-        "outside": float(shares @ [vessel.share_outside for vessel in used]) ** 2,
-        "missing": float(choice.most - len(used)),
-        "framing": loss**2,
-        "temporal": float(choice.most < MOST_VESSELS),
-    }
-    return float(np.exp(ties.mean() + loss)), terms
+def _ratio(above: Equivalent, below: Equivalent) -> Reading:
+    artery, vein = above.reading, below.reading
+    if isinstance(artery.value, Note):
+        return Reading("avr", "all", artery.value)
+    if isinstance(vein.value, Note):
+        return Reading("avr", "all", vein.value)
+    terms = {name: term + vein.terms[name] for name, term in artery.terms.items()}
+    terms["readings"] = float(np.mean((above.departures - below.departures) ** 2))
+    doubts = tuple(dict.fromkeys(artery.doubts + vein.doubts))
+    return Reading("avr", "all", artery.value / vein.value, doubts, "avr", terms)
+
+
+def _widest(widths: np.ndarray, put_in: np.ndarray, most: int) -> np.ndarray:
+    """The rows of the widest vessels that count, widest first. One that a person put in displaces the narrowest."""
+    rows = np.lexsort((-widths, ~(put_in & (widths > 0))))[: min(most, np.count_nonzero(widths))]
+    return np.asarray(rows[np.argsort(-widths[rows], kind="stable")])
+
+
+def _log_equivalents(
+    widths: np.ndarray, put_in: np.ndarray, label: Label, most: int = MOST_VESSELS, fewest: int = FEWEST_VESSELS
+) -> np.ndarray:
+    """The logarithm of the equivalent of each reading's `_widest`, or NaN if it has too few."""
+    precedence = 2.0**20
+    widest = np.sort(widths + precedence * (put_in & (widths > 0)) if put_in.any() else widths)[:, -most:] % precedence
+    counts, logs = np.count_nonzero(widest, axis=1), np.full(len(widths), np.nan)
+    for count in range(max(fewest, counts.min()), counts.max() + 1):
+        logs[counts == count] = np.log(knudtson_rows(widest[counts == count, -count:], label))
+    return logs

@@ -1,30 +1,82 @@
-"""What an equivalent loses when the field's edge or a shadow hides vessels before they can be measured."""
+"""Whether the table is complete: what the field's edge, a shadow or blood hides, and whether an arcade is lacking.
+
+Bearings are in degrees from the fovea's direction, and distances in disc radii.
+"""
 
 import numpy as np
 
-from retivas.core.landmarks import Disc
-from retivas.core.vessels import Label
-from retivas.measure.uncertainty import fitted
-from retivas.measure.view import View
+from retivas.core.fitted import Signs
+from retivas.measure.arcades import TEMPORAL_DEG, signed_deg
+from retivas.measure.table import Table
 
-_RADII = (1.2, 1.45)
-"""A vessel that is in view out to these rings, in disc radii, is measured there."""
-_BEARINGS = np.radians(np.arange(2.5, 360, 5))
-SECTORS = 3
-"""Temporal, upper and lower, nasal."""
-
-
-def hidden_shares(view: View, disc: Disc, temporal: np.ndarray) -> np.ndarray:
-    """For each ring and sector around the disc, the share that is out of view. `temporal` is a unit vector."""
-    directions = np.column_stack([np.sin(_BEARINGS), np.cos(_BEARINGS)])
-    sector = (np.arccos((directions @ temporal).clip(-1, 1)) / np.pi * SECTORS).astype(int).clip(max=SECTORS - 1)
-    hidden = (~view.shows(disc.centre + radii * disc.radius_px * directions) for radii in _RADII)
-    return np.concatenate([np.bincount(sector, ring, SECTORS) / np.bincount(sector) for ring in hidden])
+_BEARINGS = np.arange(-177.5, 180, 5)
+_RADII = {"rim": 1.1, "inner": 1.6, "outer": 2.2}
+_SECTORS = {"temporal": 0, "arcades": 60, "upper_and_lower": 120, "nasal": 180}
+_IN_SECTOR = np.maximum(1 - np.abs(np.abs(_BEARINGS) - np.array([*_SECTORS.values()])[:, None]) / 60, 0) / len(
+    _BEARINGS
+)
+_ACCOUNTED_DEG = (30, 45)
+"""Six vessels share the circle, so one that was measured accounts for the directions this near to its own."""
+_ARCADES = np.array([(side * _BEARINGS > 30) & (side * _BEARINGS < 100) for side in (1, -1)])
+_BALANCED, _TWIG = 0.85, 0.6
+"""The width of one half's main vessel over the other's: what is usual, and what whole eyes do not show."""
+_EVEN_FLOW = 0.4
 
 
-def log_loss(hidden: np.ndarray, label: Label) -> float:
-    """The logarithm of the factor by which an equivalent is expected to come out too small.
+class Framing:
+    """What is in view around the disc. `direction` is the unit vector from the disc toward the fovea."""
 
-    It is fitted by cutting whole photographs short, in `retivas.training.errors`.
-    """
-    return float(hidden @ fitted()["framing"][label.name.lower()])
+    def __init__(self, table: Table, direction: np.ndarray) -> None:
+        ring, self._vouched_for = table.ring, table.vouched_for
+        disc = ring.forest.ruler.disc
+        assert disc is not None
+        bearings = signed_deg(ring.tree_centre - disc.centre, direction)
+        self.temporal = np.abs(bearings) < TEMPORAL_DEG
+        """Per row: whether the tree beyond it lies on the fovea's side."""
+        self._halves = np.array([bearings > 0, bearings <= 0])
+        places, near = ring.graph.points[ring.points] - disc.centre, 1 / (1 + (ring.radii - 2) ** 4)
+        self._bearings = signed_deg(np.column_stack([ring.means(axis, near) for axis in places.T]), direction)
+        turns = np.radians(_BEARINGS)[:, None]
+        outward = disc.radius_px * (np.cos(turns) * direction + np.sin(turns) * direction[::-1] * (1, -1))
+        self._hidden = {name: ~ring.view.shows(disc.centre + radii * outward) for name, radii in _RADII.items()}
+
+    def unaccounted(self, rows: np.ndarray) -> Signs:
+        """The shares of each sector in which a vessel may run unseen, given that these rows were measured.
+
+        If the disc's rim is in view, and a measured vessel heads into each part that is hidden, all are zero.
+        """
+        apart = np.abs((_BEARINGS[:, None] - self._bearings[rows] + 180) % 360 - 180).min(axis=1, initial=180)
+        unmeasured = np.interp(apart, _ACCOUNTED_DEG, (0, 1))
+        return {
+            f"{name}_{sector}": share
+            for name, hidden in self._hidden.items()
+            for sector, share in zip(_SECTORS, _IN_SECTOR @ (hidden * (name == "rim" or unmeasured)), strict=True)
+        }
+
+    def lacks_arcade(self, counted: np.ndarray) -> bool:
+        """Whether an arcade is out of view or has no vessel, given the widths that count for one class."""
+        hidden = _ARCADES @ (1.0 * self._hidden["inner"]) / _ARCADES.sum(axis=1)
+        return bool(hidden.max() > 0.5 or (counted.any() and not self._balance(counted * self.temporal)))
+
+    def lacks_main_vessel(self, counted: np.ndarray, *, temporal: bool) -> bool:
+        """Whether a twig stands where the main vessel of the upper or the lower half of the retina should be."""
+        return not self._vouched_for and self._balance(counted * (self.temporal | (not temporal))) < _TWIG
+
+    def terms(self, counted: np.ndarray, *, temporal: bool) -> dict[str, float]:
+        """The terms of an equivalent's variance that speak of vessels which the table may lack."""
+        hidden = _IN_SECTOR @ (self._hidden["inner"] / 2 + self._hidden["outer"] / 2)
+        flows = self._halves @ counted**4
+        lacking = {
+            "thin_arcade": (_BALANCED - self._balance(counted * self.temporal)) * temporal,
+            "thin_half": _BALANCED - self._balance(counted),
+            "lopsided": _EVEN_FLOW - float(flows.min() / flows.sum()),
+        }
+        return {
+            "hidden_arcades": float(hidden[1]) ** 2,
+            "hidden_nasally": float(hidden[2:].sum()) ** 2 * (not temporal),
+            **{name: max(lack, 0) ** 2 * (not self._vouched_for) for name, lack in lacking.items()},
+        }
+
+    def _balance(self, counted: np.ndarray) -> float:
+        widest = (self._halves * counted).max(axis=1, initial=0)
+        return float(widest.min() / max(widest.max(), 1e-9))

@@ -26,7 +26,7 @@ def in_microns(
     found = dict(measurements)
 
     def hubbard(label: Label, region: str) -> float:
-        widths = [vessel.width_px for vessel in calibre_vessels if (vessel.region, vessel.label) == (region, label)]
+        widths = [v.width_px for v in calibre_vessels if (v.region, v.label) == (region, label)]
         return parr_hubbard([width * (microns_per_pixel or 0) for width in widths], label)
 
     for name, (quantity, vessels, region) in SCALED.items():

@@ -8,28 +8,41 @@ import numpy as np
 
 from retivas.analysis.result import Analysis
 from retivas.core.flags import Flag, Note
-from retivas.core.quantities import QUANTITIES, ZONES
+from retivas.core.quantities import QUANTITIES, RINGS
 from retivas.core.types import Findings, Measurement
 from retivas.core.vessels import Label, MeasuredVessel
 from retivas.graph import forest_of
-from retivas.measure.arcades import temporal_angle_deg, temporal_choice, temporal_direction
-from retivas.measure.calibre import FORK_LIMITS, Choice, calibres
-from retivas.measure.framing import hidden_shares, log_loss
+from retivas.measure.arcades import temporal_angle_deg, temporal_direction
+from retivas.measure.calibre import CLASSES, Calibres
+from retivas.measure.framing import Framing
 from retivas.measure.microns import SCALED, in_microns
 from retivas.measure.readings import Reading
 from retivas.measure.regional import Regional
 from retivas.measure.regions import FULL_COVERAGE, MIN_COVERAGE, Region, standard_regions
-from retivas.measure.selection import Candidate, Selection
-from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, relative_sd
+from retivas.measure.ring import Ring
+from retivas.measure.table import tabulate
+from retivas.measure.uncertainty import photograph_terms, relative_sd, withheld
 from retivas.measure.view import View
 
-_DEEP_SHADOW, _DEEP_CUT = 0.05, 0.01
-"""Beyond these terms for shadow and framing, what is out of view is the cause of a value's being too uncertain."""
 _ABSENT = {"artery": (Label.ARTERY, Flag.NO_ARTERIES), "vein": (Label.VEIN, Flag.NO_VEINS)}
+_NOTED_CHANCE, _NOTED_CHANGE = 0.2, 0.05
+"""AVR is flagged if another reading of one vessel is this likely, and would change it by this share."""
 
 
 def measure(findings: Findings) -> Analysis:
-    """Measure a photograph's findings. The `Analysis` has every measurement by its column's name."""
+    """Measure what was found in a photograph. No pixel of the photograph is read.
+
+    Args:
+        findings: The vessels, landmarks, scale and quality, as `retivas.analyze` or a correction leaves them.
+
+    Returns:
+        An `Analysis`, which has every measurement by its column's name.
+
+    >>> import retivas, skimage.data
+    >>> analysis = retivas.analyze(skimage.data.retina())
+    >>> measure(analysis.findings)["avr"] == analysis["avr"]
+    True
+    """
     survey = Survey(findings)
     found: dict[str, dict[tuple[str, str], Reading] | Note] = {}
     for name, readings in survey.standard_readings().items():
@@ -37,27 +50,38 @@ def measure(findings: Findings) -> Analysis:
     measurements = {}
     for quantity in QUANTITIES:
         for name, vessels, region in quantity.columns():
-            if name in SCALED:
-                continue
-            here = found[region]
-            reading = Reading(quantity.key, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
-            measurement = survey.measurement(name, region, quantity.unit, reading)
-            measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
-    _withhold_ratios(measurements)
-    given = {(m.region, m.vessels) for m in measurements.values() if m.unit == "px" and m.sd is not None}
-    entered = tuple(vessel for vessel in survey.calibre_vessels if (vessel.region, vessel.label.name.lower()) in given)
-    return Analysis(findings, in_microns(measurements, entered, findings.microns_per_pixel), entered)
+            if name not in SCALED:
+                here = found[region]
+                reading = Reading(name, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
+                measurement = survey.measurement(name, region, quantity.unit, reading)
+                measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
+    entered = [] if isinstance(found["zone_b"], Note) else list(_settled(measurements, survey.calibres))
+    doubt = survey.calibres.doubt[0] if measurements["avr"].value else None
+    if (
+        doubt
+        and doubt.probability > _NOTED_CHANCE
+        and abs(doubt.avr / (measurements["avr"].value or 1) - 1) > _NOTED_CHANGE
+    ):
+        measurements["avr"] = replace(
+            measurements["avr"], notes=(*measurements["avr"].notes, Note(Flag.VESSEL_IN_DOUBT))
+        )
+    scaled = in_microns(measurements, entered, findings.microns_per_pixel)
+    return Analysis(findings, scaled, tuple(entered), doubt=doubt)
 
 
-def _withhold_ratios(measurements: dict[str, Measurement]) -> None:
-    """Blank each AVR, in place, whose CRAE or CRVE was withheld."""
-    for name, ratio in list(measurements.items()):
-        if name.startswith("avr") and ratio.value is not None:
-            parts = (
-                m for m in measurements.values() if m.region == ratio.region and m.name[:7] in ("crae_px", "crve_px")
-            )
-            if blank := next((part for part in parts if part.value is None), None):
-                measurements[name] = replace(ratio, value=None, sd=None, notes=blank.notes)
+def _settled(measurements: dict[str, Measurement], calibres: Calibres) -> Iterator[MeasuredVessel]:
+    """Blank, in place, what rests on an equivalent that was withheld, and give the vessels of each equivalent."""
+    for region in (*RINGS, "temporal"):
+        suffix = "" if region == "zone_b" else f"_{region}"
+        for key, _, _ in reversed(CLASSES.values()):
+            if (part := measurements[f"{key}_px{suffix}"]).value is None:
+                for name in [f"avr{suffix}", *["avr_doubt"] * (not suffix)]:
+                    measurements[name] = replace(measurements[name], value=None, sd=None, notes=part.notes)
+        for label, (key, _, _) in CLASSES.items():
+            if measurements[f"{key}_px{suffix}"].value is not None:
+                yield from calibres.equivalent(region, label).vessels
+            elif not suffix:
+                yield from (replace(vessel, entered=False) for vessel in calibres.equivalent(region, label).vessels)
 
 
 class Survey:
@@ -66,12 +90,20 @@ class Survey:
     def __init__(self, findings: Findings) -> None:
         self.findings, self.microns = findings, findings.microns_per_pixel
         self.forest, self.view = forest_of(findings), View(findings)
-        self.calibre_vessels: list[MeasuredVessel] = []
-        """Filled by `standard_readings`."""
 
     @cached_property
     def regional(self) -> Regional:
         return Regional(self.forest, self.view)
+
+    @cached_property
+    def calibres(self) -> Calibres:
+        """There must be a disc. If the eye is unknown, its temporal side is taken to be the one in view."""
+        disc, direction = self.findings.landmarks.disc, temporal_direction(self.findings)
+        assert disc is not None
+        if isinstance(direction, Note):
+            direction = np.array([0, 1 if self.view.retina[:, 1].sum() > disc.column * len(self.view.retina) else -1])
+        table = tabulate(Ring(self.forest, self.view))
+        return Calibres(table, Framing(table, direction), strict=self.findings.protocol == "strict")
 
     def standard_readings(self) -> dict[str, list[Reading] | Note]:
         """The readings of results.csv by region, or why a whole region has none."""
@@ -83,15 +115,7 @@ class Survey:
             for name, region in regions.items()
         }
         direction = temporal_direction(self.findings)
-        if isinstance(direction, Note):
-            return found | {"temporal": direction}
-        choice = temporal_choice(self.forest, self._candidates("zone_b"), direction)
-        return found | {"temporal": self._calibres(choice)}
-
-    def choice(self, zone: str) -> Choice:
-        """The vessels that a zone offers for its equivalents. There must be a disc."""
-        losses = {label: log_loss(self.hidden, label) for label in (Label.ARTERY, Label.VEIN)}
-        return Choice(zone, f"zone {zone[-1].upper()}", self._candidates(zone), losses)
+        return found | {"temporal": direction if isinstance(direction, Note) else self.calibres.readings("temporal")}
 
     def in_view(self, region: Region, readings: Iterable[Reading]) -> list[Reading]:
         """A region's readings, with a doubt if part of it is out of view, and blank if most is."""
@@ -110,31 +134,18 @@ class Survey:
     def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
         """A reading with its uncertainty, or blank with its cause."""
         value, family = self._absent.get(reading.vessels, reading.value), reading.family
+        terms = self.terms | reading.terms
         if family and not isinstance(value, Note) and not self._vouched_for:
-            framing = reading.terms.get("framing", 0)
-            if relative_sd(family, self.terms | {"framing": framing}) > MAX_RELATIVE_SD[family]:
-                hidden = framing > _DEEP_CUT or (
-                    family in ("density", "fractal") and self.terms["shadow"] > _DEEP_SHADOW
-                )
-                value = Note(Flag.TOO_LITTLE_VISIBLE if hidden else Flag.TOO_UNCERTAIN)
+            value = withheld(family, terms) or value
         if isinstance(value, Note):
             return Measurement(name, reading.vessels, region, unit, None, None, (value,))
-        sd = value * relative_sd(family, self.terms | reading.terms) if family else None
+        sd = value * relative_sd(family, terms) if family else None
         return Measurement(name, reading.vessels, region, unit, value, sd, reading.doubts)
 
     @cached_property
     def terms(self) -> dict[str, float]:
         """The terms of the error model that all of this photograph's readings share."""
         return photograph_terms(self.findings.quality.signs, self.forest.ruler.radius_px)
-
-    @cached_property
-    def hidden(self) -> np.ndarray:
-        """`hidden_shares` of the disc's surroundings. If the eye is unknown, the temporal side is the one in view."""
-        disc, direction = self.findings.landmarks.disc, temporal_direction(self.findings)
-        assert disc is not None
-        if isinstance(direction, Note):
-            direction = np.array([0, 1 if self.view.retina[:, 1].mean() > disc.column else -1])
-        return hidden_shares(self.view, disc, direction)
 
     @cached_property
     def _vouched_for(self) -> bool:
@@ -146,32 +157,16 @@ class Survey:
         missing = {name: Note(flag) for name, (label, flag) in _ABSENT.items() if not (labels == label).any()}
         return {} if self.findings.quality.fault else missing
 
-    @cached_property
-    def _selection(self) -> Selection:
-        return Selection(self.forest, self.view)
-
     def _of_region(self, name: str, region: Region) -> list[Reading]:
         readings = list(self.regional.readings(region, self.microns))
         if name != "zone_b":
             readings += self.regional.fractal_dimensions(region)
         if name == "field":
             return [*readings, *self._of_landmarks()]
-        coverage = self.coverage(region)
-        readings += self._calibres(self.choice(name) if coverage >= MIN_COVERAGE else Choice(name, "", [[]]))
-        return [
-            *self.in_view(region, readings),
-            Reading("zone_coverage", "all", coverage),
-            Reading("avr_doubt", "all", 0.0),
-        ]
-
-    def _candidates(self, zone: str) -> list[list[Candidate]]:
-        inner, outer = ZONES[zone]
-        return [self._selection.crossing(inner, outer, inner + shift) for shift in FORK_LIMITS]
-
-    def _calibres(self, choice: Choice) -> list[Reading]:
-        readings, entered = calibres(choice, self.microns)
-        self.calibre_vessels += entered
-        return readings
+        readings += self.calibres.readings(name)
+        if name == "zone_b":
+            readings.append(Reading("avr_doubt", "all", self.calibres.doubt[1]))
+        return [*self.in_view(region, readings), Reading("zone_coverage", "all", self.coverage(region))]
 
     def _of_landmarks(self) -> Iterator[Reading]:
         disc, fovea = self.findings.landmarks.disc, self.findings.landmarks.fovea

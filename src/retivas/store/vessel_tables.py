@@ -9,9 +9,11 @@ import numpy as np
 
 from retivas.analysis.result import Analysis
 from retivas.analysis.row import rounded
+from retivas.core import curves
 from retivas.core.vessels import Label
 from retivas.graph import forest_of
 from retivas.measure.tortuosity import SMOOTHING_RADII, tortuosity
+from retivas.measure.unit import usual_radius_px
 
 CLASS_NAMES = {
     Label.ARTERY: "artery",
@@ -26,10 +28,14 @@ def segments_csv(analysis: Analysis) -> bytes:
     graph, forest = analysis.graph, forest_of(analysis.findings)
     parents = np.array([vessel.parent for vessel in forest.vessels] + [-1] * len(graph), int)[forest.vessel_of_segment]
     lines = [graph.points[graph.span(segment)] for segment in range(len(graph))]
-    bends = tortuosity(lines, SMOOTHING_RADII * forest.ruler.radius_px)
-    first, last = graph.points[graph.starts[:-1]], graph.points[graph.starts[1:] - 1]
+    bends = tortuosity(lines, SMOOTHING_RADII * usual_radius_px(forest))
+    ends = analysis.findings.frame.points_to_file(graph.points[graph.end_point])
+    first, last = ends[::2], ends[1::2]
     measured = {
-        int(s) for vessel in analysis.measured_vessels for s in np.unique(graph.segment_of_point[vessel.points])
+        int(s)
+        for vessel in analysis.measured_vessels
+        if vessel.entered
+        for s in np.unique(graph.segment_of_point[vessel.points])
     }
     columns = {
         "segment": range(len(graph)),
@@ -41,7 +47,7 @@ def segments_csv(analysis: Analysis) -> bytes:
         "colour_vein_votes": graph.colour_votes[:, 1],
         "colour_class": [CLASS_NAMES[label] for label in graph.colour_label.tolist()],
         "length_px": bends.length,
-        "width_px": graph.segment_width_px,
+        "width_px": curves.medians(forest.width_px, graph.starts),
         "tortuosity": bends.arc_over_chord,
         "curvature_per_px": bends.mean_curvature,
         "squared_curvature_per_px2": bends.mean_squared_curvature,
@@ -58,10 +64,10 @@ def segments_csv(analysis: Analysis) -> bytes:
 
 def calibre_csv(analysis: Analysis) -> bytes:
     """A row for each vessel that entered an equivalent. Knudtson's formula on `width_px` gives that equivalent."""
-    graph, vessels, disc = analysis.graph, analysis.calibre_vessels, analysis.landmarks.disc
+    graph, vessels, disc = analysis.graph, [v for v in analysis.calibre_vessels if v.entered], analysis.landmarks.disc
     middles = np.array([vessel.points[len(vessel.points) // 2] for vessel in vessels], int)
-    places = graph.points[middles]
-    offsets = places - (disc.centre if disc else 0)
+    places = analysis.findings.frame.points_to_file(graph.points[middles])
+    offsets = graph.points[middles] - (disc.centre if disc else 0)
     return _csv(
         {
             "region": [vessel.region for vessel in vessels],
@@ -74,6 +80,9 @@ def calibre_csv(analysis: Analysis) -> bytes:
             "vessel": forest_of(analysis.findings).vessel_of_point[middles],
             "x": places[:, 1],
             "y": places[:, 0],
+            "measured_width_px": [vessel.measured_width_px for vessel in vessels],
+            "probability": [vessel.probability for vessel in vessels],
+            "by_hand": ["true" if vessel.by_hand else "false" for vessel in vessels],
         }
     )
 

@@ -1,1 +1,1 @@
-"""Fitting the models of error and framing: `python -m retivas.training.errors MANIFEST... -o errors.json`."""
+"""Fitting every probability and uncertainty: `python -m retivas.training.errors DATA... -o fitted.json`."""

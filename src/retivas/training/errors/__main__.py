@@ -1,78 +1,73 @@
-"""Fit the models of error and framing to the `training` rows of manifests of repeats, and write them."""
+"""Fit the models of classes, of the table of vessels, of framing, of error and of its causes, and write their weights.
+
+Only the training rows of each set are used. A set has artery/vein labels, or repeats that share a subject and an eye.
+"""
 
 import argparse
 import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from retivas.analysis.result import Analysis
-from retivas.core.types import Findings
+from retivas.core.fitted import fitted
 from retivas.datasets import open_dataset
-from retivas.measure.uncertainty import fitted
-from retivas.pipeline import analyze
-from retivas.study.registration import register
-from retivas.training.errors.framing import Cut, cut_copies, fit_framing, losses
-from retivas.training.errors.spoiling import spoilt
+from retivas.measure.suite import Survey
+from retivas.training.errors.causes import fit_causes
+from retivas.training.errors.eyes import Eye, Sight, eye_of
+from retivas.training.errors.framing import fit_framing, framed
+from retivas.training.errors.probabilities import fit_probabilities
 from retivas.training.errors.variance import Pair, fit_variances, observe
 
-_SPOILT, _COPY_WEIGHT = 3, 0.15
-"""Copies of each eye, and the weight of one. They show how errors grow, but share too much to show their floor."""
+_COPY_WEIGHT = 0.15
+"""Copies show how errors grow, but share too much with their original to show the floor."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repeats", nargs="+", type=Path, help="manifests with image, subject, eye and split")
+    parser.add_argument("data", nargs="+", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    random = np.random.default_rng(options.seed)
-
-    images = defaultdict(list)
-    for path in options.repeats:
+    examples = defaultdict(list)
+    for path in options.data:
         for example in open_dataset(path).training:
-            images[path, example.subject, example.eye].append(example.image)
-    pairs: list[Pair] = []
-    cuts: list[Cut] = []
-    framed: list[tuple[Findings, list[Findings]]] = []
-    for number, paths in enumerate(images.values(), 1):
-        analyses = [analyze(path) for path in paths]
-        first = analyses[0].findings
-        pairs += [*_repeats([analysis.findings for analysis in analyses]), *_spoilt(analyses[0], random)]
-        copies = list(cut_copies(first, random))
-        cuts += losses(first, copies)
-        framed += [(first, copies[:3])] * bool(copies)
-        print(f"eyes: {number}/{len(images)}", file=sys.stderr)
-
-    # The error of the correction for framing is seen once that correction is in place.
-    framing = fitted()["framing"] = fit_framing(cuts)
-    for whole, copies in framed:
-        before = observe(whole)
-        pairs += [Pair(before, observe(copy), 0, _COPY_WEIGHT) for copy in copies]
-    options.output.write_text(json.dumps({"variance": fit_variances(pairs), "framing": framing}, indent=1) + "\n")
+            examples[path, example.subject, example.eye].append(example)
+    eyes = []
+    for number, own in enumerate(examples.values()):
+        eyes.append(eye_of(own, np.random.default_rng([options.seed, number])))
+        print(f"eyes: {number + 1}/{len(examples)}", file=sys.stderr)
+    fit_probabilities(eyes)
+    fit_errors(eyes)
+    fitted().update(fit_causes([case for eye in eyes for case in eye.causes]))
+    options.output.write_text(json.dumps(fitted(), indent=1) + "\n")
 
 
-def _repeats(photographs: Sequence[Findings]) -> Iterator[Pair]:
-    for (one, before), (other, after) in combinations([(found, observe(found)) for found in photographs], 2):
-        if one.frame.source_shape == other.frame.source_shape:
-            yield Pair(before, after, 0, 2 / len(photographs))
-        elif match := register(one, other):
-            yield Pair(before, after, np.log(match.scale), 2 / len(photographs))
+def fit_errors(eyes: Sequence[Eye]) -> None:
+    """Fit the allowance for framing into `fitted()`, and then the errors that remain."""
+    pairs = [pair for eye in eyes for pair in _pairs(eye)]
+    sights = {sight for pair in pairs for sight in pair[:2]}
+    framed_alike = [
+        pair for pair in pairs if pair[1].kind in ("photograph", "cut") and pair[0].has_disc and pair[1].has_disc
+    ]
+    views = {sight: framed(Survey(sight.findings())) for sight in {s for pair in framed_alike for s in pair[:2]}}
+    fitted().update(fit_framing([(views[one], views[other], *rest) for one, other, *rest in framed_alike]))
+    seen = {sight: observe(sight.findings()) for sight in sights}
+    fitted()["variance"] = fit_variances(Pair(seen[a], seen[b], *rest, b.kind) for a, b, *rest in pairs)
 
 
-def _spoilt(analysis: Analysis, random: np.random.Generator) -> Iterator[Pair]:
-    fundus, disc = analysis.fundus, analysis.landmarks.disc
-    if fundus and disc:
-        before = observe(analysis.findings)
-        for _ in range(_SPOILT):
-            copy = spoilt(fundus.pixels, fundus.field, disc.diameter_px, random)
-            yield Pair(
-                before, observe(analyze(copy).findings), np.log(len(copy) / len(fundus.pixels)), _COPY_WEIGHT, True
-            )
+def _pairs(eye: Eye) -> Iterator[tuple[Sight, Sight, float, float]]:
+    """A photograph and another sight, the logarithm of that one's scale, and the pair's weight."""
+    for sight, matches in eye.matches.items():
+        for match in (match for match in matches if match.reference.kind == "photograph"):
+            # One camera at one setting has one scale, and users compare its pixels as they are.
+            log_scale = -match.log_scale * (sight.frame.source_shape != match.reference.frame.source_shape)
+            if sight.kind not in ("photograph", "joined"):
+                yield match.reference, sight, log_scale, _COPY_WEIGHT
+            elif sight.kind == "photograph" and sight.name > match.reference.name:
+                yield match.reference, sight, log_scale, 2 / (len(matches) + 1)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ _PHOTOGRAPH = ("", "", "")
 """The entry of an observation that holds the photograph's own terms."""
 _LOST = 0.25
 """A calibre that a spoilt copy lacks altogether counts as this much out."""
+_WHOLE = ("photograph", "spoilt")
+"""The sights that have lost no vessel, and so show what the photograph itself costs."""
 _OTHERS = 0.15
 """The weight of a reading of another region."""
 _OUTLIER = 4.0
@@ -35,7 +37,8 @@ class Pair:
     log_scale: float
     """Of the second photograph's pixels per pixel of the first."""
     weight: float
-    spoilt: bool = False
+    kind: str = "photograph"
+    """Of the second sight."""
 
 
 def observe(findings: Findings) -> Observation:
@@ -61,11 +64,11 @@ def fit_variances(pairs: Iterable[Pair]) -> dict[str, dict[str, float]]:
             weight = pair.weight * (1 if name[1] in _HEADLINES.get(name[0], ()) else _OTHERS)
             squared = (after - before - pair.log_scale * name[1].endswith("_px")) ** 2
             rows[family].append((weight, squared, _summed(terms, other_terms)))
-        for name in (name for name in _CALIBRES if name in pair.first and pair.second):
+        for name in (name for name in _CALIBRES if name in pair.first and pair.second and pair.kind in _WHOLE):
             lost = name not in pair.second
             miss = _LOST if lost else pair.second[name][1] - pair.first[name][1] - pair.log_scale
             terms = _summed(pair.first[_PHOTOGRAPH][2], pair.second[_PHOTOGRAPH][2])
-            rows["calibre"] += [(pair.weight, miss**2, terms)] * (pair.spoilt or not lost)
+            rows["calibre"] += [(pair.weight, miss**2, terms)] * (pair.kind != "photograph" or not lost)
     # A shadow costs a calibre only where it hides the disc's vessels, which the term for framing covers.
     for _, _, terms in (row for family in ("calibre", "crae", "crve", "avr") for row in rows[family]):
         del terms["shadow"]
