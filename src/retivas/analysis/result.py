@@ -67,7 +67,7 @@ class Analysis:
     @property
     def measured_vessels(self) -> tuple[MeasuredVessel, ...]:
         """The vessels behind zone B's CRAE and CRVE."""
-        return tuple(vessel for vessel in self.calibre_vessels if vessel.region == "zone_b")
+        return tuple(vessel for vessel in self.calibre_vessels if vessel.region == "zone_b" and vessel.entered)
 
     @property
     def flags(self) -> tuple[Flag, ...]:

@@ -36,8 +36,8 @@ class Flag(StrEnum):
     BLACK = "black", "the picture is black, or nearly so"
     BLURRED = "blurred", "it is too blurred to measure"
     HAZY = "hazy", "it is too hazy to measure: the vessels have little contrast"
-    NOISY = "noisy", "it is too noisy to measure, or not a fundus photograph"
-    NO_VESSELS = "no_vessels", "too few vessels can be seen: it is badly blurred, hazy, or not a fundus photograph"
+    NOISY = "noisy", "it is too noisy to measure"
+    NO_VESSELS = "no_vessels", "too few vessels can be seen to measure it"
     REJECTED = "rejected", "rejected in review"
 
     # A value is blank.

@@ -12,6 +12,8 @@ from retivas.core.flags import Flag
 
 _FLAG_OF_WORDS = {
     **{re.escape(flag.sentence) + "$": flag for flag in Flag},
+    r"it is too noisy": Flag.NOISY,
+    r"too few vessels can be seen": Flag.NO_VESSELS,
     r"(measured on the given mask|judged gradable in review), although": Flag.QUALITY_OVERRULED,
     r"the optic disc was not found": Flag.NO_DISC,
     r"only [0-4]?\d% of zone": Flag.ZONE_OUTSIDE,
