@@ -7,7 +7,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
+from drawing import draw, eye_strokes
 
+import retivas
 from retivas.measure import knudtson
 from retivas.store.shapes import shapes, shapes_script
 
@@ -48,3 +50,19 @@ def test_unseen_retina_is_outlined_where_it_lies_in_the_field(retina_analysis, m
     drawn = cv2.fillPoly(np.zeros(findings.field.shape, np.uint8), [corners], 1) > 0
     true = (frame.resized(256).to_source((~visible).view(np.uint8), labels=True) > 0) & findings.field
     assert (drawn & true).sum() / (drawn | true).sum() > 0.93
+
+
+def test_vessels_are_listed_with_the_cause_when_too_few_give_no_equivalent():
+    strokes, size, disc = eye_strokes(14)
+    arteries = [stroke for stroke in strokes if stroke.kind == "artery"]
+    drawing = draw([stroke for stroke in strokes if not any(stroke is own for own in arteries[3:])], size)
+    found = shapes(retivas.analyze(drawing.pixels, av_mask=drawing.av, disc=disc))
+    listed = [(each["label"], each["unused"]) for each in found["measured"] if each["region"] == "zone_b"]
+    assert sorted(listed) == [(1, True)] * 3 + [(2, False)] * 6
+    assert "3 arteries" in found["causes"]["avr"] and "crve_px" not in found["causes"]
+
+
+def test_a_width_set_by_hand_is_drawn_along_its_vessel(retina_analysis):
+    vessel = replace(retina_analysis.calibre_vessels[0], width_px=30.0, correction=1.0, by_hand=True)
+    (drawn,) = shapes(replace(retina_analysis, calibre_vessels=(vessel,)))["measured"]
+    assert drawn["byHand"] and set(np.concatenate(drawn["lines"])[2::3]) == {150}

@@ -92,6 +92,8 @@ def _measured(graph: VesselGraph, vessels: Sequence[MeasuredVessel]) -> list[dic
             "outside": round(float(vessel.share_outside_zone), 2),
             "correction": round(float(vessel.correction), 3),
             "byHand": vessel.by_hand,
+            "chosen": vessel.put_in,
+            "unused": not vessel.entered,
             "lines": lines,
         }
         for vessel, lines in zip(vessels, _stretches(graph, [v.points for v in vessels], widths), strict=True)
