@@ -23,38 +23,41 @@ def of_release(release: str) -> Rules:
 
 _TODAY = Rules(
     calibre=(
-        "Widths were measured across each centreline in the green channel, between the points at half of the "
-        "vessel's contrast, and corrected for the photograph's blur, sharpening, compression and pixel size by a "
-        "model fitted to drawn vessels of known width and to real repeats",
-        "Arteries and veins were followed as trees from the optic disc; what belonged to no such tree, and stretches "
-        "where an artery and a vein ran as one, entered no equivalent",
-        "The central retinal artery and vein equivalents (CRAE, CRVE) and their ratio (AVR) were computed from the "
-        "six widest arteries and six widest veins, or no fewer than four of each, in zone B, 2 to 3 disc radii from "
-        "the disc's centre (Knudtson et al. 2003), counting a vessel that forks in the zone by its trunk",
+        "Widths were measured across each centreline in the green channel, at half of the vessel's contrast, and a "
+        "model fitted to vessels of known width and to real repeats removed the effect of the camera's blur, "
+        "sharpening and compression",
+        "A fitted model gave each vessel around the disc a probability of being an artery, a vein, two vessels merged, "
+        "or no retinal vessel",
+        "The central retinal artery and vein equivalents (CRAE, CRVE) combined the six widest arteries and the six "
+        "widest veins (no fewer than four) in zone B, 2 to 3 disc radii from the disc's centre, by the formulas of "
+        "Knudtson et al. (2003); AVR was their ratio, and a vessel that forks in the zone counted by its trunk",
+        "No equivalent was given if under half of the zone was in view, or if a main vessel was missing",
     ),
     protocol=(
-        "A vessel's width also took in, at half weight, its profiles up to 0.6 radii outside the zone, and a vessel "
-        "that could not be seen there was measured where it was last seen, allowing for the photograph's own taper",
-        "Equivalents were averaged over inner limits for forks of 1.76 to 2.24 radii, corrected by a fitted model "
-        "for vessels that left the disc out of view, and left blank when under half of the zone was in view",
+        "A vessel's width was the trimmed mean of its profiles in the zone and, with falling weight, of those beside "
+        "it, so that a hidden vessel was measured where it could be seen",
+        "Each equivalent was the geometric mean over 200 plausible readings of the vessels, and was raised by a fitted "
+        "factor where a vessel could have left the disc out of view",
     ),
     whole_field=(
-        "Tortuosity was the ratio of arc to chord over stretches of vessel 1.5 disc radii long (Hart et al. 1999, "
-        "whose measure is this minus one), weighted by length, with thin vessels, small trees and tips counting for "
-        "less",
-        "Fractal dimension was found by box counting on the centrelines of vessels wider than 2.6% of the disc's "
-        "diameter, and density was the share of the retina that is vessel; both counted only retina in which vessels "
-        "could be seen",
+        "Lengths in the measurements of shape were in a usual disc radius, estimated from the field's diameter and the "
+        "main vessels' width and not from the eye's own disc",
+        "Tortuosity was the ratio of arc to chord over stretches 1.5 such radii long (Hart et al. 1999, whose measure "
+        "is this minus one), weighted by length, with thin vessels and tips counting for less",
+        "Fractal dimension was found by box counting on the centrelines, with the finest vessels counting for less, "
+        "and density was the share of the retina that is vessel; both used only retina in which vessels could be seen",
     ),
     uncertainty=(
-        "Standard uncertainties came from a model fitted to repeated photographs of the same eyes; a photograph "
-        "whose calibres were expected to be more than 10% out was ungradable, and any other value too uncertain to "
-        "be useful was left blank",
+        "Standard uncertainties came from the spread of the readings and from a model fitted to repeated photographs "
+        "of the same eyes",
+        "A photograph was ungradable if its quality alone was expected to put its calibres more than 10% out, and any "
+        "other value too uncertain to be useful was left blank",
     ),
 )
 STRICT = (
-    "Under the strict protocol, widths came from inside zone B alone, no equivalent was adjusted for doubtful "
-    "vessels or for framing, and an eye had none if one of its six widest vessels could not be measured",
+    "Under the strict protocol, widths came from inside zone B alone and from the trunk before any fork in it, only "
+    "the likeliest reading of the vessels was used, no factor was applied, and an eye had no equivalent if one of its "
+    "six widest vessels could not be measured",
 )
 REGIONS = (
     "Density, width, tortuosity, curvature, branching and sparsity were also measured in the zones, in the "
