@@ -156,7 +156,7 @@ def app() -> Image.Image:
 
 
 def editor() -> Image.Image:
-    """The editor, on the vessel that it asks about."""
+    """The editor, as it opens."""
     with scratch_folder() as folder, chromium() as page:
         Image.fromarray(skimage.data.retina()).save(folder / "demo.png")
         retivas.analyze_cohort(folder, out=folder / "out", workers=1)
