@@ -98,7 +98,7 @@ def command(folder, photos):
             row(change, *(seconds := analyze(*arguments, *more)[:2]), sum(seconds) / sum(whole))
 
 
-def dask(folder, photos, turns=2):
+def dask(folder, photos, turns=3):
     """Each side has started its libraries before it is timed. Dask's side counts its nanny and its worker too."""
     from retivas import analyze_cohort
     from retivas.cohort.workers.cluster import dask_executor
