@@ -252,3 +252,21 @@ def test_a_study_with_nobody_or_nothing_to_compare_still_gives_its_files(tmp_pat
     found = retivas.summarize(run_of(tmp_path, *rows), "group")
     assert found.flow["photographs"] == 6 and not any(own.plain.clear for own in found.differences)
     assert "6" in (tmp_path / "summary/flow.csv").read_text() and ElementTree.parse(tmp_path / "summary/figure.svg")
+
+
+@pytest.mark.parametrize(("given", "true"), [(7.0, False), (5.25, True)])
+def test_one_scale_for_two_sizes_of_pixel_makes_no_difference_in_microns(tmp_path, given, true):
+    def photograph(subject, large, **cells):
+        zoom, scale = (4 / 3, given) if large else (1, 7.0)
+        sizes = {"field_diameter_px": round(1500 * zoom), "disc_diameter_px": (215 + subject) * zoom}
+        return (
+            {"subject": str(subject), "microns_per_pixel": scale, "crve_um": (30 + subject % 3) * zoom * scale}
+            | sizes
+            | cells
+        )
+
+    rows = [photograph(n, n % 2, group="ab"[n % 2 or n < 4]) for n in range(24)]
+    found = retivas.summarize(run_of(tmp_path, *rows, photograph(0, True, group="b", eye="right")), "group")
+    assert [(own.measurement, own.plain.clear) for own in found.differences] == [("crve_um", False)] * true
+    assert bool(people(tmp_path)[0]["crve_um"]) == true and "camera" in {f.cause for f in found.factors if f.differs}
+    assert ("cannot all be true" in found.notes[0]) != true and ("give" in found.notes[0].lower()) != true

@@ -12,7 +12,8 @@ _CHANCE = 0.01
 """Something differs if its p is under this. It is strict, as about ten things are checked."""
 _NEGLIGIBLE = 0.1
 """Nor does it differ by under this many standard deviations, however large the study."""
-_MOST_CAMERAS = 8
+_MOST_CAMERAS, _CAMERA_GAP = 8, 25
+"""A camera whose share of two groups differs by this many points can move their difference, even if chance did it."""
 EXCLUSIONS, CAMERA, CAMERA_CHANGE = "exclusions", "camera", "changes of camera"
 
 _CHECKED = {
@@ -88,4 +89,7 @@ def _checked(sample: Sample, cause: str, name: str, values: np.ndarray) -> Facto
     )
     p = min(min(own.p for own in found) * len(found), 1) if found else None
     means = {group: float(part.mean()) if len(part) else None for group, part in parts.items()}
+    if cause == CAMERA and found:
+        shares = [mean for group, mean in means.items() if group and mean is not None]
+        differs |= max(shares) - min(shares) >= _CAMERA_GAP
     return Factor(cause, name, means, p, differs, values)

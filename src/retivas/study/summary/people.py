@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from retivas.core.columns import COLUMNS
 from retivas.core.flags import Flag
 from retivas.core.quantities import QUANTITIES
-from retivas.study.cameras import same_size
+from retivas.study.cameras import Camera, same_size
 from retivas.study.subjects import Photo, Row
 
 PEOPLE, PEOPLE_FORMAT = "people.csv", 2
@@ -24,11 +24,11 @@ MAIN = (
 MEASUREMENTS = tuple(dict.fromkeys([*MAIN, *(name for own in QUANTITIES for name, _, _ in own.columns())]))
 VALUE_COLUMNS = tuple(column for name in MEASUREMENTS for column in (name, f"{name}_sd") if column in COLUMNS)
 MIXED_PIXELS = "mixed_pixels"
-"""The flag of a row whose values in pixels are blank, because its photographs' pixels differ in size."""
+"""The flag of a row whose lengths in pixels, or on false scales, are blank as its photographs' pixels differ."""
 
 _VALUES = [VALUE_COLUMNS.index(name) for name in MEASUREMENTS]
 _SDS = [VALUE_COLUMNS.index(f"{name}_sd") if f"{name}_sd" in COLUMNS else -1 for name in MEASUREMENTS]
-_IN_PIXELS = np.array([COLUMNS[name].unit == "px" for name in VALUE_COLUMNS])
+_IN_PIXELS, _IN_MICRONS = (np.array([COLUMNS[name].unit == unit for name in VALUE_COLUMNS]) for unit in ("px", "um"))
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,11 @@ class Person:
         return [photo for own in self.eyes.values() for photo in own]
 
 
-def combine(photos: list[Photo]) -> Person:
+def combine(photos: list[Photo], false_scales: Collection[Camera] = ()) -> Person:
     """Average each eye's usable photographs, weighting each by its precision, and then the two eyes equally.
 
-    A photograph of unknown side joins the one eye that is known. It is left out if both are.
+    A photograph of unknown side joins the one eye that is known. It is left out if both are. Microns from a camera
+    among `false_scales` are not averaged with another's.
     """
     excluded = [photo.cause for photo in photos if not photo.usable]
     eyes: dict[str, list[Photo]] = defaultdict(list)
@@ -65,6 +66,9 @@ def combine(photos: list[Photo]) -> Person:
     values = _mean(per_eye, by_precision=False) if eyes else np.full(len(VALUE_COLUMNS), np.nan)
     if mixed := pixels_differ([photo.cells for own in eyes.values() for photo in own]):
         values[_IN_PIXELS] = np.nan
+    cameras = {photo.camera for own in eyes.values() for photo in own}
+    if len(cameras) > 1 and not cameras.isdisjoint(false_scales):
+        values[_IN_MICRONS], mixed = np.nan, True
     return Person(dict(eyes), excluded, values, mixed)
 
 

@@ -24,7 +24,7 @@ NEEDED = (*VALUE_COLUMNS, *CIRCUMSTANCES, "disc_diameter_px", "microns_per_pixel
 MOST_GROUPS = 50
 _MAIN = [VALUE_COLUMNS.index(name) for name in MAIN]
 _ONE_PIXEL_SIZE = 0.9
-"""Values in pixels are compared if this share of the people have pixels of one size. The others' are left out."""
+"""Lengths are compared if this share of the people have theirs in one unit. The others' are left out."""
 
 
 class Sample:
@@ -35,6 +35,8 @@ class Sample:
         self._numbers: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._codes: dict[str, dict[str, int]] = defaultdict(dict)
         self._covariates = [_Covariate(name) for name in adjust]
+        self.false_scales: list[str] = []
+        """The cameras whose scale cannot be true of them, beside the others'. Set it before any column is read."""
         self._ranks: dict[str, Counter[int]] = defaultdict(Counter)
 
     def add(self, serial: int, group: str, photos: list[Photo], person: Person, trends: list[Row]) -> None:
@@ -106,17 +108,27 @@ class Sample:
     @cached_property
     def other_pixels(self) -> np.ndarray:
         """Which rows' values in pixels cannot be set beside the others'."""
-        other, measured = np.zeros(len(self.groups), bool), np.isfinite(self["field_diameter_px"])
+        other = np.zeros(len(self.groups), bool)
         for sizes in (self["field_diameter_px"], self["scale"]):
             if len(known := np.sort(sizes[np.isfinite(sizes)])):
                 other |= np.abs(np.log(sizes / known[len(known) // 2])) > np.log(SAME_PIXELS)
+        return self._few_or_all(other)
+
+    @cached_property
+    def other_microns(self) -> np.ndarray:
+        """Which rows' values in microns cannot."""
+        codes = [code for name, code in self._codes["camera"].items() if name in self.false_scales]
+        return self._few_or_all(np.isin(self["camera"], codes))
+
+    def _few_or_all(self, other: np.ndarray) -> np.ndarray:
+        measured = np.isfinite(self["field_diameter_px"])
         return other if other.sum() <= (1 - _ONE_PIXEL_SIZE) * measured.sum() else measured
 
     @cached_property
     def measurements(self) -> dict[str, np.ndarray]:
         """The main measurements and the rates, of which anybody has a value."""
-        in_pixels = [name for name in MAIN if COLUMNS[name].unit == "px"]
-        found = {name: np.where(self.other_pixels & (name in in_pixels), np.nan, self[name]) for name in MAIN}
+        apart = {"px": self.other_pixels, "um": self.other_microns}
+        found = {name: np.where(apart.get(COLUMNS[name].unit, False), np.nan, self[name]) for name in MAIN}
         found |= {name: self[name] for name in RATES}
         return {name: values for name, values in found.items() if np.isfinite(values).any()}
 

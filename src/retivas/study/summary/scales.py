@@ -1,5 +1,6 @@
 """Each camera's size of a pixel. Eyes that two cameras saw fix their ratio, and all their discs the common size."""
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -12,10 +13,13 @@ from retivas.errors import InputError
 from retivas.study.cameras import Camera
 from retivas.study.change.records import Subject, read_record
 from retivas.study.subjects import Photo
-from retivas.study.summary.people import number
+from retivas.study.summary.people import given_scale, number
 
 _ENOUGH_EYES, _MOST_REGISTRATIONS = 40, 240
 """For each two cameras, and in all."""
+_BY_VESSELS, _BY_DISCS = (0.03, 0.03), (0.08, 0.09)
+"""The error of a ratio of two scales: the part that no number of eyes removes, and the SD of one eye's part."""
+_BEYOND_CHANCE = 2.5
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class CameraScale:
     eyes_registered: int
     """The pairs of photographs that tie its scale to another camera's."""
 
+    @property
+    def camera(self) -> Camera:
+        return Camera(self.name, self.field_diameter_px)
+
 
 class Scales:
     """Counts discs by their size, so that memory does not grow with the cohort."""
@@ -40,6 +48,7 @@ class Scales:
         self._discs: dict[Camera, Counter[float]] = defaultdict(Counter)
         self._zooms: dict[tuple[Camera, Camera], list[float]] = defaultdict(list)
         """The logarithms of the second camera's pixels for each of the first's."""
+        self._given: dict[Camera, Counter[float]] = defaultdict(Counter)
 
     def add(self, subject: str, photos: list[Photo]) -> None:
         """Count a subject's discs, and register each eye's first photograph with its first on every other camera."""
@@ -47,6 +56,8 @@ class Scales:
         for photo in photos:
             if photo.camera:
                 eyes[photo["eye"]].setdefault(photo.camera, photo)
+                if given := given_scale(photo.cells):
+                    self._given[photo.camera][float(f"{given:.3g}")] += 1
                 if disc := number(photo.cells, "disc_diameter_px"):
                     self._discs[photo.camera][round(disc * (number(photo.cells, "magnification") or 1), 1)] += 1
         for (camera, first), *later in (own.items() for own in eyes.values()):
@@ -67,6 +78,22 @@ class Scales:
             disc, eyes = _median(discs), sum(len(found) for pair, found in self._zooms.items() if camera in pair)
             scales.append(CameraScale(*camera, count, _median(self._discs[camera]), disc and DISC_MICRONS / disc, eyes))
         return scales
+
+    def contradicted(self, found: list[CameraScale]) -> list[CameraScale]:
+        """The cameras whose given scale cannot be true if the commonest one's is, going by the scales in `found`."""
+        ratios = {}
+        for own in found:
+            if own.microns_per_pixel and (given := _median(self._given[own.camera])):
+                ratios[own] = math.log(given / own.microns_per_pixel)
+        groups, wrong = self._relative_zooms(), []
+        scaled = list(ratios)
+        for first, own in itertools.product(scaled[:1], scaled[1:]):
+            linked = any({first.camera, own.camera} <= group.keys() for group in groups)
+            floor, sd = _BY_VESSELS if linked else _BY_DISCS
+            discs = sum(1 / max(self._discs[each.camera].total(), 1) for each in (first, own))
+            error = sd * math.sqrt(1 / own.eyes_registered if linked else discs)
+            wrong += [own] * (abs(ratios[own] - ratios[first]) > floor + _BEYOND_CHANCE * error)
+        return wrong
 
     def _relative_zooms(self) -> list[dict[Camera, float]]:
         """Each set of cameras that registrations link, with numbers in proportion to their pixels across one retina."""

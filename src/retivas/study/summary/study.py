@@ -11,6 +11,7 @@ from retivas.cohort.derive import derive
 from retivas.cohort.results import Run
 from retivas.core.flags import Flag
 from retivas.errors import UsageError
+from retivas.study.cameras import Camera
 from retivas.study.change.tables import TRENDS
 from retivas.study.subjects import Photo, Row, Subjects
 from retivas.study.summary.bias import factors
@@ -21,6 +22,7 @@ from retivas.study.summary.sample import NEEDED, Sample
 from retivas.study.summary.scales import Scales
 from retivas.study.summary.wording import findings
 
+_NAMED_CAMERAS = 6
 _FLAG_ORDER: dict[str, int] = {flag: place for place, flag in enumerate(Flag)}
 
 
@@ -46,13 +48,25 @@ def summarize(
     columns = [adjust] if isinstance(adjust, str) else list(adjust)
     if by is None and (columns or reference is not None):
         raise UsageError("adjusting, and a reference, are for differences between groups: name their column with --by")
-    return derive(out, "summarize", lambda run: _Study(run, by, columns, reference).written())
+
+    def make(run: Run) -> Overview:
+        study = _Study(run, by, columns, reference)
+        run.write_rows(PEOPLE, study.rows())
+        if study.false_scales and study.two_cameras_at_a_visit:  # a false scale is known only at the end
+            study = _Study(run, by, columns, reference, study.false_scales)
+            run.write_rows(PEOPLE, study.rows())
+        return study.written()
+
+    return derive(out, "summarize", make)
 
 
 class _Study:
     """Tallies an overview and its sample while it gives the rows of people.csv."""
 
-    def __init__(self, run: Run, by: str | None, adjust: list[str], reference: str | None) -> None:
+    def __init__(
+        self, run: Run, by: str | None, adjust: list[str], reference: str | None, false_scales: Sequence[Camera] = ()
+    ) -> None:
+        self.false_scales, self.two_cameras_at_a_visit = list(false_scales), False
         self.run, self.subjects, self.scales = run, Subjects(run), Scales(run.out)
         self.by = None if by is None else self._column(by, "group by")
         adjust = list(dict.fromkeys(self._column(name, "adjust for") for name in adjust))
@@ -76,9 +90,7 @@ class _Study:
     def written(self) -> Overview:
         from retivas.study.summary.files import markdown, write_summary
 
-        self.run.write_rows(PEOPLE, self._rows())
         overview = self.overview
-        overview.cameras = self.scales.found(self.subjects.cameras.photographs)
         if self.run.sources.logs:
             from retivas.corrections.gradings import gradings
             from retivas.study.summary.graders import agreements
@@ -89,7 +101,7 @@ class _Study:
         write_summary(self.run, overview, self.sample)
         return overview
 
-    def _rows(self) -> Iterator[list[object]]:
+    def rows(self) -> Iterator[list[object]]:
         yield [*LEADING, *VALUE_COLUMNS, *self.carried, "format"]
         columns = [*NEEDED, *self.carried, *self.overview.adjust, *filter(None, [self.by])]
         # The trends come in the order of the subjects.
@@ -106,7 +118,7 @@ class _Study:
             if trend and trend[0] == subject:
                 own, trend = list(trend[1]), next(trends, None)
             visits = _by_visit(photos)
-            people = [combine(visit) for visit in visits]
+            people = [combine(visit, self.false_scales) for visit in visits]
             _count(self.overview.total, people)
             self._add(serial, photos, people, own)
             yield from (self._row(subject, *pair) for pair in zip(visits, people, strict=True))
@@ -126,13 +138,14 @@ class _Study:
         for photo in photos:
             groups[self._group(photo)].append(photo)
         for name, own in groups.items():
-            visits = people if len(groups) == 1 else [combine(visit) for visit in _by_visit(own)]
+            visits = people if len(groups) == 1 else [combine(visit, self.false_scales) for visit in _by_visit(own)]
             _count(self.flows[name], visits)
             # An eye has a rate in a group only if all of its visits are in that group.
             elsewhere = {photo["eye"] for photo in photos if photo.usable and self._group(photo) != name}
             rates = [row for row in trends if row["eye"] not in elsewhere]
             self.sample.add(serial, name, own, next((person for person in visits if person.eyes), visits[0]), rates)
         for person in people:
+            self.two_cameras_at_a_visit |= len({photo.camera for photo in person.used}) > 1
             self.overview.flagged.update(flag for photo in person.used for flag in photo["flags"].split(";") if flag)
         self.confounded += sum(Flag.CAMERA_CONFOUNDED in row["flags"] for row in trends)
         self.dated |= len({photo.visit.date.day for photo in photos if photo.visit.date}) > 1
@@ -150,6 +163,9 @@ class _Study:
 
     def _compare_groups(self) -> None:
         overview, sample = self.overview, self.sample
+        overview.cameras = self.scales.found(self.subjects.cameras.photographs)
+        self.false_scales = [own.camera for own in self.scales.contradicted(overview.cameras)]
+        sample.false_scales = list(map(str, self.false_scales))
         overview.flows = {name: self.flows[name] for name in (*sample.names, *self.flows)}
         for number, name in enumerate(sample.names):
             known = {key: values[sample.groups == number] for key, values in sample.measurements.items()}
@@ -162,10 +178,21 @@ class _Study:
 
     def _notes(self) -> Iterator[str]:
         sample, subjects = self.sample, self.subjects
-        if sample.other_pixels.any():
+        if self.false_scales:
+            known = [own for own in self.overview.cameras[:_NAMED_CAMERAS] if own.microns_per_pixel]
+            yield (
+                f"the scales that were given cannot all be true: the eyes on {self.false_scales[0]} come out at "
+                f"another size than the rest. So the values in microns of {sample.other_microns.sum()} people are not "
+                "in the tables, and those of results.csv and people.csv must not be compared across cameras. Give each "
+                "camera its own microns_per_pixel in the manifest: "
+                + ", ".join(f"about {own.microns_per_pixel:.2f} for {own.camera}" for own in known)
+            )
+        elif sample.other_pixels.any():
+            in_microns = any("_um" in name for name in sample.measurements)
+            remedy = "" if in_microns else ": give each camera's microns_per_pixel in the manifest"
             yield (
                 f"the photographs' pixels differ in size, so the values in pixels of {sample.other_pixels.sum()} "
-                "people are not in the tables: give each camera's microns_per_pixel in the manifest"
+                f"people are not in the tables{remedy}"
             )
         if subjects.subject is None:
             yield "the manifest has no subject column, so each photograph counts as a person"

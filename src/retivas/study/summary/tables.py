@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from retivas.core.flags import Flag
+from retivas.core.flags import ORDINARY, Flag
 from retivas.evaluation.table import Cell, Table
 from retivas.study.summary.differences import Difference
 from retivas.study.summary.overview import NO_SUBJECT, Overview, Spread
@@ -74,7 +74,9 @@ def _flow(overview: Overview) -> Sheet:
 
 
 def _flags(overview: Overview) -> Sheet:
-    rows: list[list[Cell]] = [[flag, count, _MEANINGS.get(flag)] for flag, count in overview.flagged.most_common()]
+    rows: list[list[Cell]] = [
+        [flag, count, _MEANINGS.get(flag)] for flag, count in overview.flagged.most_common() if flag not in ORDINARY
+    ]
     return Sheet("flags", "Blank or doubtful values in the photographs used", ["Flag", "Photographs", "Meaning"], rows)
 
 
