@@ -1,4 +1,4 @@
-"""Vessel, artery/vein, disc and fovea scores, through the same code as `retivas evaluate`."""
+"""Vessel, artery/vein, disc, cup and fovea scores, through the same code as `retivas evaluate`."""
 
 import tempfile
 from dataclasses import replace
@@ -11,13 +11,12 @@ from common import arguments, examples, table
 from skimage.morphology import skeletonize
 
 import retivas
-from retivas.datasets import open_dataset
 from retivas.evaluation.av_scores import av_scores
 from retivas.evaluation.landmark_scores import landmark_scores
 from retivas.evaluation.scores import confusion_scores, summarise
 from retivas.evaluation.scoring import label_and_field
 from retivas.fundus import prepare
-from retivas.images import read_av, read_photograph
+from retivas.images import read_av, read_mask, read_photograph
 from retivas.landmarks import find_landmarks
 from retivas.model import load_model
 from retivas.segment import segment
@@ -26,8 +25,9 @@ IDRID_DISC_RADIUS_PX = 54
 
 
 def interval(values, chosen):
+    """The mean, and the two ends of its interval."""
     found = summarise(values, [example.subject for example in chosen])
-    return f"{found.mean:.3f} ({found.low:.3f} to {found.high:.3f})"
+    return found.mean, found.low, found.high
 
 
 def centreline_f1(found, label):
@@ -53,8 +53,8 @@ def vessels(options):
                 scores.append(confusion_scores(found[field], label[field]))
                 scores[-1]["f1"] = centreline_f1(found & field, label & field)
             means = (float(np.mean([score[key] for score in scores])) for key in ("se", "sp", "f1"))
-            rows.append([name, len(chosen), interval([score["dice"] for score in scores], chosen), *means])
-    table(["Set", "Photographs", "Dice", "SE", "SP", "Centreline F1"], rows)
+            rows.append([name, len(chosen), *interval([score["dice"] for score in scores], chosen), *means])
+    table(["Set", "Photographs", "Dice", "From", "To", "SE", "SP", "Centreline F1"], rows)
 
 
 def arteries_and_veins(options):
@@ -66,37 +66,64 @@ def arteries_and_veins(options):
             for example in chosen:
                 analysis = retivas.analyze(example.image, model=options.model, av=method)
                 found.append(av_scores(analysis.av, read_av(example.av), label_and_field(example, analysis.fundus)[1]))
-            keys = [("av", key) for key in ("detected", "dice_artery", "dice_vein")]
-            keys += [("centreline_widest", key) for key in ("accuracy", "classified")]
-            means = (float(np.mean([score[group][key] for score in found])) for group, key in keys)
-            rows.append([name, method, interval([score["av"]["accuracy"] for score in found], chosen), *means])
-    table(
-        ["Set", "Method", "Accuracy", "Detected", "Artery Dice", "Vein Dice", "Widest quarter", "of it classified"],
-        rows,
-    )
+            accuracy = interval([score["av"]["accuracy"] for score in found], chosen)
+            keys = ("av", "detected"), ("centreline_widest", "accuracy")
+            rows.append([name, method, *accuracy, *(float(np.mean([s[g][key] for s in found])) for g, key in keys)])
+    table(["Set", "Method", "Accuracy", "From", "To", "Detected", "Widest quarter"], rows)
+
+
+def found_in(example, options):
+    return find_landmarks(prepare(read_photograph(example.image).pixels), load_model(options.model))
 
 
 def landmarks(options):
-    def found(example):
-        return find_landmarks(prepare(read_photograph(example.image).pixels), load_model(options.model))
-
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         training_manifests.main(options.data.resolve(), Path(folder))
         ords, drive, idrid = (examples(options, f"{folder}/{name}.csv") for name in ("ords", "drive-disc", "idrid"))
-    marks = list(map(found, ords))
+    marks = [found_in(example, options) for example in ords]
     for expert in ("expert1", "expert2"):
         labelled = (replace(e, disc_mask=e.disc_mask.parents[1] / expert / e.disc_mask.name) for e in ords)
         dice = [landmark_scores(mark, example, 0)["disc_dice"] for mark, example in zip(marks, labelled, strict=True)]
-        rows.append([f"ORDS, {expert}: disc Dice", interval(dice, ords)])
-    rows.append(["DRIVE: disc Dice", interval([landmark_scores(found(e), e, 0)["disc_dice"] for e in drive], drive)])
-    hits = [landmark_scores(found(example), example, IDRID_DISC_RADIUS_PX) for example in idrid]
-    for key, text in (("disc_hit", "disc within half a radius"), ("fovea_hit", "fovea within one radius")):
-        rows.append([f"IDRiD: {text}", f"{sum(hit[key] for hit in hits):.0f} of {len(hits)}"])
-    eyes = [(found(example).eye, example.eye) for example in open_dataset(options.data / "CHASE_DB1").examples]
-    right, blank = sum(ours == true for ours, true in eyes), sum(ours is None for ours, _ in eyes)
-    rows.append(["CHASE_DB1: which eye", f"{right} right, {len(eyes) - right - blank} wrong, {blank} blank"])
-    table(["Landmark", "Score"], rows)
+        rows.append([f"ORDS, {expert}", len(ords), "Disc's Dice", float(np.mean(dice))])
+    dice = [landmark_scores(found_in(example, options), example, 0)["disc_dice"] for example in drive]
+    rows.append(["DRIVE", len(drive), "Disc's Dice", float(np.mean(dice))])
+    hits = [landmark_scores(found_in(example, options), example, IDRID_DISC_RADIUS_PX) for example in idrid]
+    for key, text in (("disc_hit", "Discs within half a radius"), ("fovea_hit", "Foveas within one radius")):
+        rows.append(["IDRiD", len(hits), text, round(sum(hit[key] for hit in hits))])
+    table(["Set", "Photographs", "Score", "Value"], rows + myopic_discs(options) + cups(options))
+
+
+def myopic_discs(options):
+    """A disc is right if its centre is within half a radius of the experts', and its diameter within a fifth."""
+    verdicts = []
+    for example in examples(options, "PALM/discs.csv"):
+        if example.disc_mask is not None:
+            disc, pixels = found_in(example, options).disc, np.argwhere(read_mask(example.disc_mask))
+            radius = np.sqrt(len(pixels) / np.pi)
+            near = disc and np.linalg.norm(disc.centre - pixels.mean(axis=0)) < radius / 2
+            right = near and abs(disc.radius_px / radius - 1) < 0.2
+            verdicts.append("right" if right else "wrong" if disc else "blank")
+    return [
+        ["PALM", len(verdicts), f"Discs that are {key}", verdicts.count(key)] for key in ("right", "wrong", "blank")
+    ]
+
+
+def cups(options):
+    """The experts' cup and disc are what two of the four marked."""
+    ratios = []
+    for example in examples(options, "Drishti-GS/cups.csv"):
+        cup, disc = (read_mask(mask).any(axis=1).sum() for mask in (example.cup_mask, example.disc_mask))
+        if found := found_in(example, options).cup:
+            ratios.append((found.ratio, cup / disc))
+    ours, theirs = np.transpose(ratios)
+    errors = ours - theirs
+    scores = {
+        "mean error": np.abs(errors).mean(),
+        "bias": errors.mean(),
+        "correlation": np.corrcoef(ours, theirs)[0, 1],
+    }
+    return [["Drishti-GS", len(ratios), f"Cup-to-disc ratio's {name}", float(value)] for name, value in scores.items()]
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 DATA holds ORDS/{training,test}/{images,expert1,expert2}, DRIVE with DRIVE-disc, IDRiD/centres.csv, CODRAS/discs.csv,
 ORVS/training/images, AVRDB/{training,test}/{images,labels}, MEXICO-DME/unlabelled, a repeats.csv in each of RIDB,
-MEXICO-DME and GRAPE, and out-of-scope/{wide-field,infant,scanning-laser,angiogram}.
+MEXICO-DME and GRAPE, PALM/discs.csv, Drishti-GS/cups.csv, MFIDDR/fields.csv, DR-CLINIC/grades.csv, and
+out-of-scope/{wide-field,infant,scanning-laser,angiogram}.
 """
 
 import csv
@@ -21,6 +22,14 @@ def write(path, rows, source, credit, terms):
 def listed(table, folder="images"):
     with table.open(newline="", encoding="utf-8") as file:
         return [row | {"image": table.parent / folder / row["image"]} for row in csv.DictReader(file)]
+
+
+def with_every_fourth_for_testing(rows, name):
+    tested = sorted({row["subject"] for row in rows})[3::4]
+    return [
+        row | {"subject": f"{name} {row['subject']}", "split": "test" if row["subject"] in tested else "training"}
+        for row in rows
+    ]
 
 
 def main(data, out):
@@ -71,6 +80,20 @@ def main(data, out):
         write(out / f"{name.lower()}.csv", rows, f"{name} (photographs only)", credit, terms)
     single = [{"image": image} for image in sorted(data.glob("MEXICO-DME/unlabelled/*"))]
     write(out / "mexico-dme-single.csv", single, "MEXICO-DME, single photographs", mexico, "Citation asked")
+
+    def labelled(table, *masks):
+        rows = listed(table, ".")
+        return [row | {mask: row[mask] and table.parent / row[mask] for mask in masks} for row in rows]
+
+    palm = labelled(data / "PALM/discs.csv", "disc_mask")
+    write(out / "palm.csv", palm, "PALM", "Fang et al. 2024", "Published as open data; licence not confirmed")
+    drishti = labelled(data / "Drishti-GS/cups.csv", "disc_mask", "cup_mask")
+    write(out / "drishti-gs.csv", drishti, "Drishti-GS", "Sivaswamy et al. 2014", "Free to use, citation asked")
+    mfiddr = with_every_fourth_for_testing(labelled(data / "MFIDDR/fields.csv"), "MFIDDR")
+    write(out / "mfiddr.csv", mfiddr, "MFIDDR (photographs only)", "Luo et al. 2023", "The authors' sample, MIT")
+    clinic = with_every_fourth_for_testing(labelled(data / "DR-CLINIC/grades.csv"), "DR-CLINIC")
+    authors = "The authors of SRahimDR/DR-image-dataset"
+    write(out / "dr-clinic.csv", clinic, "DR-CLINIC (photographs only)", authors, "Academic use, with credit")
 
     samples = "doi:10.5281/zenodo.11212583", "Samples in an Apache-2.0 repository"
     for folder, kind, credit, terms in [

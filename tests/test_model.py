@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
 import alterations
 import cv2
+import diseased
+import drawn_sets
 import numpy as np
 import onnx
 import pytest
@@ -25,10 +28,15 @@ from retivas.gate import refusal
 from retivas.images import read_photograph
 from retivas.landmarks import find_landmarks
 from retivas.model import BUNDLED, CARD_KEY, load_model
+from retivas.model.adapter import borrowed
+from retivas.model.networks import Networks
+from retivas.model.normalise import VESSEL_BACKGROUND, normalised
+from retivas.model.views import window
 from retivas.segment import segment
-from retivas.segment.inputs import window
-from retivas.segment.normalise import VESSEL_BACKGROUND, normalised
 from retivas.training.default import stored
+from retivas.training.default.adapt import adapt
+
+RELEASE_0_5, RELEASE_0_6 = "80a0234:src/retivas/models/default.onnx", "73cd013:src/retivas/model/weights/default.onnx"
 
 
 def dice(first, second):
@@ -68,7 +76,8 @@ def test_real_pictures_of_other_kinds_are_refused_and_clinic_photographs_are_not
         return [refusal(prepare(read_photograph(path).pixels), load_model()) is not None for path in paths]
 
     assert np.mean(refused(sorted(data.glob("out-of-scope/*/*"))[::3])) > 0.9
-    assert not any(refused([example.image for example in open_dataset(data / "GRAPE/repeats.csv").test[::6]]))
+    for table, step in (("GRAPE/repeats.csv", 12), ("PALM/discs.csv", 4)):
+        assert not any(refused([example.image for example in open_dataset(data / table).test[::step]]))
 
 
 @pytest.mark.parametrize(
@@ -102,6 +111,40 @@ def test_a_shadow_or_flare_is_not_visible_retina(eye, clean, change):
     visible, field = found.frame.resized(len(found.visible)).to_source(found.visible) > 0.5, clean.fundus.field
     assert visible[field & (depth == 1)].mean() < 0.15
     assert visible[field & (depth == 0)].mean() > 0.9
+
+
+@pytest.mark.parametrize("paint", [(150, 45, 30), (70, 20, 15), (250, 225, 170), (245, 215, 70)], ids=str)
+def test_blood_a_scar_or_a_plaque_is_neither_seen_retina_nor_vessel(eye, clean, paint):
+    patch = diseased.oval(eye.shape, (290, 420), (70, 100))
+    found = segment(prepare(diseased.covered(eye, patch, paint)), load_model())
+    visible = found.frame.resized(len(found.visible)).to_source(found.visible) > 0.5
+    assert visible[patch > 0.9].mean() < 0.1 and visible[clean.fundus.field & (patch == 0)].mean() > 0.93
+    beside_vessels = cv2.dilate(clean.mask.view(np.uint8), np.ones((5, 5))) > 0
+    assert found.mask[(patch > 0.05) & ~beside_vessels].mean() < 0.01
+
+
+def test_a_thin_haemorrhage_hides_nothing(eye, clean):
+    patch = diseased.oval(eye.shape, (290, 420), (70, 100))
+    found = segment(prepare(alterations.as_bytes(eye * (1 - patch[..., None] * (0.1, 0.3, 0.25)))), load_model())
+    assert (found.frame.resized(len(found.visible)).to_source(found.visible) > 0.5)[patch > 0.9].mean() > 0.9
+    assert dice(found.mask[patch > 0.5], clean.mask[patch > 0.5]) > 0.85
+
+
+def test_pale_arteries_are_found(eye, clean):
+    arteries = clean.mask & (clean.frame.to_source(clean.artery) > 0.5)
+    found = segment(prepare(diseased.with_pale(eye, arteries, clean.mask)), load_model())
+    wide = cv2.erode(arteries.view(np.uint8), np.ones((4, 4))) > 0
+    assert found.mask[wide].mean() > 0.85
+
+
+def test_the_stages_share_one_run_of_the_vessel_network_and_let_go_of_it(eye, monkeypatch):
+    runs, vessels = [], Networks.vessels
+    monkeypatch.setattr(Networks, "vessels", lambda *given: runs.append(1) or vessels(*given))
+    fundus = prepare(eye)
+    find_landmarks(fundus, load_model()), refusal(fundus, load_model())
+    kept = weakref.ref(segment(fundus, load_model()).vessel)
+    del fundus
+    assert len(runs) == 1 and kept() is None
 
 
 def test_a_clear_retina_without_vessels_is_visible(eye, clean):
@@ -212,19 +255,46 @@ def test_a_damaged_model_file_is_refused(tmp_path, eye, kept):
         retivas.analyze(eye, model=tmp_path / "cut.onnx")
 
 
-def test_the_model_of_release_0_5_still_runs_and_can_be_read_for_adapting(tmp_path, eye, clean):
-    show = ["git", "show", "80a0234:src/retivas/models/default.onnx"]
-    shown = subprocess.run(show, cwd=Path(__file__).parent, capture_output=True, check=False)
+def released(folder, where):
+    shown = subprocess.run(["git", "show", where], cwd=Path(__file__).parent, capture_output=True, check=False)
     if shown.returncode:
         pytest.skip("the repository's history is not at hand")
-    (tmp_path / "old.onnx").write_bytes(shown.stdout)
-    old = load_model(tmp_path / "old.onnx")
+    (folder / "old.onnx").write_bytes(shown.stdout)
+    return load_model(folder / "old.onnx")
+
+
+@pytest.mark.parametrize("where", [RELEASE_0_5, RELEASE_0_6])
+def test_a_model_of_an_earlier_release_keeps_its_vessels_and_gains_what_it_lacks(tmp_path, eye, clean, where):
+    old, today = released(tmp_path, where), find_landmarks(clean.fundus, load_model())
     analysis = retivas.analyze(eye, model=old)
-    assert old.card.format == 2 and load_model().card.training["init"] == old.sha256
-    assert analysis.status == "ok" and analysis.landmarks.eye == "left" and analysis.segmentation.visible is None
-    assert dice(analysis.vessels, clean.mask) > 0.8
+    assert analysis.status == "ok" and analysis.landmarks.eye == "left"
+    assert 0.82 < dice(analysis.vessels, clean.mask) < 0.99
+    assert np.array_equal(analysis.segmentation.visible, clean.visible)
+    assert analysis.landmarks.disc.diameter_px == pytest.approx(today.disc.diameter_px, rel=0.06)
+    assert analysis.landmarks.cup.ratio == pytest.approx(today.cup.ratio, abs=0.06)
     assert refusal(prepare(alterations.graham(eye)), old).flag is Flag.PROCESSED
-    theirs, ours = stored.read(old), stored.read(load_model())
-    assert theirs.gate is None and theirs.vessels.shape == replace(ours.vessels.shape, visibility=False)
-    exact, rounded = (networks.outliner.encoder.conv1.weight for networks in (theirs, ours))
-    assert (exact - rounded).abs().max() < exact.abs().max() / 120
+    assert stored.read(old).vessels.shape == replace(
+        stored.read(load_model()).vessels.shape, visibility=old.card.format > 2
+    )
+
+
+def test_an_earlier_model_keeps_the_outliner_that_its_owner_taught_also_when_adapted_again(tmp_path, clean):
+    model = onnx.load(released(tmp_path, RELEASE_0_6).path)
+    card = load_model(tmp_path / "old.onnx").card
+    assert load_model().card.training["init"] == load_model(tmp_path / "old.onnx").sha256
+    assert borrowed(card)[:2] == ["landmarks", "outlines"]
+    branches = [part.g for node in model.graph.node for part in node.attribute]
+    (bias,) = (t for branch in branches for t in branch.initializer if t.name == "close_up/network.head.bias")
+    bias.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(bias) - 1, bias.name))  # smaller discs
+    taught = replace(card, training={"from": load_model().card.training["init"], "outlines": "150 steps of 8"})
+    onnx.helper.set_model_props(model, {CARD_KEY: taught.to_json()})
+    onnx.save(model, tmp_path / "theirs.onnx")
+    clinic = drawn_sets.lay_out(tmp_path / "clinic", list("ab"), "images/{}.png", "labels/{}.png")
+    again = adapt([open_dataset(clinic)], load_model(tmp_path / "theirs.onnx"), tmp_path / "again.onnx", steps=1)
+    assert again.settings["borrowed"] == ["cup", "visibility"]
+    ours, theirs, adapted = (
+        find_landmarks(clean.fundus, load_model(name))
+        for name in ("default", tmp_path / "theirs.onnx", tmp_path / "again.onnx")
+    )
+    assert theirs.disc.diameter_px < 0.95 * ours.disc.diameter_px
+    assert adapted.disc.diameter_px == pytest.approx(theirs.disc.diameter_px, rel=0.04) and adapted.cup is not None

@@ -3,40 +3,43 @@
 import numpy as np
 
 from retivas.core.flags import Flag, Note
+from retivas.core.landmarks import Disc
 from retivas.core.photograph import Fundus
 from retivas.model import Model
+from retivas.model.adapter import networks_of
 from retivas.model.card import REFUSED_KINDS
-from retivas.segment.inputs import OVERVIEW_SIZE, reduced, working_picture
-from retivas.segment.network import gate_logits
+from retivas.model.views import GATE_SIZE, reduced
+from retivas.segment import first_look
 
-_MIN_ORDINARY, _MIN_ORDINARY_IF_GREY = 0.7, 0.5
-"""A picture is refused if the probability that it is an ordinary photograph is below this.
-
-A red-free photograph has less to show for itself than a colour one.
-"""
-_SURE = 0.7
-"""A kind that is this probable is named even if the field is an oval, as wide fields often are."""
+_MIN_ORDINARY = 0.6
+"""A picture is refused if the probability that it is an ordinary photograph is below this."""
+_WIDE_KINDS = [1 + REFUSED_KINDS.index(kind) for kind in (Flag.WIDE_FIELD, Flag.INFANT)]
+_DISCS_ACROSS_FIELD, _LOG_ODDS_OF_WIDE = (8.5, 14), (-1.5, 7)
+"""How a field's width, in lengths of the disc, speaks for a wide angle. No myopic eye in training has over 9.1."""
 _MID_GREY, _GREY_WITHIN = 128, 6
 
 
-def refusal(fundus: Fundus, model: Model) -> Note | None:
+def refusal(fundus: Fundus, model: Model, disc: Disc | None = None) -> Note | None:
     """Return why a picture is not to be measured, or None for an ordinary photograph, however poor.
 
-    The reason is the fault that `prepare` found, or the kind that the model's gate network names.
+    The reason is the fault that `prepare` found, or the kind that the gate network names from the picture and its
+    vessels. A `disc` that was outlined in it shows how wide its angle is.
     """
-    if fundus.fault is not None and fundus.fault.flag is not Flag.SQUEEZED:
+    if fundus.fault is not None:
         return fundus.fault
-    overview = reduced(working_picture(fundus), OVERVIEW_SIZE)
-    logits = gate_logits(overview, model)
+    thumbnail = first_look(fundus, model).overview.reduced(GATE_SIZE)
+    logits = networks_of(model).kind(thumbnail)
+    if disc is not None:
+        across = fundus.frame.side / max(disc.diameter_px, disc.height_px)
+        logits[_WIDE_KINDS] += np.interp(across, _DISCS_ACROSS_FIELD, _LOG_ODDS_OF_WIDE)
     odds = np.exp(logits - logits.max())
-    ordinary, *others = odds / odds.sum()
-    if ordinary >= (_MIN_ORDINARY_IF_GREY if fundus.grey else _MIN_ORDINARY) or (fundus.fault and max(others) < _SURE):
-        return fundus.fault
-    return Note(Flag.PROCESSED if _is_level_grey(overview) else REFUSED_KINDS[int(np.argmax(others))])
+    if odds[0] >= _MIN_ORDINARY * odds.sum():
+        return None
+    return Note(Flag.PROCESSED if _is_level_grey(thumbnail.picture) else REFUSED_KINDS[int(odds[1:].argmax())])
 
 
-def _is_level_grey(overview: np.ndarray) -> bool:
+def _is_level_grey(picture: np.ndarray) -> bool:
     """Whether all shading has been taken out, as Graham's enhancement does. It may take the colour with it."""
-    coarse = reduced(overview, 20)
+    coarse = reduced(picture, 20)
     departures = np.abs(coarse[coarse[..., 3] > 0, :3].astype(int) - _MID_GREY).max(axis=1)
     return bool(2 * np.sum(departures <= _GREY_WITHIN) > len(departures))

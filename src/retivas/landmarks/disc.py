@@ -1,4 +1,4 @@
-"""The optic disc, outlined in close-ups of the place that the landmark network points to."""
+"""The optic disc and its cup, outlined in close-ups of the place that the landmark network points to."""
 
 from dataclasses import dataclass
 
@@ -6,32 +6,42 @@ import cv2
 import numpy as np
 
 from retivas.core.frame import Frame
-from retivas.core.landmarks import Disc
-from retivas.landmarks.regions import interior, strongest
-from retivas.model import Model
-from retivas.segment.inputs import (
-    CLOSE_UP_DISCS,
-    CLOSE_UP_SIZE,
-    OVERVIEW_SIZE,
-    close_up,
-    close_up_view,
-)
-from retivas.segment.network import outline_map
+from retivas.core.landmarks import Cup, Disc
+from retivas.landmarks.regions import interior, outline_of, strongest
+from retivas.model.networks import Networks
+from retivas.model.views import CLOSE_UP_DISCS, CLOSE_UP_SIZE, View
 
 _MIN_CONFIDENCE = 0.7
 _MIN_ROUGH_PEAK, _MIN_ROUGH_SHARE = 0.05, 0.6
 """The least probability of a disc that is worth a closer look, and its least share of all the likely places'."""
-_DISCS_ACROSS_FIELD = (2.2, 16)
+_DISCS_ACROSS_FIELD = (2.2, 20)
 _FIRST_DISCS_ACROSS_FIELD = 9
 """A faint peak is smaller than its disc, so the first close-up is framed for one at least this large."""
-_MIN_IN_VIEW = 0.6
+_MIN_IN_VIEW, _WHOLLY_IN_VIEW = 0.6, 0.9
 _HEIGHT_OVER_WIDTH = 1.1
 """Of the median disc in the training labels."""
 _EXCESS_IF_CUT = 0.13
 """A completed disc is too large by this times the share of its outline that is hidden, in cut training photographs."""
-_MAX_UNEVENNESS = 0.2
+_MIN_SOLIDITY = 0.9
+"""The least share of its convex hull that a disc fills. A myope's is a narrow oval, so roundness is no test."""
 _MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.1
 """Close-ups are taken until the disc's edge moves by less than this share of its diameter."""
+_FINER = 4
+"""Outlines are traced at this many times a map's resolution, so that sizes do not move in steps."""
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """What the outliner saw around one place, as the mean of the view and of its copy turned upside down."""
+
+    frame: Frame
+    """Where it lies in the working frame."""
+    field: np.ndarray
+    """The field, short of its edge."""
+    disc: np.ndarray
+    cup: np.ndarray
+    upside_down: float
+    """The log odds that the photograph is upside down."""
 
 
 @dataclass(frozen=True)
@@ -42,81 +52,106 @@ class _Outline:
     diameter: float
     outline: np.ndarray
     confidence: float
-    disc_like: bool
-    """Whether it is round enough, and enough of it is in view."""
+    """Zero if it has not the shape of a disc, or too little of it is in view."""
+    whole: bool
 
 
-def find_disc(picture: np.ndarray, frame: Frame, model: Model, rough: np.ndarray) -> Disc | None:
+def close_up(view: View, networks: Networks, centre: np.ndarray, diameter: float, *, both_ways: bool = True) -> CloseUp:
+    """Return the outliner's maps around a disc of about this centre and diameter, in the working `view`."""
+    framed = len(view) / np.clip(len(view) / diameter, *_DISCS_ACROSS_FIELD)
+    part, frame = view.around(centre, CLOSE_UP_DISCS * framed, CLOSE_UP_SIZE)
+    logits = networks.outlines(part)
+    if both_ways:
+        logits = (logits + networks.outlines(part.upside_down())[:, ::-1]) / 2
+    disc, cup = part.field / (1 + np.exp(-logits[:2].clip(-20, 20)))
+    paired = part.field & part.field[::-1]  # where the field's edge cuts one half, the other is cut to match
+    above, below = np.split(logits[2] * paired, 2)
+    upside_down = float(below.sum() - above.sum()) / max(int(paired.sum()), 1)
+    return CloseUp(frame, interior(part.picture), disc, cup, upside_down)
+
+
+def find_disc(view: View, frame: Frame, networks: Networks, rough: np.ndarray) -> tuple[Disc, CloseUp] | None:
     """Return the disc to which the landmark network's `rough` map points, or None if it is out of view or doubtful.
 
-    `picture` is the photograph in `frame`.
+    `view` is the photograph in `frame`. Each close-up is framed on what the last one showed, and the last is returned.
     """
     rough = cv2.GaussianBlur(rough, (0, 0), 3)
     region, share = strongest(rough, rough.max() / 2)
     if rough.max() < _MIN_ROUGH_PEAK or share < _MIN_ROUGH_SHARE:
         return None
-    zoom = frame.size / OVERVIEW_SIZE
-    centre, diameter = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5, 2 * np.sqrt(region.sum() / np.pi) * zoom
-    seen = _settled_outline(picture, model, centre, diameter)
-    if seen is None or not seen.disc_like or seen.confidence < _MIN_CONFIDENCE:
-        return None
-    if not _DISCS_ACROSS_FIELD[0] < frame.size / seen.diameter < _DISCS_ACROSS_FIELD[1]:
-        return None
-    row, column = frame.points_to_source(seen.centre).tolist()
-    return Disc(row, column, seen.diameter * frame.scale, seen.confidence, frame.points_to_source(seen.outline))
-
-
-def _settled_outline(picture: np.ndarray, model: Model, centre: np.ndarray, diameter: float) -> _Outline | None:
-    """Each close-up is framed on what the last one showed. After the first, it is also seen half turned."""
-    diameter = max(diameter, len(picture) / _FIRST_DISCS_ACROSS_FIELD)
+    zoom = len(view) / len(rough)
+    centre = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5
+    diameter = max(2 * np.sqrt(region.sum() / np.pi) * zoom, len(view) / _FIRST_DISCS_ACROSS_FIELD)
     for taken in range(_MAX_CLOSE_UPS):
-        framed = len(picture) / np.clip(len(picture) / diameter, *_DISCS_ACROSS_FIELD)
-        view = close_up_view(picture, centre, CLOSE_UP_DISCS * framed, CLOSE_UP_SIZE)
-        part = close_up(picture, view)
-        probability = outline_map(part, model)
-        if taken:
-            probability = (probability + outline_map(part[::-1, ::-1], model)[::-1, ::-1]) / 2
-        seen = _outline(probability, part, view)
-        if seen is None:
+        close = close_up(view, networks, centre, diameter, both_ways=taken > 0)
+        if (seen := _outline(close)) is None:
             return None
         moved = np.linalg.norm(seen.centre - centre) + abs(seen.diameter - diameter) / 2
         if taken and moved < _MAX_LAST_MOVE * diameter:
-            return seen
+            break
         centre, diameter = seen.centre, seen.diameter
-    return None
-
-
-def _outline(probability: np.ndarray, part: np.ndarray, view: Frame) -> _Outline | None:
-    region, share = strongest(probability, 0.5)
-    if not share:
+    else:
         return None
-    # The outline is traced at four times the map's resolution, so that the diameter does not move in steps.
-    near = cv2.dilate(region.view(np.uint8), np.ones((7, 7), np.uint8))
-    fine = cv2.resize(probability * near, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
-    outlines, _ = cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    contour = max(outlines, key=cv2.contourArea, default=None)
-    if contour is None or cv2.contourArea(contour) < 16:
+    if seen.confidence < _MIN_CONFIDENCE or not _DISCS_ACROSS_FIELD[0] < len(view) / diameter < _DISCS_ACROSS_FIELD[1]:
         return None
-    moments = cv2.moments(contour)
-    outline = (contour[:, 0, ::-1] + 0.5) / 4 - 0.5
-    centre = (np.array([moments["m01"], moments["m10"]]) / moments["m00"] + 0.5) / 4 - 0.5
-    radius = (np.sqrt(moments["m00"] / np.pi) + 0.5) / 4
+    row, column = frame.points_to_source(seen.centre).tolist()
+    return Disc(row, column, seen.diameter * frame.scale, seen.confidence, frame.points_to_source(seen.outline)), close
 
-    in_view = interior(part)[tuple(outline.round().astype(int).clip(0, view.size - 1).T)]
-    if in_view.mean() < 0.9:
-        if in_view.mean() < 0.4:
-            return None
+
+def find_cup(close: CloseUp, frame: Frame, disc: Disc, ratio_sd: float) -> Cup | None:
+    """Return the cup in a close-up of `disc`, or None if the disc is cut or doubtful, or shows no cup."""
+    seen = _outline(close)
+    if seen is None or not seen.whole or seen.confidence < _MIN_CONFIDENCE:
+        return None
+    if (cup := _finely(np.minimum(close.cup, close.disc))) is None:
+        return None
+    outline = frame.points_to_source(_in_working_frame(outline_of(cup), close))
+    # A disc that was given as a circle has no height of its own, and is taken to have the shape that is seen here.
+    height = (
+        disc.height_px if disc.outline is not None else disc.diameter_px * np.ptp(seen.outline[:, 0]) / seen.diameter
+    )
+    ratio = float(np.ptp(outline[:, 0]) / height)
+    within = ratio <= 1 and np.linalg.norm(outline.mean(axis=0) - disc.centre) < disc.radius_px
+    return Cup(ratio, ratio_sd, outline) if within else None
+
+
+def _finely(probability: np.ndarray) -> np.ndarray | None:
+    """Return the strongest region of a map at `_FINER` times its resolution, or None if there is next to none."""
+    region, _ = strongest(probability, 0.5)
+    if region.sum() < 4:
+        return None
+    near = cv2.dilate(region.view(np.uint8), np.ones((3, 3), np.uint8))
+    fine = cv2.resize(probability * near, None, fx=_FINER, fy=_FINER) > 0.5
+    return fine if fine.any() else None
+
+
+def _in_working_frame(fine_points: np.ndarray, close: CloseUp) -> np.ndarray:
+    return close.frame.points_to_source((fine_points + 0.5) / _FINER - 0.5)
+
+
+def _outline(close: CloseUp) -> _Outline | None:
+    if (fine := _finely(close.disc)) is None:
+        return None
+    moments, outline = cv2.moments(fine.view(np.uint8), binaryImage=True), outline_of(fine)
+    area = moments["m00"]
+    centre, radius = np.array([moments["m01"], moments["m10"]]) / area, np.sqrt(area / np.pi)
+    in_view = close.field[tuple((outline // _FINER).astype(int).clip(0, len(close.field) - 1).T)]
+    if in_view.mean() < 0.4:
+        return None
+    if in_view.mean() < _WHOLLY_IN_VIEW:
         # The field's edge cuts the disc: complete it as the typical oval through the outline that is in view.
         stretch = np.sqrt([_HEIGHT_OVER_WIDTH, 1 / _HEIGHT_OVER_WIDTH])
         arc = outline[in_view] / stretch
         solution = np.linalg.lstsq(np.column_stack([2 * arc, np.ones(len(arc))]), (arc**2).sum(axis=1), rcond=None)[0]
         centre, radius = solution[:2] * stretch, np.sqrt(solution[2] + (solution[:2] ** 2).sum())
         radius /= 1 + _EXCESS_IF_CUT * (1 - in_view.mean())
-    unevenness = np.std(np.hypot(*(outline[in_view] - centre).T)) / radius
+    hull = cv2.contourArea(cv2.convexHull(outline.astype(np.float32)))
+    disc_like = area >= _MIN_SOLIDITY * hull and area >= _MIN_IN_VIEW * np.pi * radius**2
+    region, share = strongest(close.disc, 0.5)
     return _Outline(
-        view.points_to_source(centre),
-        float(2 * radius * view.scale),
-        view.points_to_source(outline[:: max(len(outline) // 64, 1)]),
-        float(probability[region].mean()) * share,
-        bool(unevenness <= _MAX_UNEVENNESS and region.sum() >= _MIN_IN_VIEW * np.pi * radius**2),
+        _in_working_frame(centre, close),
+        float(2 * radius / _FINER * close.frame.scale),
+        _in_working_frame(outline, close),
+        float(close.disc[region].mean()) * share * bool(disc_like),
+        bool(in_view.mean() >= _WHOLLY_IN_VIEW),
     )

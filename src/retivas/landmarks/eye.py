@@ -7,9 +7,6 @@ from retivas.core.flags import Flag
 from retivas.core.frame import Frame
 from retivas.core.landmarks import Disc, Fovea
 from retivas.landmarks.regions import from_disc
-from retivas.model import Model
-from retivas.segment.inputs import around_disc
-from retivas.segment.network import upside_down_logit
 
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_TO_CONTRADICT = 0.85, 0.95
 _LOG_ODDS_PER_DEGREE = 0.4
@@ -43,17 +40,10 @@ def left_probability(
     return float(left * by_fovea / (left * by_fovea + (1 - left) * (1 - by_fovea)))
 
 
-def upside_down_odds(
-    picture: np.ndarray, frame: Frame, model: Model, disc: Disc, fovea: Fovea | None, left: float
-) -> float:
-    """Return the log odds that a photograph is upside down, from the disc's surroundings and the fovea's height.
-
-    `picture` is the photograph in `frame`, and `left` is its `left_probability`.
-    """
-    centre, diameter = frame.points_to_working(disc.centre), disc.diameter_px / frame.scale
-    view = around_disc(picture, centre, diameter, temporal_on_right=(left > 0.5) != frame.mirrored)
+def upside_down_odds(by_outliner: float, disc: Disc, fovea: Fovea | None) -> float:
+    """Return the log odds that a photograph is upside down, from the outliner's and from the fovea's height."""
     above = np.degrees(np.arctan2(disc.row - fovea.row, abs(fovea.column - disc.column))) if fovea else 0
-    return float(upside_down_logit(view, model) + _LOG_ODDS_PER_DEGREE * above)
+    return float(by_outliner + _LOG_ODDS_PER_DEGREE * above)
 
 
 def decide(given: Eye | None, left: float, upside_down: float) -> tuple[Eye | None, float | None, Flag | None]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from retivas.core.flags import Flag
 
 CARD_KEY = "retivas_card"
-CARD_FORMAT, OLDEST_CARD_FORMAT = 3, 2
+CARD_FORMAT, OLDEST_CARD_FORMAT = 4, 2
 REFUSED_KINDS = (
     Flag.WIDE_FIELD,
     Flag.INFANT,

@@ -55,6 +55,18 @@ def load_model(model: str | Path | Model = "default") -> Model:
     """Open a bundled model by name, or a model file by path. Repeated calls share one `Model`.
 
     This reads only the card, and imports neither NumPy nor onnxruntime.
+
+    Args:
+        model: `default`, `dae`, the path of a file that `retivas train` wrote, or a model that is open already.
+
+    Returns:
+        The model, whose `card` has its settings, its scores and the data that it learnt from.
+
+    Raises:
+        UsageError: There is no such model, or the file is damaged or needs another release.
+
+    >>> load_model("dae").card.recipe
+    'dae'
     """
     if isinstance(model, Model):
         return model

@@ -1,4 +1,4 @@
-"""The crops that each network learns from. The photograph is degraded; the labels stay those of the clean crop."""
+"""The vessel network's crops. The photograph is degraded, and the labels stay those of the clean crop."""
 
 from collections.abc import Sequence
 
@@ -6,21 +6,22 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from retivas.training.default import disease
+from retivas.training.default.crops import Cropping, cut
 from retivas.training.default.degrade import Degrader
+from retivas.training.default.fit import Sample
 from retivas.training.default.squares import ARTERY, CROSSING, VESSEL, VISIBLE, Square
-from retivas.training.default.textures import coordinates
+from retivas.training.default.textures import blurred, coordinates, soft_step
 
-_CLEAN_SHARE = 0.3
+CLEAN_SHARE = 0.3
+_HARSHNESS = 0.65
+_CROPS = Cropping(384, zoom=(0.75, 1.5), shift=0.75)
 
 
-def vessel_crop(
-    crop: Square, rng: Generator, harshness: float, choroids: Sequence[np.ndarray], weight_per_blur: float = 0
-) -> list[np.ndarray]:
-    """Return the picture, and the targets and weights from 0 to 1, each (S, S, 4).
-
-    A vessel's pixels weigh `weight_per_blur` more for each pixel of blur, which teaches the network to find faint ones.
-    """
-    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
+def vessel_crop(square: Square, rng: Generator, choroids: Sequence[np.ndarray] = ()) -> Sample:
+    """Return a picture, and its targets and weights from 0 to 1, each (S, S, 4)."""
+    crop = cut(square, _CROPS, rng)
+    degrade = Degrader(crop.picture, rng, _HARSHNESS, CLEAN_SHARE)
     targets, weights = (list(cv2.split(maps / np.float32(255))) for maps in (crop.targets, crop.weights))
     if degrade.sometimes(0.08):
         kept = 1 - degrade.erase_vessels(targets[VESSEL])
@@ -29,11 +30,27 @@ def vessel_crop(
         weights[CROSSING] *= kept
     if degrade.sometimes(0.25):
         degrade.reflex(targets[VESSEL])
-    found = _cut_field(degrade, _above_and_below(degrade))
-    degrade.lesions()
     if degrade.sometimes(0.3):
+        arteries = targets[VESSEL] * targets[ARTERY] * (weights[ARTERY] > 0.1 * targets[VESSEL])
+        degrade.pixels, faded = disease.pale_arteries(degrade.pixels, degrade.field, targets[VESSEL], arteries, rng)
+        weights[VESSEL] *= 1 + 0.5 * faded
+    found = cut_field(degrade, above_and_below(degrade))
+    degrade.lesions()
+    if degrade.sometimes(0.35):
         degrade.tessellate(choroids)
-    _relight(degrade)
+    if degrade.sometimes(0.08):
+        bare = soft_step(disease.patch(rng, degrade.size, (40, 170)), rng.uniform(4, 16))
+        degrade.pixels = disease.atrophy(degrade.pixels, bare, rng)
+        weights[VISIBLE] *= 1 - bare * (blurred(targets[VESSEL], 12) < 0.02)
+    if degrade.sometimes(0.08):
+        degrade.pixels = disease.thin_haemorrhage(degrade.pixels, rng)
+    if rng.random() < 0.2:
+        degrade.pixels, hidden = disease.opaque_lesion(degrade.pixels, degrade.field, rng)
+        for kept_by in (targets[VESSEL], targets[VISIBLE], weights[ARTERY], weights[CROSSING]):
+            kept_by *= 1 - hidden
+        weights[VISIBLE] = np.maximum(weights[VISIBLE], 2 * hidden)
+        weights[VESSEL] = np.maximum(weights[VESSEL], hidden)
+    relight(degrade)
     if rng.random() < 0.2:
         degrade.lashes(targets[VESSEL])
     if degrade.sometimes(0.04):
@@ -41,69 +58,27 @@ def vessel_crop(
     if degrade.sometimes(0.2):
         degrade.obscure()
     degrade.focus(3)
-    picture = _picture(degrade, found)
+    picture = recorded(degrade, found)
 
     visible = degrade.visible()
     targets[VISIBLE] *= visible
     weights[VISIBLE] = np.maximum(weights[VISIBLE], 1 - visible)
-    weights[VESSEL] *= 1 + weight_per_blur * degrade.blur * targets[VESSEL]
     for target in (VESSEL, ARTERY, CROSSING):
         weights[target] *= 0.25 + 0.75 * visible
-    return [picture, cv2.merge(targets), cv2.merge([weight * found for weight in weights])]
+    return picture, [cv2.merge(targets), cv2.merge([weight * found for weight in weights])]
 
 
-def overview_crop(crop: Square, rng: Generator, harshness: float) -> list[np.ndarray]:
-    """As `vessel_crop`. Each crop stands for a whole photograph, and so gets a round field of its own."""
-    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
-    degrade.field &= np.hypot(*coordinates(degrade.size)) < 1
-    found = _cut_field(degrade, _above_and_below(degrade))
-    degrade.lesions(smaller=3)
-    if degrade.sometimes(0.25):
-        degrade.tessellate((), smaller=3)
-    _relight(degrade)
-    degrade.focus(1.2)
-    return _with_labels(crop, _picture(degrade, found))
-
-
-def close_up_crop(crop: Square, rng: Generator, harshness: float) -> list[np.ndarray]:
-    """As `vessel_crop`. Some show a pale patch that is no disc, some are overexposed, and the field ends in some."""
-    degrade = Degrader(crop.picture, rng, harshness, _CLEAN_SHARE)
-    if crop.targets[..., 0].max() < 128 and rng.random() < 0.7:
-        degrade.decoy()
-    x, y = coordinates(degrade.size)
-    found = _cut_field(degrade, y + rng.uniform(0, 0.2) * x**2 > rng.uniform(-0.1, 0.8))
-    degrade.lesions()
-    _relight(degrade)
-    if rng.random() < 0.35:
-        degrade.burn()
-    degrade.focus(2.4)
-    return _with_labels(crop, _picture(degrade, found))
-
-
-def surroundings_crop(picture: np.ndarray, rng: Generator, harshness: float) -> np.ndarray:
-    """Return a disc's surroundings as another camera might have taken them. The field ends in some."""
-    degrade = Degrader(picture, rng, harshness, _CLEAN_SHARE)
-    if rng.random() < 0.3:
-        x, y = coordinates(degrade.size)
-        degrade.field &= np.hypot(x - rng.uniform(-0.3, 1.5), y - rng.normal(0, 0.15)) < 2
-    degrade.recolour()
-    if degrade.sometimes(0.3):
-        degrade.haze()
-    degrade.focus(0.8)
-    return _picture(degrade, degrade.field)
-
-
-def _relight(degrade: Degrader) -> None:
+def relight(degrade: Degrader) -> None:
     degrade.recolour()
     if degrade.sometimes(0.5):
         degrade.haze()
 
 
-def _above_and_below(degrade: Degrader) -> np.ndarray:
+def above_and_below(degrade: Degrader) -> np.ndarray:
     return np.abs(coordinates(degrade.size)[1]) > degrade.rng.uniform(0.7, 0.95)
 
 
-def _cut_field(degrade: Degrader, beyond: np.ndarray) -> np.ndarray:
+def cut_field(degrade: Degrader, beyond: np.ndarray) -> np.ndarray:
     """Now and then take what lies `beyond` out of the field. Return the field as the field finder might give it.
 
     That may take in a little of the dark rim, or stop short of it.
@@ -115,9 +90,6 @@ def _cut_field(degrade: Degrader, beyond: np.ndarray) -> np.ndarray:
     return soft > (127 if rng.random() < 0.5 else rng.uniform(5, 250))
 
 
-def _picture(degrade: Degrader, field: np.ndarray) -> np.ndarray:
+def recorded(degrade: Degrader, field: np.ndarray) -> np.ndarray:
+    """Return the finished picture."""
     return cv2.merge([*cv2.split(degrade.record()), field * np.uint8(255)])
-
-
-def _with_labels(crop: Square, picture: np.ndarray) -> list[np.ndarray]:
-    return [picture, crop.targets / np.float32(255), crop.weights / np.float32(255) * (picture[..., 3:] > 0)]

@@ -1,5 +1,6 @@
 """Gathering several data sets into one list of photographs, each with all of its labels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -12,7 +13,7 @@ from retivas.datasets import Dataset, Example
 from retivas.errors import InputError
 from retivas.fundus import fingerprint, prepare
 from retivas.images import read_photograph
-from retivas.segment.inputs import working_picture
+from retivas.model.views import working_picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,14 @@ def load(examples: Sequence[Example], progress: Progress) -> list[Photo]:
         photos.append(Photo(example, fundus.frame, working_picture(fundus), fundus.grey, fingerprint(fundus)))
         progress("reading photographs", len(photos), len(examples))
     return photos
+
+
+def by_folder(photos: Sequence[Photo]) -> list[list[Photo]]:
+    """Group photographs by their folders, each of which is taken to hold one camera's."""
+    folders = defaultdict(list)
+    for photo in photos:
+        folders[photo.example.image.parent].append(photo)
+    return list(folders.values())
 
 
 def credits(datasets: Sequence[Dataset], used: Sequence[Example]) -> list[dict[str, Any]]:

@@ -25,10 +25,14 @@ class Cropping:
     """The share of crops that are cut along the pixel grid, which resampling does not blur."""
     anywhere: float = 0.0
     """The share of crops that are taken anywhere in the square."""
+    tilt_sd_deg: float | None = None
+    """How far a crop is turned, if it is not turned by any angle at all."""
+    stretch: tuple[float, float] = (0.92, 1.08)
+    bend: float = 0.03
 
 
 def turned(square: Tensor, position: int) -> Tensor:
-    """Return a (..., S, S) square in one of its eight positions."""
+    """Return a (..., S, S) square in one of its eight positions. The first four keep its rows level."""
     square = square.mT if position & 4 else square
     return square.flip([-axis for axis in (1, 2) if position & axis])
 
@@ -44,9 +48,11 @@ def cut(square: Square, cropping: Cropping, rng: Generator) -> Square:
     x, y = coordinates(size)
     if not on_grid:
         # Stretching and bending make new vessel trees out of the few that are labelled.
-        bend = rng.standard_normal((5, 5, 2), np.float32) * rng.uniform(0, 0.03)
+        bend = rng.standard_normal((5, 5, 2), np.float32) * rng.uniform(0, cropping.bend)
         bend_x, bend_y = cv2.split(cv2.resize(bend, (size, size), interpolation=cv2.INTER_CUBIC))
-        stretch, angle = log_uniform(rng, 0.92, 1.08), rng.uniform(0, 2 * np.pi)
+        stretch, angle = log_uniform(rng, *cropping.stretch), rng.uniform(0, 2 * np.pi)
+        if cropping.tilt_sd_deg is not None:
+            angle = np.radians(rng.normal(0, cropping.tilt_sd_deg))
         x, y, cos, sin = (x + bend_x) * stretch, (y + bend_y) / stretch, float(np.cos(angle)), float(np.sin(angle))
         x, y = x * cos - y * sin, x * sin + y * cos
     columns, rows = centre_x + x * (span * side / 2), centre_y + y * (span * side / 2)
@@ -55,4 +61,5 @@ def cut(square: Square, cropping: Cropping, rng: Generator) -> Square:
         cv2.remap(square.picture, columns, rows, sharp),
         cv2.remap(square.targets, columns, rows, sharp),
         cv2.remap(square.weights, columns, rows, plain),
+        None if square.vessels is None else cv2.remap(square.vessels, columns, rows, sharp),
     )

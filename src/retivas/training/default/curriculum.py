@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.random import Generator
@@ -14,8 +14,7 @@ from retivas.core.choices import Progress
 from retivas.datasets import Example
 from retivas.training.checkpoints import Checkpoint, settings_key
 from retivas.training.default.corpus import Photo
-from retivas.training.default.crops import Cropping, cut
-from retivas.training.default.fit import Draw, Loss, Network, Stage, fit
+from retivas.training.default.fit import Draw, Loss, Network, Sample, Stage, fit
 from retivas.training.default.squares import Square
 
 
@@ -26,21 +25,25 @@ class Curriculum:
     effort: float
     """What every stage's steps are multiplied by."""
     progress: Progress
-    key: str = ""
-    """A digest of all that came before, so that a checkpoint is used only after the same start."""
+    start: str
+    """A digest of the weights that the networks started from."""
     stages: list[Stage] = field(default_factory=list)
-    networks: list[Network] = field(default_factory=list)
-    """The network that each stage trained."""
+    networks: dict[Network, str] = field(default_factory=dict)
+    """Each trained network, with a digest of all that it has been through, which its next checkpoint must share."""
     fingerprints: dict[str, None] = field(default_factory=dict)
 
-    def train(self, network: Network, stage: Stage, photos: Sequence[Photo], draw: Draw, loss: Loss) -> None:
-        """Take a network through one stage, whose examples `draw` makes out of `photos`."""
+    def train(
+        self, network: Network, stage: Stage, photos: Sequence[Photo], samples: Callable[[], Draw], loss: Loss
+    ) -> None:
+        """Take a network through one stage, whose `samples` are made out of `photos`."""
         self.fingerprints |= dict.fromkeys(photo.fingerprint for photo in photos)
         stage = replace(stage, steps=max(round(stage.steps * self.effort), 1))
-        self.key = settings_key(self.key, self.seed, [_contents(photo.example) for photo in photos], asdict(stage))
-        fit(network, draw, loss, stage, self._checkpoint(stage), 10 * self.seed + len(self.stages), self.progress)
+        before = self.networks.get(network, self.start)
+        key = settings_key(before, self.seed, [_contents(photo.example) for photo in photos], asdict(stage))
+        seed = crc32(f"{self.seed} {stage.name}".encode())
+        fit(network, samples, loss, stage, self._checkpoint(stage, key), seed, self.progress)
         self.stages.append(stage)
-        self.networks.append(network)
+        self.networks[network] = key
 
     def record(self) -> dict[str, Any]:
         """Return what the card says of the training."""
@@ -50,25 +53,14 @@ class Curriculum:
         for stage in self.stages:
             self._checkpoint(stage).remove()
 
-    def _checkpoint(self, stage: Stage) -> Checkpoint:
-        return Checkpoint.beside(self.output.with_name(f"{self.output.name}.{stage.name.replace(' ', '-')}"), self.key)
+    def _checkpoint(self, stage: Stage, key: str = "") -> Checkpoint:
+        return Checkpoint.beside(self.output.with_name(f"{self.output.name}.{stage.name.replace(' ', '-')}"), key)
 
 
-def crops_of(
-    squares: Sequence[Square],
-    cropping: Cropping,
-    augment: Callable[..., list[np.ndarray]],
-    odds: Sequence[float] | None = None,
-    **options: object,
-) -> Draw:
-    """Return what draws a square in proportion to its `odds`, cuts a crop from it, and augments that with `options`."""
-    chances = None if odds is None else np.divide(odds, sum(odds))
-    changed = partial(augment, **options)
-
-    def draw(rng: Generator) -> list[np.ndarray]:
-        return changed(cut(squares[rng.choice(len(squares), p=chances)], cropping, rng), rng)
-
-    return draw
+def crops_of(squares: Sequence[Square], crop: Callable[[Square, Generator], Sample], odds: Sequence[float]) -> Draw:
+    """Return what draws a square in proportion to its `odds`, and makes a `crop` of it."""
+    chances = np.divide(odds, sum(odds))
+    return lambda rng: crop(squares[rng.choice(len(squares), p=chances)], rng)
 
 
 def _contents(example: Example) -> list[object]:

@@ -26,7 +26,7 @@ from retivas.training.default.textures import (
 _BLOOD, _EXUDATE, _CHOROID = colour(0.4, 1.0, 0.7), colour(0.45, 1.0, 0.5), colour(1.0, 0.75, 0.4)
 _VESSEL_CONTRAST, _MIN_SIGNAL_TO_NOISE = 0.1, 2.5
 """A retina counts as visible where a vessel of this contrast would stand this far above the noise."""
-_MAX_CLUTTER = 1.4
+_MAX_CLUTTER = 0.7
 """The most that eyelashes may darken a visible retina on average, in units of its vessels' contrast."""
 
 
@@ -163,6 +163,12 @@ class Degrader:
         self._signal = self.pixels[..., 1] * (1 - share)
         self.pixels = blend(self.pixels, veil, share)
 
+    def pupil_shadow(self) -> None:
+        """Darken a round patch of a whole photograph, as a small pupil does. It is easily taken for the fovea."""
+        rng, (x, y) = self.rng, coordinates(self.size)
+        distance = np.hypot(x - rng.uniform(-0.75, 0.75), y - rng.uniform(-0.5, 0.5)) / log_uniform(rng, 0.12, 0.55)
+        self.pixels *= 1 - (rng.uniform(0.3, 0.9) * np.exp(-(distance**2)))[..., None]
+
     def obscure(self) -> None:
         """Hide part of the retina in a shadow or under a flare, such as a small pupil or a lid gives."""
         rng, size = self.rng, self.size
@@ -216,7 +222,7 @@ class Degrader:
             encoded = cv2.imencode(".jpg", cv2.cvtColor(stored, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
             stored = np.asarray(cv2.imdecode(encoded[1], cv2.IMREAD_COLOR_RGB))
             self.noise = float(np.hypot(self.noise, (100 - quality) / 50 / 255))
-        if rng.random() < 0.12:
+        if rng.random() < 0.16:
             stored = equalised(stored, rng, 3)
         return cv2.resize(stored, (size, size), interpolation=cv2.INTER_CUBIC)
 

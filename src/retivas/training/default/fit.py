@@ -11,15 +11,18 @@ from numpy.random import Generator
 from torch import Tensor
 
 from retivas.core.choices import Progress
+from retivas.model.views import View
 from retivas.training.checkpoints import Checkpoint
 from retivas.training.default.crops import turned
 from retivas.training.default.network import UNet
 from retivas.training.default.optimiser import Muon
-from retivas.training.default.resnet import Classifier, Outliner
+from retivas.training.default.resnet import Gate, Outliner
 
-Network = UNet | Outliner | Classifier
-Draw = Callable[[Generator], list[np.ndarray]]
-"""Makes one random example: a picture, and then whatever the loss needs."""
+Network = UNet | Outliner | Gate
+Sample = tuple[np.ndarray | View, list[np.ndarray]]
+"""What a network is shown, and whatever the loss needs."""
+Draw = Callable[[Generator], Sample]
+"""Makes one random sample."""
 Loss = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]
 """Takes a network's outputs, and the rest of a batch of examples."""
 
@@ -45,7 +48,11 @@ class Stage:
 
 def reduced_precision() -> AbstractContextManager[object]:
     """Return a context that computes in bfloat16 where the hardware has it, which is nearly twice as fast."""
-    native = torch.cuda.is_bf16_supported() if DEVICE.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if DEVICE.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
     return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
@@ -56,9 +63,18 @@ def as_tensor(array: np.ndarray) -> Tensor:
 
 
 def fit(
-    network: Network, draw: Draw, loss: Loss, stage: Stage, checkpoint: Checkpoint, seed: int, progress: Progress
+    network: Network,
+    samples: Callable[[], Draw],
+    loss: Loss,
+    stage: Stage,
+    checkpoint: Checkpoint,
+    seed: int,
+    progress: Progress,
 ) -> None:
-    """Train `network` in place, going on from the checkpoint if there is one."""
+    """Train `network` in place, going on from the checkpoint if there is one.
+
+    `samples` makes the samples ready, which takes minutes. It is not called for a stage that was finished before.
+    """
     network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     kernels = [weight for weight in weights if stage.muon and weight.shape[2:] == (3, 3)]
@@ -67,7 +83,10 @@ def fit(
     if kernels:
         pace[Muon(kernels, 0, stage.decay)] = 4
     done = checkpoint.restore(network, list(pace))
+    if done >= stage.steps:
+        return
 
+    draw = samples()
     while done < stage.steps:
         rng = np.random.default_rng([seed, done])
         for inputs, answers in _round(network, draw, stage, min(_STEPS_PER_ROUND, stage.steps - done), rng):
@@ -91,14 +110,14 @@ def _round(
     """Yield `steps` batches, each as the normalised inputs and what the loss needs."""
     made = []
     for _ in range(-(-steps // stage.uses) * stage.batch):
-        picture, *answers = draw(rng)
-        inputs = network.inputs(picture)
+        shown, answers = draw(rng)
+        inputs = network.inputs(shown)
         made.append(list(map(as_tensor, inputs + answers)))
     starts = rng.integers(8, size=len(made))
     order = [(index, use) for use in range(stage.uses) for index in rng.permutation(len(made))]
     for step in range(steps):
         chosen = [
-            [turned(part, int(starts[index]) + 3 * use) for part in made[index]] if stage.uses > 1 else made[index]
+            [turned(part, int(starts[index] + 3 * use) % network.positions) for part in made[index]]
             for index, use in order[step * stage.batch : (step + 1) * stage.batch]
         ]
         batch = [torch.stack(parts) for parts in zip(*chosen, strict=True)]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from retivas.segment.normalise import COARSE_STEP
+from retivas.model.normalise import COARSE_STEP
+from retivas.training.default.landmark_squares import UPPER
 from retivas.training.default.squares import VISIBLE
 
-_VISIBILITY_EMPHASIS = 0.1
+_VISIBILITY_EMPHASIS = 0.15
+_UPRIGHT_EMPHASIS = 0.08
 _MISLABELLED = 0.02
 
 
@@ -28,6 +31,13 @@ def gate_loss(outputs: Sequence[Tensor], answers: Sequence[Tensor]) -> Tensor:
     return functional.cross_entropy(outputs[0], answers[0], label_smoothing=_MISLABELLED)
 
 
-def upright_loss(outputs: Sequence[Tensor], _answers: Sequence[Tensor]) -> Tensor:
-    """Return the cross-entropy of being upside down, for pictures that are upright."""
-    return functional.binary_cross_entropy_with_logits(outputs[0], outputs[0].new_full(outputs[0].shape, _MISLABELLED))
+def outline_loss(outputs: Sequence[Tensor], answers: Sequence[Tensor]) -> Tensor:
+    """Return the loss of the disc's and the cup's maps, and of which way up the whole close-up is judged to be."""
+    (logits,), (targets, weights) = outputs, answers
+    weight = weights[:, UPPER]
+    halves = (weight * targets[:, UPPER], weight * (1 - targets[:, UPPER]))
+    upper, lower = ((logits[:, UPPER] * half).sum((1, 2)) / (half.sum((1, 2)) + 1) for half in halves)
+    upright = (upper - lower) / 2
+    sure, known = torch.full_like(upright, 1 - _MISLABELLED), weight.amax((1, 2))
+    misjudged = functional.binary_cross_entropy_with_logits(upright, sure, known)
+    return map_loss([logits[:, :UPPER]], answers, (1, 1.5)) + _UPRIGHT_EMPHASIS * misjudged

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from retivas.segment.normalise import LANDMARK_BACKGROUND, VESSEL_BACKGROUND, normalised
+from retivas.model.normalise import LANDMARK_BACKGROUND, VESSEL_BACKGROUND, normalised
+from retivas.model.views import View
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,22 @@ class Shape:
     background: float
     """Standard deviation, in pixels, of the window over which lighting is evened out."""
     visibility: bool = False
-    """Whether it also maps where vessels could be seen."""
+    """Whether it is also shown the lighting, and maps where vessels could be seen."""
+    sees_vessels: bool = False
 
 
 VESSELS = Shape((16, 32, 48, 64, 96, 128), (1, 1, 2, 3, 3, 2), (1, 1, 2, 1, 1), VESSEL_BACKGROUND, visibility=True)
-LANDMARKS = Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), LANDMARK_BACKGROUND)
+LANDMARKS = Shape((8, 16, 32, 48, 64, 96), (0, 1, 2, 2, 2, 2), (1, 1, 1, 1, 1), LANDMARK_BACKGROUND, sees_vessels=True)
 COARSE_LEVEL = 3
 """The level at which the lighting enters and visibility leaves."""
+
+
+class VesselInlet(nn.Conv2d):
+    """Brings a map of vessels to features at a quarter of its resolution. It adds nothing until it is trained."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(1, width, 8, 4, 2, bias=False)
+        nn.init.zeros_(self.weight)
 
 
 class Layer(nn.Module):
@@ -50,6 +60,9 @@ class UNet(nn.Module):
     With `Shape.visibility`, a second output has the logits of visibility, at a sixteenth of the resolution.
     """
 
+    positions = 8
+    """In how many of a square's positions it may be shown a crop."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         widths = shape.widths
@@ -67,6 +80,7 @@ class UNet(nn.Module):
         )
         self.head = nn.Parameter(0.1 * torch.randn(widths[0], 3 * 4))
         self.head_bias = nn.Parameter(torch.zeros(3 * 4))
+        self.inlet = VesselInlet(widths[1]) if shape.sees_vessels else None
         self.lighting = self.visibility = None
         if shape.visibility:
             self.lighting = nn.Conv2d(4, widths[COARSE_LEVEL], 1)
@@ -76,21 +90,26 @@ class UNet(nn.Module):
             for weight in self.lighting.parameters():
                 nn.init.zeros_(weight)
 
-    def inputs(self, picture: np.ndarray) -> list[np.ndarray]:
-        """Return the (H, W, C) arrays that `forward` takes in batches, for one picture."""
-        return list(normalised(picture, self.shape.background))
+    def inputs(self, shown: np.ndarray | View) -> list[np.ndarray]:
+        """Return the (H, W, C) arrays that `forward` takes in batches, for one picture or view."""
+        if isinstance(shown, View):
+            return [normalised(shown.picture, self.shape.background)[0], shown.vessels[..., None]]
+        return list(normalised(shown, self.shape.background))
 
-    def forward(self, features: Tensor, lighting: Tensor) -> list[Tensor]:
-        blocks, *coarse = self.blocks(features, lighting)
+    def forward(self, features: Tensor, beside: Tensor) -> list[Tensor]:
+        """Return the logits, given the picture and, `beside` it, its lighting or its vessels."""
+        blocks, *coarse = self.blocks(features, beside)
         return [functional.pixel_shuffle(blocks.permute(0, 3, 1, 2).contiguous(), 2), *coarse]
 
-    def blocks(self, features: Tensor, lighting: Tensor | None = None) -> list[Tensor]:
+    def blocks(self, features: Tensor, beside: Tensor | None = None) -> list[Tensor]:
         """As `forward`, but with the maps as (N, H / 2, W / 2, 12): each map's 2 x 2 block of pixels in turn."""
         skips, coarse = [], []
         for level, down in enumerate(self.down):
             features = down(features)
+            if level == 1 and self.inlet is not None:
+                features = features + self.inlet(beside)
             if level == COARSE_LEVEL and self.lighting is not None:
-                features = features + self.lighting(lighting)
+                features = features + self.lighting(beside)
             skips.append(features)
         for level in reversed(range(len(self.up))):
             with_context = functional.interpolate(self.narrow[level](features), scale_factor=2.0)

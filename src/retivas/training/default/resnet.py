@@ -1,4 +1,4 @@
-"""The networks built on the start of a ResNet-18: the disc's outliner, the gate, and the orientation network.
+"""The networks built on the start of a ResNet-18: the disc's outliner and the gate.
 
 So few discs are outlined in public data, and so few pictures are of the kinds to refuse, that an encoder which has seen
 ImageNet is much the better on new cameras. Its batch normalisation is folded into the convolutions.
@@ -16,6 +16,8 @@ from torch.nn import functional
 
 from retivas.errors import InputError
 from retivas.model.card import REFUSED_KINDS
+from retivas.model.views import View
+from retivas.training.default.network import VesselInlet
 
 _DECODER_WIDTH = 32
 
@@ -34,7 +36,7 @@ class Block(nn.Module):
 
 
 class Encoder(nn.Module):
-    """The first five of ResNet-18's eight blocks."""
+    """The first five of ResNet-18's eight blocks. The first two stay as they are, and the vessels join after them."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,26 +44,37 @@ class Encoder(nn.Module):
         self.layer1 = nn.Sequential(Block(64, 64), Block(64, 64))
         self.layer2 = nn.Sequential(Block(64, 128), Block(128, 128))
         self.layer3 = nn.Sequential(Block(128, 256))
+        self.inlet = VesselInlet(64)
+        for early in (self.conv1, self.layer1):
+            early.requires_grad_(False)
 
-    def forward(self, pixels: Tensor) -> list[Tensor]:
+    def forward(self, pixels: Tensor, vessels: Tensor) -> list[Tensor]:
         """Return features at a sixteenth, an eighth and a quarter of the resolution."""
-        quarter = self.layer1(functional.max_pool2d(self.conv1(pixels).relu(), 3, 2, 1))
+        quarter = self.layer1(functional.max_pool2d(self.conv1(pixels).relu(), 3, 2, 1)) + self.inlet(vessels)
         eighth = self.layer2(quarter)
         return [self.layer3(eighth), eighth, quarter]
 
 
-class Outliner(nn.Module):
-    """Maps (N, 4, H, W) red, green, blue and field, 0 to 1, to the disc's logits. H and W are multiples of 16."""
+class _Viewer(nn.Module):
+    """A network that is shown (N, 4, H, W) red, green, blue and field, and (N, 1, H, W) vessels, all from 0 to 1."""
+
+    def inputs(self, shown: np.ndarray | View) -> list[np.ndarray]:
+        assert isinstance(shown, View)
+        return [shown.picture, shown.vessels[..., None]]
+
+
+class Outliner(_Viewer):
+    """Maps a close-up to the logits of the disc, the cup and the upper half. Its sides are multiples of 16."""
+
+    positions = 4
+    """Crops are flipped but not turned, since the fovea lies only a few degrees below the disc."""
 
     def __init__(self) -> None:
         super().__init__()
         self.encoder = Encoder()
         self.narrow = nn.ModuleList(nn.Sequential(nn.Conv2d(width, _DECODER_WIDTH, 1)) for width in (256, 128, 64))
         self.up = nn.ModuleList(nn.Conv2d(_DECODER_WIDTH, _DECODER_WIDTH, 3, 1, 1) for _ in self.narrow)
-        self.head = nn.Conv2d(_DECODER_WIDTH, 1, 1)
-
-    def inputs(self, picture: np.ndarray) -> list[np.ndarray]:
-        return [picture]
+        self.head = nn.Conv2d(_DECODER_WIDTH, 3, 1)
 
     def _normalised(self, close_up: Tensor) -> Tensor:
         """Centre each colour on its mean in the field, and scale it by a spread between its own and all three's."""
@@ -71,9 +84,11 @@ class Outliner(nn.Module):
         spread = ((centred * centred).mean((2, 3), keepdim=True) / share).sqrt()
         return centred / ((spread + spread.mean(1, keepdim=True)) / 2 + 0.004)
 
-    def forward(self, picture: Tensor) -> list[Tensor]:
+    def forward(self, picture: Tensor, vessels: Tensor) -> list[Tensor]:
         decoded = None
-        for narrow, up, skip in zip(self.narrow, self.up, self.encoder(self._normalised(picture)), strict=True):
+        for narrow, up, skip in zip(
+            self.narrow, self.up, self.encoder(self._normalised(picture), vessels), strict=True
+        ):
             features = narrow(skip)
             if decoded is not None:
                 features = features + functional.interpolate(decoded, scale_factor=2.0, mode="bilinear")
@@ -81,19 +96,16 @@ class Outliner(nn.Module):
         return [functional.interpolate(3 * self.head(decoded), scale_factor=4.0, mode="bilinear")]
 
 
-class Classifier(nn.Module):
-    """Maps a picture to (N, `classes`) logits."""
+class Gate(_Viewer):
+    """Maps a whole picture to the logits of its kind."""
 
-    def __init__(self, classes: int) -> None:
+    positions = 1
+
+    def __init__(self) -> None:
         super().__init__()
         self.encoder = Encoder()
         self.context = nn.Sequential(nn.Conv2d(256, 96, 3, 2, 1), nn.ReLU(), nn.Conv2d(96, 96, 3, 1, 1), nn.ReLU())
-        self.head = nn.Conv2d(2 * 96, classes, 1)
-        for early in (self.encoder.conv1, self.encoder.layer1):
-            early.requires_grad_(False)
-
-    def inputs(self, picture: np.ndarray) -> list[np.ndarray]:
-        return [picture]
+        self.head = nn.Conv2d(2 * 96, len(REFUSED_KINDS) + 1, 1)
 
     def _normalised(self, picture: Tensor) -> Tensor:
         """Keep the hue, drop the exposure, and strengthen fine detail so that vessels show at this size."""
@@ -106,31 +118,10 @@ class Classifier(nn.Module):
         detail = (pixels - mean) / (mean.mean(1, keepdim=True) + 0.3 * level)
         return ((pixels / level - 1 + 8 * detail) * field).clamp(-4, 4)
 
-    def forward(self, picture: Tensor) -> list[Tensor]:
-        features = self.context(self.encoder(self._normalised(picture))[0])
+    def forward(self, picture: Tensor, vessels: Tensor) -> list[Tensor]:
+        features = self.context(self.encoder(self._normalised(picture), vessels)[0])
         pooled = torch.cat([features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)], 1)
         return [self.head(pooled).flatten(1)]
-
-
-class Gate(Classifier):
-    """Maps a whole picture to the logits of its kind."""
-
-    def __init__(self) -> None:
-        super().__init__(len(REFUSED_KINDS) + 1)
-
-
-class Orientation(Classifier):
-    """Maps a disc's surroundings to the (N, 1) logit that they are upside down.
-
-    It sets a picture against its flipped copy, so that whatever a camera does to both has no say.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(1)
-
-    def forward(self, picture: Tensor) -> list[Tensor]:
-        as_shown, flipped = super().forward(torch.cat([picture, picture.flip(2)]))[0].chunk(2)
-        return [as_shown - flipped]
 
 
 def without_batch_norm(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -149,7 +140,7 @@ def read_encoder(path: Path) -> Encoder:
     encoder = Encoder()
     try:
         weights = without_batch_norm(safetensors.torch.load_file(path))
-        encoder.load_state_dict({name: weights[name] for name in encoder.state_dict()})
+        encoder.load_state_dict({name: weights[name] for name in encoder.state_dict() if "inlet" not in name}, False)
     except (OSError, safetensors.SafetensorError, KeyError, RuntimeError) as error:
         raise InputError(f"{path} is not a safetensors file of ResNet-18's weights: {error}") from error
     return encoder

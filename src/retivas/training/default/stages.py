@@ -1,33 +1,34 @@
-"""The stages that both training and adapting put the networks through, and how long and how hard they are."""
+"""The stages that both training and adapting put the networks through, and how often each photograph is drawn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import deepcopy
 from functools import partial
 
+import cv2
 import numpy as np
 
-from retivas.core.choices import Progress
-from retivas.datasets import Example
-from retivas.segment.inputs import CLOSE_UP_SIZE, OVERVIEW_SIZE, reduced
+from retivas.core.flags import Flag
+from retivas.model.views import OVERVIEW_SIZE
 from retivas.training.default import pseudo_labels
-from retivas.training.default.augment import close_up_crop, overview_crop, vessel_crop
-from retivas.training.default.corpus import Photo
-from retivas.training.default.crops import Cropping
+from retivas.training.default.augment import vessel_crop
+from retivas.training.default.corpus import Photo, by_folder
 from retivas.training.default.curriculum import Curriculum, crops_of
-from retivas.training.default.fit import Stage
-from retivas.training.default.losses import gate_loss, map_loss, upright_loss
+from retivas.training.default.fit import Draw, Stage
+from retivas.training.default.guesses import Teacher
+from retivas.training.default.landmark_crops import close_up_crop, overview_crop
+from retivas.training.default.landmark_squares import DISC, TEMPORAL, close_up_square, landmark_square
+from retivas.training.default.losses import gate_loss, map_loss, outline_loss
 from retivas.training.default.network import UNet
-from retivas.training.default.other_kinds import gate_example
-from retivas.training.default.repeats import pooled
-from retivas.training.default.resnet import Gate, Orientation, Outliner
-from retivas.training.default.squares import Square, close_up_square, has_disc_size, has_widths
-from retivas.training.default.surroundings import disc_surroundings, upright_example
+from retivas.training.default.other_kinds import gate_sample
+from retivas.training.default.resnet import Gate, Outliner
+from retivas.training.default.squares import has_disc, has_disc_size, has_landmarks, has_widths
 
-_CROPS = Cropping(384, zoom=(0.75, 1.5), shift=0.75)
-_OVERVIEWS = Cropping(OVERVIEW_SIZE, zoom=(0.72, 1.8), shift=0.35, leeway=0.5)
-_CLOSE_UPS = Cropping(CLOSE_UP_SIZE, zoom=(0.68, 1.4), shift=0.14, on_grid=0, anywhere=0.25)
-"""A crop on the grid would give the disc's size away. Crops from anywhere teach what is not a disc."""
-_CHOROIDS = 16
+_CHOROIDS = 40
+_USUAL_DISC = (0.88, 1.08)
+"""The teacher's outline is trusted if its size is within these shares of its camera's median. Atrophy enlarges it."""
+_LEAST_PER_FOLDER = 150
+"""The gate is shown a small folder of ordinary photographs about as often as one of this many."""
 
 
 def train_vessels(
@@ -35,73 +36,85 @@ def train_vessels(
     network: UNet,
     stage: Stage,
     photos: Sequence[Photo],
+    teacher: Teacher,
     others: Sequence[Photo] = (),
-    weight_per_blur: float = 0,
 ) -> None:
     """Train the vessel network on `photos`, which it first labels itself wherever their labels are silent.
 
     The most tessellated of `others` lend their choroids to the crops.
     """
-    squares = _vessel_squares(photos, network, curriculum.progress)
-    choroids = pseudo_labels.choroids(others, network, min(_CHOROIDS, len(others) // 10))
-    odds = [_vessel_odds(photo) for photo in photos]
-    draw = crops_of(
-        squares, _CROPS, vessel_crop, odds, harshness=0.65, choroids=choroids, weight_per_blur=weight_per_blur
-    )
-    curriculum.train(network, stage, photos, draw, partial(map_loss, emphasis=(1, 2.5, 1)))
+    before = deepcopy(network)
+
+    def samples() -> Draw:
+        squares = []
+        for photo in photos:
+            prediction = pseudo_labels.predict(photo.picture, before) if pseudo_labels.needs_prediction(photo) else None
+            disc_and_fovea = teacher.guess(photo).maps[:TEMPORAL].max(axis=0) > 0.237
+            squares.append(pseudo_labels.vessel_square(photo, prediction, disc_and_fovea))
+            curriculum.progress("labelling", len(squares), len(photos))
+        choroids = pseudo_labels.choroids(others, before, min(_CHOROIDS, len(others) // 10))
+        return crops_of(squares, partial(vessel_crop, choroids=choroids), list(map(_vessel_odds, photos)))
+
+    curriculum.train(network, stage, photos, samples, partial(map_loss, emphasis=(1, 2.5, 1)))
 
 
 def train_landmarks(
-    curriculum: Curriculum, network: UNet, stage: Stage, photos: Sequence[Photo], square: Callable[[Photo], Square]
+    curriculum: Curriculum, network: UNet, stage: Stage, photos: Sequence[Photo], teacher: Teacher
 ) -> None:
-    """Train the landmark network on the `square` of each photograph."""
-    odds = [_landmark_odds(photo.example) for photo in photos]
-    draw = crops_of(list(map(square, photos)), _OVERVIEWS, overview_crop, odds, harshness=0.7)
-    curriculum.train(network, stage, photos, draw, partial(map_loss, emphasis=(2, 1, 0.4)))
+    """Train the landmark network on the photographs whose landmarks are labelled, or plain to the teacher."""
+
+    def samples() -> Draw:
+        marked = [photo for photo in photos if has_landmarks(photo.example) or teacher.guess(photo).disc is not None]
+        squares = [landmark_square(photo, teacher.guess(photo)) for photo in marked]
+        return crops_of(squares, overview_crop, [_landmark_odds(photo, teacher) for photo in marked])
+
+    curriculum.train(network, stage, photos, samples, partial(map_loss, emphasis=(2, 1, 0.4)))
 
 
-def train_outliner(curriculum: Curriculum, network: Outliner, stage: Stage, photos: Sequence[Photo]) -> None:
-    """Train the outliner. A disc of unknown size teaches nothing of its edge, only what is a disc and what is not."""
-    odds = [1.0 if has_disc_size(photo.example) else 0.1 for photo in photos]
-    draw = crops_of(list(map(close_up_square, photos)), _CLOSE_UPS, close_up_crop, odds, harshness=0.7)
-    curriculum.train(network, stage, photos, draw, partial(map_loss, emphasis=(1,)))
+def train_outliner(
+    curriculum: Curriculum,
+    network: Outliner,
+    stage: Stage,
+    photos: Sequence[Photo],
+    teacher: Teacher,
+    *,
+    keep_cup: bool = False,
+) -> None:
+    """Train the outliner. A disc of unknown size teaches what is a disc, and which way up, but nothing of its edge.
+
+    With `keep_cup`, the teacher's cups stand in for labels, so that the outliner does not forget the cup.
+    """
+
+    def samples() -> Draw:
+        squares, odds = [], []
+        for folder in by_folder(photos):
+            radii = [teacher.guess(photo).radius for photo in folder]
+            usual = np.median([radius for radius in radii if radius] or [0]) * np.array(_USUAL_DISC)
+            for photo, radius in zip(folder, radii, strict=True):
+                if has_disc(photo.example) or radius:
+                    trusted = not has_disc_size(photo.example) and usual[0] <= (radius or -1) <= usual[1]
+                    squares.append(close_up_square(photo, teacher, trust_edge=trusted, keep_cup=keep_cup))
+                    odds.append(_outline_odds(photo, teacher))
+        return crops_of(squares, close_up_crop, odds)
+
+    curriculum.train(network, stage, photos, samples, outline_loss)
 
 
-def train_gate(curriculum: Curriculum, gate: Gate, stage: Stage, photos: Sequence[Photo], landmarks: UNet) -> None:
+def train_gate(curriculum: Curriculum, gate: Gate, stage: Stage, photos: Sequence[Photo], teacher: Teacher) -> None:
     """Train the gate on ordinary photographs, on pictures that have a `kind`, and on what is made out of both."""
-    overviews = defaultdict(list)
-    for photo in photos:
-        overview = reduced(photo.picture, OVERVIEW_SIZE)
-        disc = pseudo_labels.landmark_maps(overview, landmarks)[..., 0]
-        overviews[photo.example.kind].append(np.dstack([overview, disc]))
-    curriculum.train(gate, stage, photos, partial(gate_example, dict(overviews)), gate_loss)
 
+    def samples() -> Draw:
+        overviews: dict[Flag | None, list[np.ndarray]] = defaultdict(list)
+        for folder in by_folder(photos):
+            for photo in folder:
+                guess = teacher.guess(photo)
+                view = guess.view.reduced(OVERVIEW_SIZE)
+                disc = cv2.convertScaleAbs(guess.maps[DISC].astype(np.float32), alpha=255)
+                repeats = max(round(np.sqrt(_LEAST_PER_FOLDER / len(folder))), 1)
+                overviews[photo.example.kind] += [np.dstack([view.picture, disc, view.vessels])] * repeats
+        return partial(gate_sample, dict(overviews))
 
-def train_orientation(
-    curriculum: Curriculum, network: Orientation, stage: Stage, photos: Sequence[Photo], landmarks: UNet
-) -> Orientation | None:
-    """Return the network trained on the discs of upright photographs, or None if none of them shows its disc."""
-    found = [picture for photo in photos if (picture := disc_surroundings(photo, landmarks)) is not None]
-    if not found:
-        return None
-    curriculum.train(network, stage, photos, partial(upright_example, found), upright_loss)
-    return network
-
-
-def _vessel_squares(photos: Sequence[Photo], network: UNet, progress: Progress) -> list[Square]:
-    eyes = defaultdict(list)
-    for index, photo in enumerate(photos):
-        example = photo.example
-        eyes[(example.subject, example.eye) if example.eye and not example.has_vessels else index].append(photo)
-    squares: dict[Photo, Square] = {}
-    for eye in eyes.values():
-        if pseudo_labels.needs_prediction(eye[0]):
-            predictions = pooled(eye, [pseudo_labels.predict(photo.picture, network) for photo in eye])
-            squares |= dict(zip(eye, map(pseudo_labels.vessel_square, eye, predictions), strict=True))
-        else:
-            squares[eye[0]] = pseudo_labels.vessel_square(eye[0], None)
-        progress("labelling", len(squares), len(photos))
-    return [squares[photo] for photo in photos]
+    curriculum.train(gate, stage, photos, samples, gate_loss)
 
 
 def _vessel_odds(photo: Photo) -> float:
@@ -112,6 +125,18 @@ def _vessel_odds(photo: Photo) -> float:
     return 0.5 if example.av else 0.17
 
 
-def _landmark_odds(example: Example) -> float:
-    """Fovea positions, outlines and sides are scarcer than disc centres, and teach more."""
-    return 5.0 if example.fovea_x is not None else 4.0 if example.disc_mask or example.eye else 1.0
+def _landmark_odds(photo: Photo, teacher: Teacher) -> float:
+    """Foveas and outlines are scarcer than disc centres, and a disc that the teacher cannot find teaches most."""
+    example = photo.example
+    if example.disc_mask is not None:
+        return 8.0 if teacher.guess(photo).disc is None else 3.0
+    return 4.0 if example.fovea_x is not None else 1.0
+
+
+def _outline_odds(photo: Photo, teacher: Teacher) -> float:
+    """Cups are scarcest, and then the outlines of discs that the teacher cannot find."""
+    if photo.example.cup_mask is not None:
+        return 11.0
+    if has_disc_size(photo.example):
+        return 6.0 if teacher.guess(photo).disc is None else 3.5
+    return 1.0

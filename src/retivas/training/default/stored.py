@@ -12,18 +12,12 @@ from torch import Tensor, nn
 
 from retivas.errors import UsageError
 from retivas.model import CARD_FORMAT, Model
-from retivas.segment.inputs import (
-    CLOSE_UP_SIZE,
-    GATE_SIZE,
-    OVERVIEW_SIZE,
-    close_up,
-    close_up_view,
-    reduced,
-    with_margin,
-)
+from retivas.model.views import CLOSE_UP_DISCS, CLOSE_UP_SIZE, GATE_SIZE, OVERVIEW_SIZE, View, with_margin
+from retivas.training.default.corpus import Photo
 from retivas.training.default.fit import Network
+from retivas.training.default.guesses import Guess, Teacher
 from retivas.training.default.network import LANDMARKS, VESSELS, Shape, UNet
-from retivas.training.default.resnet import Classifier, Gate, Orientation, Outliner, without_batch_norm
+from retivas.training.default.resnet import Gate, Outliner, without_batch_norm
 from retivas.training.export import exported, quantised, side_by_side
 
 _CALIBRATION_PICTURES = 24
@@ -31,47 +25,45 @@ _CALIBRATION_PICTURES = 24
 
 @dataclass
 class Networks:
-    """A model's networks. One of card format 2 has no gate, no orientation network, and no map of visibility."""
+    """A model's networks. One of release 0.5 has no gate."""
 
     vessels: UNet
     landmarks: UNet
     outliner: Outliner
     gate: Gate | None
-    orientation: Orientation | None
 
 
 class _Deployed(nn.Module):
-    """A network as analysis runs it: from (1, H, W, C) arrays to probabilities or, for a classifier, to logits."""
+    """A network as analysis runs it: from (1, H, W, C) arrays to a U-Net's probabilities, or to the others' logits."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = deepcopy(network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
-        planes = [part.permute(0, 3, 1, 2) for part in inputs]
+        planes = [(part.float() / 255 if part.dtype == torch.uint8 else part).permute(0, 3, 1, 2) for part in inputs]
         if isinstance(self.network, UNet):
             return [output.sigmoid() for output in self.network.blocks(*planes)]
-        outputs: list[Tensor] = self.network(planes[0].float() / 255)
-        return outputs if isinstance(self.network, Classifier) else [outputs[0].sigmoid()]
+        outputs: list[Tensor] = self.network(*planes)
+        return outputs
 
 
 def as_onnx(
-    networks: Networks, pictures: Sequence[np.ndarray], only: Container[Network] | None = None
+    networks: Networks, photos: Sequence[Photo], teacher: Teacher, only: Container[Network] | None = None
 ) -> onnx.ModelProto:
-    """Return the networks, or `only` some, as one 8-bit model, with its ranges set on the working `pictures`."""
-    spread = np.linspace(0, len(pictures) - 1, min(_CALIBRATION_PICTURES, len(pictures)))
-    pictures = [pictures[int(index)] for index in spread]
+    """Return the networks, or `only` some, as one 8-bit model, with its ranges set on a spread of the `photos`."""
+    spread = np.linspace(0, len(photos) - 1, min(_CALIBRATION_PICTURES, len(photos)))
+    guesses = [teacher.guess(photos[int(index)]) for index in spread]
     count = 1 if networks.vessels.visibility is None else 2
-    parts: list[tuple[Network | None, list[str], list[str], Callable[[np.ndarray], np.ndarray]]] = [
-        (networks.vessels, ["photograph", "lighting"][:count], ["vessels", "visible"][:count], with_margin),
-        (networks.landmarks, ["overview"], ["landmarks"], partial(reduced, size=OVERVIEW_SIZE)),
-        (networks.outliner, ["close_up"], ["outline"], _brightest_part),
-        (networks.gate, ["thumbnail"], ["kind"], partial(reduced, size=GATE_SIZE)),
-        (networks.orientation, ["surroundings"], ["upside_down"], _brightest_part),
+    parts: list[tuple[Network | None, list[str], list[str], Callable[[Guess], np.ndarray | View]]] = [
+        (networks.vessels, ["photograph", "lighting"][:count], ["vessels", "visible"][:count], _photograph),
+        (networks.landmarks, ["overview", "overview_vessels"], ["landmarks"], partial(_whole, OVERVIEW_SIZE)),
+        (networks.outliner, ["close_up", "close_up_vessels"], ["outline"], _close_up),
+        (networks.gate, ["thumbnail", "thumbnail_vessels"], ["kind"], partial(_whole, GATE_SIZE)),
     ]
     return side_by_side(
         [
-            _part(network, inputs, outputs, [shown(picture) for picture in pictures], network is networks.vessels)
+            _part(network, inputs, outputs, list(map(shown, guesses)), network is networks.vessels)
             for network, inputs, outputs, shown in parts
             if network is not None and (only is None or network in only)
         ]
@@ -79,13 +71,13 @@ def as_onnx(
 
 
 def revised(
-    model: Model, networks: Networks, pictures: Sequence[np.ndarray], trained: Container[Network]
+    model: Model, networks: Networks, photos: Sequence[Photo], teacher: Teacher, trained: Container[Network]
 ) -> onnx.ModelProto:
     """Return a model's graph with its `trained` networks replaced. The others keep their ranges, and their results."""
     if model.card.format < CARD_FORMAT:
-        return as_onnx(networks, pictures)
+        return as_onnx(networks, photos, teacher)
     whole = onnx.load(model.path)
-    replacements = {node.output[0]: node for node in as_onnx(networks, pictures, trained).graph.node}
+    replacements = {node.output[0]: node for node in as_onnx(networks, photos, teacher, trained).graph.node}
     for node in whole.graph.node:
         if node.output[0] in replacements:
             node.CopyFrom(replacements[node.output[0]])
@@ -93,9 +85,9 @@ def revised(
 
 
 def _part(
-    network: Network, inputs: list[str], outputs: list[str], pictures: Sequence[np.ndarray], any_size: bool
+    network: Network, inputs: list[str], outputs: list[str], pictures: Sequence[np.ndarray | View], any_size: bool
 ) -> onnx.ModelProto:
-    def feed(picture: np.ndarray) -> dict[str, np.ndarray]:
+    def feed(picture: np.ndarray | View) -> dict[str, np.ndarray]:
         return {name: part[None] for name, part in zip(inputs, network.inputs(picture), strict=False)}
 
     model = exported(_Deployed(network), feed(pictures[0]), outputs, (1, 2) if any_size else ())
@@ -116,40 +108,52 @@ def _between_convolutions(graph: onnx.GraphProto) -> Iterator[str]:
             yield node.name
 
 
-def _brightest_part(picture: np.ndarray) -> np.ndarray:
-    """Return a close-up of the brightest place, which is mostly the disc."""
-    coarse = reduced(picture, 32)[..., 1]
-    centre = (np.array(np.unravel_index(coarse.argmax(), coarse.shape)) + 0.5) * len(picture) / len(coarse)
-    return close_up(picture, close_up_view(picture, centre, len(picture) / 3, CLOSE_UP_SIZE))
+def _photograph(guess: Guess) -> np.ndarray:
+    return with_margin(guess.view.picture)
+
+
+def _whole(size: int, guess: Guess) -> View:
+    return guess.view.reduced(size)
+
+
+def _close_up(guess: Guess) -> View:
+    """Return a close-up of the disc or, without one, of the middle."""
+    size = len(guess.view)
+    centre = np.full(2, size / 2) if guess.disc is None else guess.disc
+    return guess.view.around(centre, CLOSE_UP_DISCS * 2 * (guess.radius or size / 13), CLOSE_UP_SIZE)[0]
 
 
 def read(model: Model) -> Networks:
-    """Return the networks of a model file, ready to be trained further."""
+    """Return the networks of a model file, ready to be trained further.
+
+    Those of earlier releases get what they lack, in a state in which it changes nothing.
+    """
     if model.card.recipe != "default":
         raise UsageError(f"only a model of the default recipe can be adapted, and {model.card.name} is not one")
     weights = without_batch_norm(dict(_weights(onnx.load(model.path).graph)))
-    prefixes = [f"{name}/network." for name in ("photograph", "overview", "close_up", "thumbnail", "surroundings")]
+    prefixes = [f"{name}/network." for name in ("photograph", "overview", "close_up", "thumbnail")]
     if model.card.format == 2:
         prefixes[:3] = "vessels.", "landmarks.", "outliner."
-    vessels, landmarks, _, gate, orientation = parts = [
+    vessels, landmarks, outliner, gate = parts = [
         {name.removeprefix(prefix): weight for name, weight in weights.items() if name.startswith(prefix)}
         for prefix in prefixes
     ]
     if model.card.format == 2:
         for unet in (vessels, landmarks):
             unet["head"], unet["head_bias"] = unet["head.weight"].flatten(1).T, unet["head.bias"]
+    if model.card.format < CARD_FORMAT:
+        # The cup starts as the disc, and the upper half as unknown.
+        for name in ("head.weight", "head.bias"):
+            outliner[name] = torch.cat([outliner[name], outliner[name], 0 * outliner[name]])
     networks = Networks(
-        UNet(_shape(vessels, VESSELS.background)),
-        UNet(_shape(landmarks, LANDMARKS.background)),
-        Outliner(),
-        Gate() if gate else None,
-        Orientation() if orientation else None,
+        UNet(_shape(vessels, VESSELS)), UNet(_shape(landmarks, LANDMARKS)), Outliner(), Gate() if gate else None
     )
     for network, found in zip(vars(networks).values(), parts, strict=True):
         if network is not None:
             # The exporter leaves out a bias that is all zeros.
-            zeros = {name: torch.zeros_like(bias) for name, bias in network.state_dict().items() if "bias" in name}
-            network.load_state_dict({name: (zeros | found)[name] for name in network.state_dict()})
+            state = network.state_dict()
+            zeros = {name: torch.zeros_like(state[name]) for name in state if "bias" in name or "inlet" in name}
+            network.load_state_dict({name: (zeros | found)[name] for name in state})
     return networks
 
 
@@ -167,7 +171,7 @@ def _weights(graph: onnx.GraphProto) -> Iterator[tuple[str, Tensor]]:
             yield node.output[0], stored[node.input[0]]  # card format 2 stores equal weights once
 
 
-def _shape(weights: Mapping[str, Tensor], background: float) -> Shape:
+def _shape(weights: Mapping[str, Tensor], like: Shape) -> Shape:
     """Read a U-Net's shape off its weights, since each release has its own widths and depths."""
 
     def layers(part: str) -> int:
@@ -178,6 +182,7 @@ def _shape(weights: Mapping[str, Tensor], background: float) -> Shape:
         tuple(len(weights[f"down.{level}.0.conv.weight"]) for level in levels),
         tuple(layers(f"down.{level}") - 1 for level in levels),
         tuple(layers(f"up.{level}") for level in levels[:-1]),
-        background,
+        like.background,
         visibility=layers("visibility") > 0,
+        sees_vessels=like.sees_vessels,
     )

@@ -26,6 +26,7 @@ from retivas.training.export import write_with_card
 
 _THRESHOLDS = np.arange(0.2, 0.71, 0.02)
 _PHOTOGRAPHS_FOR_THRESHOLD = 24
+_MIN_REPEATS = 10
 
 
 @contextmanager
@@ -48,6 +49,22 @@ def best_threshold(model: Model, examples: Sequence[Example]) -> float:
     return round(float(_THRESHOLDS[dice.argmax()]), 2)
 
 
+def cup_ratio_sd(model: Model, examples: Sequence[Example], progress: Progress) -> float | None:
+    """Return the SD of the cup-to-disc ratio between photographs of one eye, or None if there are too few repeats."""
+    eyes = defaultdict(list)
+    for example in examples:
+        if example.eye is not None:
+            eyes[example.subject, example.eye].append(example)
+    repeats = [eye for eye in eyes.values() if len(eye) > 1]
+    squares, freedom = 0.0, 0
+    for done, eye in enumerate(repeats, 1):
+        cups = [find_landmarks(prepare(read_photograph(example.image).pixels), model).cup for example in eye]
+        if ratios := [cup.ratio for cup in cups if cup is not None]:
+            squares, freedom = squares + len(ratios) * float(np.var(ratios)), freedom + len(ratios) - 1
+        progress("comparing repeats", done, len(repeats))
+    return round(float(np.sqrt(squares / freedom)), 3) if freedom >= _MIN_REPEATS else None
+
+
 def scores(model: Model, examples: Sequence[Example], stage: str, progress: Progress) -> dict[str, float]:
     """Return the mean of each score that the examples' labels allow. Classes are the network's own, pixel by pixel."""
     found = defaultdict(list)
@@ -61,9 +78,10 @@ def scores(model: Model, examples: Sequence[Example], stage: str, progress: Prog
 
 def _scores(model: Model, example: Example) -> dict[str, float | None]:
     fundus = prepare(read_photograph(example.image).pixels)
-    found: dict[str, float | None] = {"refused": float(refusal(fundus, model) is not None)}
+    landmarks = find_landmarks(fundus, model)
+    found: dict[str, float | None] = {"refused": float(refusal(fundus, model, landmarks.disc) is not None)}
     if has_landmarks(example):
-        found |= landmark_scores(find_landmarks(fundus, model), example, fundus.frame.side / RADII_ACROSS_FIELD)
+        found |= landmark_scores(landmarks, example, fundus.frame.side / RADII_ACROSS_FIELD)
     if example.has_vessels:
         maps = segment_network(fundus, model)
         assert maps.artery is not None

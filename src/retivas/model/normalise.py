@@ -9,8 +9,8 @@ COARSE_STEP = 16
 _LIFT = 4
 """Grey levels added to every colour, so that noise in black is not magnified without bound."""
 _BAND = 128
-_EQUALISED_GAIN, _EQUALISED_SPREAD, _CALMING = (5.6, 6.8), (0.72, 0.77), 0.3
-"""Between these values, photographs give way to their equalised copies; and how much those are weakened."""
+_EQUALISED_GAIN, _EQUALISED_SPREAD = (5.6, 6.8), (0.72, 0.77)
+"""Between these values, photographs give way to their equalised copies."""
 
 
 def normalised(picture: np.ndarray, background: float) -> tuple[np.ndarray, np.ndarray]:
@@ -58,17 +58,15 @@ def _smoothed(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (2 * round(2.5 * sigma) + 1,) * 2, sigma, borderType=cv2.BORDER_CONSTANT)
 
 
-def calm_if_equalised(features: np.ndarray, lighting: np.ndarray) -> None:
-    """Weaken, in place, the colours of a `normalised` picture that has been through CLAHE or the like.
+def equalisation(features: np.ndarray, lighting: np.ndarray) -> float:
+    """Return how surely, from 0 to 1, a `normalised` picture has been through CLAHE or the like.
 
-    Such a picture has about twice the contrast of any camera's, and its vessels stand out more against that contrast,
-    which the vessel network takes for greater width.
+    Such a picture has about twice the contrast of any camera's, and its vessels stand out more against that contrast.
     """
     coarse_field = np.ascontiguousarray(features[COARSE_STEP // 2 :: COARSE_STEP, COARSE_STEP // 2 :: COARSE_STEP, 3])
     inside = cv2.erode(coarse_field, np.ones((7, 7), np.uint8), borderValue=0) > 0.5
     if not inside.any():
-        return
+        return 0.0
     gain = 16 * np.exp(np.median(lighting[inside, 3]))
     spread = features[2::4, 2::4, 1][inside.repeat(4, 0).repeat(4, 1)].std()
-    if equalised := np.interp(gain, _EQUALISED_GAIN, (1, 0)) * np.interp(spread, _EQUALISED_SPREAD, (0, 1)):
-        features[..., :3] *= 1 - _CALMING * float(equalised)
+    return float(np.interp(gain, _EQUALISED_GAIN, (1, 0)) * np.interp(spread, _EQUALISED_SPREAD, (0, 1)))
