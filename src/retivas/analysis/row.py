@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from retivas.core.columns import COLUMNS, Value
-from retivas.core.flags import ORDINARY, Note
+from retivas.core.flags import ORDINARY
 from retivas.core.vessels import Label, VesselGraph
 from retivas.graph.ruler import Ruler
 
 if TYPE_CHECKING:
     from retivas.analysis.result import Analysis
-
-_TRUE_OF_THE_RUN = set(map(Note, ORDINARY))
-"""These say nothing of one photograph, so they are flags and not notes."""
 
 
 def values(analysis: "Analysis") -> dict[str, Value]:
@@ -75,15 +72,15 @@ def _disagreement(graph: VesselGraph) -> float | None:
 
 
 def _notes(analysis: "Analysis") -> list[str]:
-    """Each doubt once, and each reason for a blank once, with the first columns that it blanks."""
+    """Each doubt and each reason for a blank once, with the columns that it blanks. Ordinary ones are only flags."""
     blank, doubts = defaultdict(list), list(analysis.findings.all_notes)
     for measurement in filter(None, map(analysis.measurements.get, COLUMNS)):
         if measurement.value is not None:
             doubts += measurement.notes
-        elif measurement.notes[0] not in _TRUE_OF_THE_RUN:
+        elif measurement.notes[0].flag not in ORDINARY:
             blank[measurement.notes[0]].append(measurement.name)
     words = ["accepted in review"] * (analysis.verdict == "accepted")
-    words += [str(note) for note in doubts if note not in _TRUE_OF_THE_RUN and note not in blank]
+    words += [str(note) for note in doubts if note.flag not in ORDINARY and note not in blank]
     words += [
         f"{reason} (blank: {', '.join(names[:3])}{f' and {len(names) - 3} more' if len(names) > 3 else ''})"
         for reason, names in blank.items()
