@@ -13,8 +13,9 @@ from retivas.quality import refused
 
 def graded(findings: Findings, fundus: Fundus, network: Model, given: Given) -> Findings:
     """Return the findings with the reason, if any, that they are not to be measured."""
-    # A user who gives the vessels has already said that the picture shows some.
-    if kind := refusal(fundus, network) if given.vessels is None else fundus.fault:
+    # A user who gives the vessels has already said that the picture shows some, and a given disc refuses no picture.
+    disc = None if given.disc else findings.landmarks.disc
+    if kind := refusal(fundus, network, disc) if given.vessels is None else fundus.fault:
         landmarks = findings.landmarks if given.av is not None else replace(findings.landmarks, fovea=None, cup=None)
         quality = refused(findings.quality, kind, sure=kind == fundus.fault)
         findings = replace(findings, landmarks=landmarks, quality=quality)
