@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
+import skimage.data
 from drawing import Stroke, draw, eye_strokes, line, ray
 from PIL import Image
 
@@ -77,6 +78,14 @@ def fresh_run(tmp_path, tmp_path_factory):
         analyse(folder, IMAGES)
         _template.append(folder)
     return shutil.copytree(_template[0], tmp_path / "run") / "out"
+
+
+def real_run(folder):
+    """A run of the demo photograph, made soft so that some vessel is in doubt."""
+    Image.fromarray(skimage.data.retina()).resize((560, 560)).save(folder / "demo.jpg", quality=70)
+    with ThreadPoolExecutor(1) as here:
+        analyze_cohort(folder / "demo.jpg", out=folder / "out", workers=here)
+    return folder / "out"
 
 
 def row_of(out, id="plain"):

@@ -18,6 +18,7 @@ from reviewing import (
     flip_widest_artery,
     fresh_run,
     open_eye,
+    real_run,
     row_of,
     segment_at,
     write_eye,
@@ -104,6 +105,20 @@ def test_a_vessel_that_gets_its_class_back_is_as_it_first_was(out, other):
     assert eye.reviewed().analysis["crae_px"] < 0.98 * eye.automatic["crae_px"]
     eye.classify(segments, "artery")
     assert dict(eye.reviewed().analysis) == dict(eye.automatic)
+
+
+def test_answering_a_doubt_has_the_effect_that_was_shown_and_settles_it(tmp_path):
+    eye, asked = open_eye(real_run(tmp_path), "demo.jpg"), []
+    while (doubt := (before := eye.reviewed().analysis).doubt) and len(asked) < 4:
+        assert (doubt.point, doubt.alternative) not in asked
+        asked.append((doubt.point, doubt.alternative))
+        shown = eye.if_changed()["avr"]
+        eye.settle_doubt(True)
+        assert before["avr"] != eye.reviewed().analysis["avr"] == shown == pytest.approx(doubt.avr, rel=0.1)
+        eye.undo()
+        eye.settle_doubt(False)
+        assert eye.reviewed().analysis["n_arteries"] == before["n_arteries"]
+    assert asked and eye.reviewed().analysis["avr_doubt"] < eye.automatic["avr_doubt"]
 
 
 def test_an_edit_reopens_an_acceptance_but_not_a_rejection(out):

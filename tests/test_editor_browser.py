@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from browsing import AVR, class_of, click, colours_at, drag, holding, on_screen, press, tab, visit
+from PIL import Image
 from playwright.sync_api import expect
 from reviewing import (
     DISC,
@@ -19,6 +21,7 @@ from reviewing import (
     flip_widest_artery,
     fresh_run,
     open_eye,
+    real_run,
     row_of,
     served,
     write_eye,
@@ -136,6 +139,64 @@ def test_a_grader_traces_a_vessel_sets_a_stretch_aside_and_places_the_fovea(out,
         expect(page.locator("#eye-view")).to_be_visible()
     assert kinds(out) == ["trace", "stretch", "fovea"]
     assert float(row_of(out)["fovea_x"]) == pytest.approx(xy(180, 4)[0], abs=1.5)
+
+
+def test_an_eye_opens_on_its_most_doubtful_vessel_and_one_key_answers(tmp_path, page, monkeypatch):
+    monkeypatch.setattr("retivas.review.editor.eye_state._WORTH_ASKING", 0)
+    eye = open_eye(out := real_run(tmp_path), "demo.jpg")
+    automatic, other = eye.automatic, f"{eye.if_changed()['avr']:.3f}"
+    with served(out) as address:
+        visit(page, address)
+        assert f"from {automatic['avr']:.3f} to {other}" in page.inner_text("#asked")
+        view = page.evaluate("report.view")
+        off_centre = np.hypot(*(automatic.graph.points[automatic.doubt.point] - (view["y"], view["x"])))
+        assert off_centre < automatic.landmarks.disc.radius_px / 2 and view["zoom"] > 2
+        with holding(page, "edit"):
+            press(page, "c", "c")
+        settle(page)
+        assert page.inner_text(AVR) == other
+    assert kinds(out, "demo.jpg") == ["vessel"]
+
+
+def test_a_masked_grader_moves_an_edge_and_chooses_the_six(out, page):
+    with served(analyse(out.parent, {"Smith": "plain"}), grader="Ana", masked=True) as address:
+        visit(page, address)
+        press(page, "w")
+        click(page, at(0, 2.5))
+        expect(page.locator("#wider")).to_be_enabled()
+        edge = at(0, 2.5) + np.array([STROKES[0].width / 2, 0])
+        drag(page, edge, edge + np.array([2, 0]))
+        page.mouse.up()
+        press(page, "Enter", "z", "i")
+        settle(page)
+        click(page, at(60, 2.5))
+        settle(page)
+        expect(page.locator("#widths .artery")).to_have_count(5)
+        assert not re.search(r"\d\.\d", page.inner_text("#eye-view")) and page.inner_text("#name") == "Eye 1"
+        assert not re.search("Smith|Leeds", page.url + page.content() + page.evaluate("JSON.stringify([run, rows])"))
+    widest = open_eye(out, "Smith").reviewed().analysis.measured_vessels[0]
+    assert widest.by_hand and widest.measured_width_px == pytest.approx(STROKES[0].width + 2, abs=0.4)
+
+
+def test_the_keyboard_alone_traces_a_vessel_and_answers_an_offer(out, any_page):
+    page = any_page
+    write_eye(out.parent, "plain", labelled=STROKES[1:])
+    open_eye(analyse(out.parent, {"plain": "plain"})).place_fovea(*xy(180, 4))
+    Image.open(out.parent / "plain.png").point(lambda level: level + (level == 200)).save(out.parent / "plain.png")
+    with served(analyse(out.parent, {"plain": "plain"})) as address:
+        visit(page, address)
+        assert "placing the fovea" in page.inner_text("#asked")
+        press(page, "c", "t")
+        page.wait_for_selector("body:not(.busy)")
+        press(page, "z")
+        pan = "dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowRight', shiftKey: true }))"
+        for _ in range(2):
+            page.evaluate(f"[{pan}, {pan}]")  # the tests' Firefox presses one key at a time
+            press(page, "g")
+        page.wait_for_selector("#draft-save[aria-disabled=false]")
+        press(page, "Enter", "Enter")
+        page.wait_for_selector("#accept[aria-pressed=true]")
+    assert kinds(out) == ["fovea", "trace", "accept"] and row_of(out)["n_arteries"] == "6"
 
 
 def test_verdicts_typed_while_eyes_load_reach_their_own_eyes(out, page):

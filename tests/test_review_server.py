@@ -3,7 +3,8 @@ import io
 import json
 import socket
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -25,7 +26,8 @@ from reviewing import (
     xy,
 )
 
-from retivas.errors import FileInUse, RetivasError, UsageError
+from retivas.cohort.results import Run
+from retivas.errors import RetivasError, UsageError
 from retivas.review.editor import publisher
 from retivas.review.editor.server import serving
 from retivas.review.editor.sitting import Sitting
@@ -172,31 +174,43 @@ def test_the_table_and_report_hold_an_edit_when_the_editor_stops(out, monkeypatc
     assert row["avr"] in (out / "report" / "data" / "rows-0.js").read_text()
 
 
-def test_an_edit_that_could_not_reach_the_table_reaches_it_at_the_next_start(out, monkeypatch):
-    def locked(*_):
-        raise PermissionError("results.csv is open in a spreadsheet")
+@contextmanager
+def held_by_excel(out, monkeypatch):
+    """Windows refuses to replace a file that another program has open."""
 
+    def refusing(path, target):
+        if target == out / "results.csv":
+            raise PermissionError(13, "Access is denied")
+        return replace(path, target)
+
+    replace = Path.replace
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", refusing)
+        patch.setattr("retivas.io.atomic._PAUSES", ())
+        yield
+
+
+def test_an_edit_that_could_not_reach_the_table_reaches_it_at_the_next_start(out, monkeypatch):
     edit = flip(out)
-    monkeypatch.setattr(publisher, "refresh", locked)
-    with pytest.raises(RetivasError, match="not up to date"), served(out) as address:
-        assert "open in a spreadsheet" in json.loads(call(address, "api/edit", edit)[1])["trouble"]
-    assert row_of(out)["corrected"] == "false"
-    monkeypatch.undo()
+    with held_by_excel(out, monkeypatch), pytest.raises(RetivasError, match="not up to date"), served(out) as address:
+        assert "such as Excel" in answer(address, "edit", **edit)["trouble"]
+    assert row_of(out)["corrected"] == "false" and true_rows(out)["plain"]["corrected"] == "true"
     with serving(out):
-        assert row_of(out)["corrected"] == "true"
+        assert row_of(out) == true_rows(out)["plain"]
 
 
 def test_the_table_catches_up_once_a_spreadsheet_lets_go_of_it(out, monkeypatch):
-    def locked(*_):
-        raise FileInUse("results.csv is open in another program")
-
     with served(out) as address:
-        with monkeypatch.context() as patch:
-            patch.setattr(publisher, "refresh", locked)
-            call(address, "api/edit", flip(out))
-            assert "such as Excel" in json.loads(call(address, "api/edited", {})[1])["trouble"]
-        assert json.loads(call(address, "api/edited", {})[1])["trouble"] == ""
-        assert row_of(out)["corrected"] == "true"
+        with held_by_excel(out, monkeypatch):
+            answer(address, "edit", **flip(out))
+            edited(address, row_of(out)["folder"], kind="accept")
+            assert "such as Excel" in answer(address, "edited")["trouble"]
+        assert answer(address, "edited")["trouble"] == ""
+        assert (row_of(out)["corrected"], row_of(out)["verdict"]) == ("true", "accepted")
+
+
+def true_rows(out):
+    return {row["id"]: row for row in Run(out).rows()}
 
 
 def answer(address, action, **body):

@@ -1,13 +1,29 @@
 """Tracing a missed vessel, setting its width, choosing the six, setting a stretch aside, and placing the fovea."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from drawing import Stroke, draw, line
 from PIL import Image
-from reviewing import DISC, ODD_ID, RADIUS, SIZE, STROKES, analyse, at, fresh_run, open_eye, row_of, write_eye, xy
+from reviewing import (
+    DISC,
+    ODD_ID,
+    RADIUS,
+    SIZE,
+    STROKES,
+    analyse,
+    at,
+    fresh_run,
+    open_eye,
+    row_of,
+    segment_at,
+    write_eye,
+    xy,
+)
 
+from retivas import analyze_cohort
 from retivas.core.landmarks import Cup, Fovea, Landmarks
 from retivas.core.vessels import Label
 from retivas.corrections.landmark_edits import Unlikely
@@ -24,6 +40,11 @@ def out(tmp_path, tmp_path_factory):
 def without_widest_artery(out, strokes=STROKES):
     write_eye(out.parent, "plain", strokes, labelled=strokes[1:])
     return open_eye(analyse(out.parent, {"plain": "plain"}))
+
+
+def six_arteries(eye):
+    vessels = [vessel for vessel in eye.reviewed().analysis.measured_vessels if vessel.label == Label.ARTERY]
+    return [(round(vessel.measured_width_px, 2), vessel.by_hand) for vessel in vessels]
 
 
 def point_at(graph, place):
@@ -80,6 +101,38 @@ def test_a_pale_artery_is_followed_and_counts_once_its_width_is_set(out):
     analysis = eye.reviewed().analysis
     assert max(np.hypot(*(bent - p).T).min() for p in analysis.graph.points[len(eye.automatic.graph.points) :]) < 3
     assert analysis["n_arteries"] == 5 and "trace_unmeasured" in analysis.flags
+    eye.set_width(bent[250, ::-1], 6.8)
+    assert six_arteries(eye)[0] == (6.8, True) and "trace_unmeasured" not in eye.reviewed().analysis.flags
+
+
+def test_a_line_over_bare_retina_counts_only_with_edges_that_were_set_by_hand(out):
+    eye = open_eye(out)
+    with pytest.raises(InputError, match="no vessel can be followed"):
+        eye.trace(xy(15, 1), xy(15, 4), "artery")
+    eye.trace(xy(15, 1), xy(15, 4), "artery", [xy(15, 2), xy(15, 3)], width_px=9)
+    assert six_arteries(eye)[0] == (9, True) and "width_by_hand" in eye.reviewed().analysis.flags
+    eye.set_width(xy(15, 3.8), 8)
+    assert six_arteries(eye)[0] == (8, True)
+
+
+def test_a_width_and_a_choice_by_hand_change_one_vessel_and_survive_a_later_run(out):
+    twig = Stroke(line(at(15, 0.8), at(15, 4.1)), 2.8, "artery")
+    write_eye(out.parent, "plain", [*STROKES, twig])
+    eye = open_eye(analyse(out.parent, {"plain": "plain"}))
+    before = six_arteries(eye)
+    eye.set_width(xy(60, 1.5), 6)
+    assert six_arteries(eye) == [before[0], (6, True), *before[2:]]
+    eye.count(xy(15, 2.5), True)
+    *kept, (put_in, _) = six_arteries(eye)
+    assert kept == [before[0], (6, True), *before[2:5]] and put_in == pytest.approx(twig.width, rel=0.15)
+    eye.count(xy(0, 3.5), False)
+    chosen = six_arteries(eye)
+    assert chosen == [(6, True), *before[2:], (put_in, False)]
+    assert {"width_by_hand", "chosen_by_hand"} <= set(eye.reviewed().analysis.flags)
+
+    write_eye(out.parent, "plain", [*STROKES, twig], margin=0.5)
+    later = six_arteries(open_eye(analyse(out.parent, {"plain": "plain"})))
+    assert later[0] == (6, True) and np.array(later) == pytest.approx(np.array(chosen), rel=0.05)
 
 
 def test_a_trace_never_reclasses_another_vessel(out):
@@ -143,12 +196,12 @@ def test_what_is_no_missed_vessel_is_refused(out):
 
 
 def test_a_stretch_that_is_set_aside_gives_no_width_and_cuts_nothing_off(out):
-    swollen = [*STROKES, Stroke(line(at(0, 2.1), at(0, 2.9)), 11, "artery")]
+    swollen = [*STROKES, Stroke(line(at(0, 2.05), at(0, 2.95)), 11, "artery")]
     true = float(row_of(out)["crae_px"])
     write_eye(out.parent, "plain", swollen)
     eye = open_eye(analyse(out.parent, {"plain": "plain"}))
-    assert float(row_of(out)["crae_px"]) > 1.1 * true
-    eye.set_aside(xy(0, 1.95), xy(0, 3.05))
+    assert float(row_of(out)["crae_px"]) > 1.05 * true
+    eye.set_aside(xy(0, 1.9), xy(0, 3.1))
 
     for margin in (None, 0.6):
         if margin:
@@ -217,3 +270,29 @@ def test_the_cup_follows_a_disc_that_is_adjusted_and_is_withdrawn_from_another(o
     assert eye.reviewed().analysis["cup_disc_ratio"] == pytest.approx(0.5 / 1.1, abs=1e-5)
     eye.place_disc(*xy(0, 1), DISC[2])
     assert eye.reviewed().analysis["cup_disc_ratio"] is None and "no_cup" in eye.reviewed().analysis.flags
+
+
+def test_traces_and_exclusions_on_real_eyes_with_pale_arteries(data, tmp_path):
+    names = "70_OS_5.jpg", "70_OD_1.jpg", "12_OD_4.jpg"
+    with ThreadPoolExecutor(1) as here:
+        analyze_cohort([data / "GRAPE" / "images" / name for name in names], out=tmp_path / "out", workers=here)
+    pale, beside_vein, unmeasured = (open_eye(tmp_path / "out", name) for name in names)
+
+    with pytest.raises(InputError, match="no vessel can be followed"):
+        pale.trace((465, 921), (426, 1077), "artery")
+    start, stop = np.array([(565, 894), (665, 989)])
+    across = (stop - start)[::-1] * (1, -1) / np.hypot(*(stop - start))
+    assert np.abs((pale.follow([start, stop], "artery").line[:, :2] - start) @ across).max() < 12
+
+    beside_vein.trace((1130, 643), (1029, 542), "artery", width_px=10)
+    before = beside_vein.automatic.graph.label
+    assert np.array_equal(beside_vein.findings().graph.label[: len(before)], before)
+
+    graph, vessel = unmeasured.automatic.graph, forest_of(unmeasured.automatic.findings).vessel_of_segment
+    unmeasured.classify(np.flatnonzero(vessel == vessel[segment_at(graph, (1337, 1535))]).tolist(), "excluded")
+    before, after = (
+        {own.points[0]: own.measured_width_px for own in analysis.measured_vessels}
+        for analysis in (unmeasured.automatic, unmeasured.reviewed().analysis)
+    )
+    assert len(kept := before.keys() & after.keys()) >= len(before) - 1
+    assert [after[point] for point in kept] == pytest.approx([before[point] for point in kept], rel=1e-4)

@@ -46,6 +46,8 @@ def describe(edit: Mapping[str, Any]) -> str:
     """Say what an edit did, in words that can follow "Undid"."""
     one = "an artery" if edit.get("class") == "artery" else "a vein"
     match edit["kind"]:
+        case "vessel" if edit.get("merged"):
+            return "reading a vessel as two"
         case "vessel":
             return "excluding a vessel" if edit["class"] == "excluded" else f"making a vessel {one}"
         case "trace":

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from retivas.analysis.result import Analysis
 from retivas.core.types import Findings
+from retivas.core.vessels import Label
 from retivas.corrections import matching, stretches, traces
 from retivas.corrections.edits import describe, last_verdict
 from retivas.corrections.landmark_edits import require_likely, with_landmarks
@@ -20,6 +22,7 @@ from retivas.corrections.vessel_path import Tracer, Way
 from retivas.errors import InputError
 from retivas.graph import forest_of
 from retivas.landmarks.given import placed_disc, placed_fovea
+from retivas.measure import measure
 from retivas.store import formats, read_analysis
 
 Place = tuple[float, float]
@@ -112,20 +115,11 @@ class ReviewedEye:
 
     def settle_doubt(self, change: bool) -> None:
         """Take the other reading of the most doubtful vessel, `reviewed().analysis.doubt`, or confirm this one."""
-        analysis = self.reviewed().analysis
-        if (doubt := analysis.doubt) is None:
-            raise InputError("no vessel of this eye is in doubt")
-        forest, graph, reading = (
-            forest_of(analysis.findings),
-            analysis.graph,
-            (doubt.read_as, doubt.alternative)[change],
-        )
-        vessel = forest.vessel_of_point[doubt.point]
-        if reading == "merged":
-            lines = matching.lines_through(graph, np.sort(forest.vessels[vessel].points))
-            return self._add({"kind": "stretch", "set_aside": True, "lines": lines})
-        segments = {*np.flatnonzero(forest.vessel_of_segment == vessel).tolist(), graph.segment_of_point[doubt.point]}
-        return self.classify(sorted(segments), "excluded" if reading == "none" else reading)
+        self._add(self._answer(change))
+
+    def if_changed(self) -> Analysis:
+        """Return the analysis that `settle_doubt(True)` would give. Nothing is saved."""
+        return measure(applied(self.vessel_editor, [*self.log.standing()[0], self._answer(True)], [])[0])
 
     def set_aside(self, start: Place, stop: Place) -> None:
         """Take no width or tortuosity from a vessel between two places. It is still a vessel, and still leads on."""
@@ -226,6 +220,16 @@ class ReviewedEye:
     @cached_property
     def _tracer(self) -> Tracer:
         return Tracer(self.vessel_editor.picture, self.automatic.findings)
+
+    def _answer(self, change: bool) -> Edit:
+        analysis = self.reviewed().analysis
+        if (doubt := analysis.doubt) is None:
+            raise InputError("no vessel of this eye is in doubt")
+        forest, graph = forest_of(analysis.findings), analysis.graph
+        segments = graph.segment_of_point[forest.vessel_of_point == forest.vessel_of_point[doubt.point]]
+        reading, now = doubt.alternative if change else doubt.read_as, Label(graph.label[segments[0]]).name.lower()
+        edit = {"class": {"merged": now, "none": "excluded"}.get(reading, reading), "merged": reading == "merged"}
+        return {"kind": "vessel", "lines": matching.lines_of(graph, segments.tolist()), **edit}
 
     def _points(self, *places: Place) -> np.ndarray:
         return self.automatic.findings.frame.points_from_file(np.array(places, float).reshape(-1, 2)[:, ::-1])

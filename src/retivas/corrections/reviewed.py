@@ -43,7 +43,7 @@ def applied(editor: VesselEditor, edits: list[Edit], notes: list[Note]) -> tuple
         verdict, findings = "rejected", replace(findings, quality=replace(quality, fault=Note(Flag.REJECTED)))
     elif last["kind"] == "accept":
         if not edits[-1].get("reopens"):
-            verdict = "accepted" if last["result"] == editor.result else ""
+            verdict = "accepted" if last.get("result") == editor.result else ""
             notes += [Note(Flag.ACCEPTANCE_OUTDATED)] * (not verdict)
         # Vessels that have changed since were not seen, but the photograph was.
         if last["overrules"] and quality.fault:

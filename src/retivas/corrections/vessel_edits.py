@@ -63,7 +63,7 @@ class VesselEditor:
         counts[Flag.TRACE_UNMEASURED] = int((widthless & (graph.label != Label.BACKGROUND))[len(known) :].sum())
         notes = [Note(flag, _NOTES[flag].format(count, "s" * (count > 1))) for flag, count in counts.items() if count]
 
-        edited = ("label", "artery_probability", *(name for name, _ in _MARKS.values()))
+        edited = ("label", "artery_probability", "merged_probability", *(name for name, _ in _MARKS.values()))
         if all(np.array_equal(getattr(graph, name), getattr(known, name), equal_nan=True) for name in edited):
             return self.automatic, notes
         width, sd, by_hand = (
@@ -80,9 +80,11 @@ class VesselEditor:
             return _marked(graph, name, points & (share >= _FOUND), edit[key]), share
         segments, share = matching.find(graph, edit["lines"], CLASSES[edit["class"]], working_px)
         if edit["kind"] == "vessel":
-            return self._classed(graph, segments, edit["class"]) if share >= _FOUND else graph, share
+            segments = segments if share >= _FOUND else segments[:0]
+            graph = _read_as_merged(graph, segments, edit["merged"]) if "merged" in edit else graph
+            return self._classed(graph, segments, edit["class"]), share
         # A trace records only what its own result lacked. A later result may have that vessel, in another class.
-        if edit["result"] != self.result or "measured" not in edit:
+        if edit.get("result") != self.result or "measured" not in edit:
             graph = self._classed(graph, segments, edit["class"])
         for line in edit["lines"]:
             for part, shared in traces.missing_parts(graph, np.array(line), working_px):
@@ -105,6 +107,13 @@ class VesselEditor:
         back = back[(known.label[back] == wanted) & (graph.label[back] != wanted)]
         probability[back] = known.artery_probability[back]
         return replace(graph, label=label, artery_probability=probability)
+
+
+def _read_as_merged(graph: VesselGraph, segments: np.ndarray, merged: bool) -> VesselGraph:
+    """Settle whether these segments run together with another vessel, on the stretch where that is likeliest."""
+    chance, own = graph.merged_probability, np.isin(graph.segment_of_point, segments)
+    likeliest = (chance > 0) & (2 * chance >= chance[own].max(initial=0))
+    return replace(graph, merged_probability=np.where(own, likeliest & merged, chance))
 
 
 def _marked(graph: VesselGraph, name: str, points: np.ndarray, mark: float) -> VesselGraph:

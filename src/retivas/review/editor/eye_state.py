@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from retivas.analysis.result import Analysis
 from retivas.corrections import matching, stretches
 from retivas.corrections.edits import describe
 from retivas.corrections.eye import Place, ReviewedEye
@@ -14,7 +13,7 @@ from retivas.review.report.listing import index_entry
 from retivas.store import values
 from retivas.store.shapes import shapes
 
-_WORTH_ASKING = 0.002
+_WORTH_ASKING = 0.005
 """A doubt is put to the grader if it is expected to move AVR by this share."""
 
 
@@ -37,7 +36,7 @@ def eye_state(eye: ReviewedEye, sitting: Sitting) -> dict[str, Any]:
         "vessel": [*first.vessel_of_segment.tolist(), *(-1 - int(now.vessel_of_segment[own]) for own in traced)],
         "parent": [*first.parent_of_segment.tolist(), *[-1] * len(traced)],
         "six": np.flatnonzero(np.isin(now.vessel_of_segment, six)).tolist(),
-        "doubt": _doubt(analysis, sitting.masked),
+        "doubt": None if reviewed.verdict else _doubt(eye, sitting.masked),
         "doubtsWeighed": analysis["avr_doubt"] is not None,
         "offered": [describe(edit) for edit in eye.log.offered()],
     }
@@ -61,15 +60,16 @@ def stretch_in_zone(eye: ReviewedEye, place: Place) -> dict[str, Any]:
     return {"line": _flat([[[x, y, width / 2] for y, x in graph.points[points]]])[0]}
 
 
-def _doubt(analysis: Analysis, masked: bool) -> dict[str, Any] | None:
-    doubt, avr = analysis.doubt, analysis["avr"]
-    if doubt is None or not avr or doubt.probability * abs(doubt.avr / avr - 1) < _WORTH_ASKING:
+def _doubt(eye: ReviewedEye, masked: bool) -> dict[str, Any] | None:
+    """The effect is measured, since the doubt's own estimate leaves out that a vessel's new class changes its trees."""
+    analysis = eye.reviewed().analysis
+    if (doubt := analysis.doubt) is None or (analysis["avr_doubt"] or 0) < _WORTH_ASKING:
         return None
     forest = forest_of(analysis.findings)
     points = forest.vessels[forest.vessel_of_point[doubt.point]].points
     near = np.hypot(*(analysis.graph.points[points] - analysis.graph.points[doubt.point]).T) < forest.ruler.radius_px
     asked = {"readAs": doubt.read_as, "alternative": doubt.alternative}
-    effect = {} if masked else {"probability": doubt.probability, "avr": doubt.avr}
+    effect = {} if masked else {"probability": doubt.probability, "avr": eye.if_changed()["avr"]}
     return asked | effect | {"lines": _flat(matching.lines_through(analysis.graph, np.sort(points[near])))}
 
 

@@ -43,9 +43,10 @@ class Publisher:
         """Bring the tables and the report up to date. While `analyze` runs, they are left to it."""
         self.update_tables()
         with self._lock:
-            if (run := Run(self._out, unfinished=True)).finished and run.state != self._reported:
+            run = Run(self._out, unfinished=True)
+            if run.finished and (state := run.sources.digest(second=True)) != self._reported:
                 write_report(self._out)
-                self._reported = run.state
+                self._reported = state
 
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)

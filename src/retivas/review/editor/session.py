@@ -59,20 +59,17 @@ class Session:
         self._eyes, self._roster = sitting.eyes(run.folders()), run.roster.digest
         self._lock, self._closed = threading.Lock(), False
         self._open: dict[str, tuple[ReviewedEye, object]] = {}
-        self._publisher = None if sitting.second else Publisher(run.out)
-        if self._publisher:
-            self._publisher.update_all()
+        self._publisher = Publisher(run.out)
+        self._publisher.update_all()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        if self._publisher:
-            self._publisher.close()
+        self._publisher.close()
 
     def settle(self) -> None:
         """Wait until the tables and the report hold every edit, or say why they cannot."""
-        if self._publisher:
-            self._publisher.update_all()
+        self._publisher.update_all()
         if self._trouble:
             raise Refused(self._trouble)
 
@@ -126,7 +123,7 @@ class Session:
             if revision != eye.revision:
                 raise Refused("it was edited in another tab, or analysed again, after this page showed it", 409)
             did, sources = change(eye), eye.log.sources
-            state = eye_state(eye, self.sitting) | {"did": did or ""}
+            state: dict[str, Any] = eye_state(eye, self.sitting) | {"did": did or ""}
             # What has just been measured is kept for the tables and the report, unless its files changed meanwhile.
             if sources == eye.log.sources and eye is self._still_open(eye.folder):
                 eye.log.remember(values(eye.reviewed().analysis), sources=sources)
@@ -135,13 +132,12 @@ class Session:
             return state
 
         state = self.look(shown, work)
-        if self._publisher:
-            self._publisher.after_edit()
+        self._publisher.after_edit()
         return state | {"trouble": self._trouble}
 
     def edited(self) -> dict[str, Any]:
         """Give the index entries of the eyes that anyone has edited since this session began, and any `trouble`."""
-        if self._publisher and self._publisher.trouble:
+        if self._publisher.trouble:
             self._publisher.update_tables()
         changed = Run(self.out, unfinished=True).sources.logs.items() ^ self._run.sources.logs.items()
         folders = {path.rpartition("/")[0] for path, _ in changed}
@@ -158,7 +154,7 @@ class Session:
 
     @property
     def _trouble(self) -> str:
-        trouble = self._publisher.trouble if self._publisher else ""
+        trouble = self._publisher.trouble
         return trouble.partition(":")[0] + "." if trouble and self.sitting.masked else trouble
 
     def _corrected(self, folder: str) -> dict[str, Any] | None:

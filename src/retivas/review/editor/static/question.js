@@ -19,7 +19,8 @@ function question() {
     return { kind: "adopt", words, answers: ["Apply them", "Another photograph"] };
   }
   if (!doubt || row.verdict) return null;
-  const effect = doubt.avr ? ` The chance is ${Math.max(Math.round(100 * doubt.probability), 1)}%, and AVR would go from ${cells.avr.toFixed(3)} to ${doubt.avr.toFixed(3)}.` : "";
+  const outcome = doubt.avr ? `go from ${cells.avr.toFixed(3)} to ${doubt.avr.toFixed(3)}` : "be blank";
+  const effect = doubt.probability ? ` The chance is ${Math.max(Math.round(100 * doubt.probability), 1)}%, and AVR would ${outcome}.` : "";
   const words = [`Is the outlined vessel ${READINGS[doubt.alternative]}?`, ` It is read as ${READINGS[doubt.readAs]}.${effect}`];
   return { kind: "doubt", words, answers: [ANSWERS[doubt.alternative], ANSWERS[doubt.readAs]], lines: doubt.lines };
 }
