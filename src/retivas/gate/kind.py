@@ -17,6 +17,9 @@ _WIDE_KINDS = [1 + REFUSED_KINDS.index(kind) for kind in (Flag.WIDE_FIELD, Flag.
 _DISCS_ACROSS_FIELD, _LOG_ODDS_OF_WIDE = (8.5, 14), (-1.5, 7)
 """How a field's width, in lengths of the disc, speaks for a wide angle. No myopic eye in training has over 9.1."""
 _MID_GREY, _GREY_WITHIN = 128, 6
+_SHARP_STEP = 40
+_MAX_ROUGHNESS = 1.4
+"""The mean squared step between neighbours, over the variance. Pure noise has 2."""
 
 
 def refusal(fundus: Fundus, model: Model, disc: Disc | None = None) -> Note | None:
@@ -35,7 +38,25 @@ def refusal(fundus: Fundus, model: Model, disc: Disc | None = None) -> Note | No
     odds = np.exp(logits - logits.max())
     if odds[0] >= _MIN_ORDINARY * odds.sum():
         return None
+    if _is_drawn_or_noise(fundus):
+        return Note(Flag.NOT_FUNDUS)
     return Note(Flag.PROCESSED if _is_level_grey(thumbnail.picture) else REFUSED_KINDS[int(odds[1:].argmax())])
+
+
+def _is_drawn_or_noise(fundus: Fundus) -> bool:
+    """Whether the field is mostly one level with sharp marks on it, as a page is, or is noise.
+
+    Black and middle grey are what a camera and Graham's enhancement leave of an empty region, and do not count.
+    """
+    step = max(len(fundus.pixels) // 256, 1)
+    green, field = fundus.pixels[::step, :, 1], fundus.field[::step]
+    steps = np.abs(np.diff(green.astype(np.float32)))[field[:, 1:] & field[:, :-1]]
+    if not steps.size:
+        return False
+    counts = np.bincount(green[field], minlength=256)
+    counts[:_GREY_WITHIN] = counts[_MID_GREY - 1 : _MID_GREY + 1] = 0
+    page = 2 * counts.max() > field.sum() and np.percentile(steps, 99) > _SHARP_STEP
+    return bool(page or np.mean(steps**2) > _MAX_ROUGHNESS * green[field].var())
 
 
 def _is_level_grey(picture: np.ndarray) -> bool:
