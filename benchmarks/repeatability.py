@@ -1,74 +1,117 @@
-"""The same eye photographed again: RIDB, MEXICO-DME's whole-field pairs and GRAPE's visits.
+"""The same eye photographed again: RIDB, MEXICO-DME's pairs, GRAPE's visits and MFIDDR's four fields.
 
-    python benchmarks/repeatability.py DATA RUNS
-
-Each set is analysed into a folder under RUNS, where a later call finds it done.
+python benchmarks/repeatability.py DATA
 """
 
-from pathlib import Path
+import csv
+from dataclasses import replace
 
+import numpy as np
 from common import arguments, table
-from scipy.stats import pearsonr
 
 import retivas
-from retivas.cohort.table import read_rows
 from retivas.evaluation.repeatability import repeatability
+from retivas.measure import measure
 
-IN_PIXELS = ("crae_px", "crve_px", "crae_px_temporal", "crve_px_temporal")
-UNITLESS = ("avr", "avr_temporal", "tortuosity_artery", "tortuosity_vein", "vessel_density", "fractal_dimension")
+MANIFESTS = {"RIDB": "repeats.csv", "MEXICO-DME": "repeats.csv", "GRAPE": "repeats.csv", "MFIDDR": "fields.csv"}
+CALIBRES = ("crae_px", "crve_px", "avr")
+TEMPORAL = tuple(f"{column}_temporal" for column in CALIBRES)
+SHAPES = ("tortuosity_artery", "tortuosity_vein", "vessel_density", "fractal_dimension")
 SQUARE_CROP_PX = 1200
 """MEXICO-DME's pictures are 1,000 pixels wide, so a larger field is the circle around a crop."""
 
 
 def rows_of(options, name):
-    out = options.runs / name
-    retivas.analyze_cohort(manifest=options.data / name / "repeats.csv", out=out, model=options.model)
-    rows = list(read_rows(out))
-    if name == "MEXICO-DME":
-        cropped = {eye(row) for row in rows if float(row["field_diameter_px"] or 0) > SQUARE_CROP_PX}
-        return {
-            name: [r for r in rows if eye(r) not in cropped],
-            f"{name}, crops": [r for r in rows if eye(r) in cropped],
-        }
-    return {name: rows, f"{name}, test": [row for row in rows if row["split"] == "test"]}
+    """Each photograph's manifest row and values, and under `strict` those of the strict protocol."""
+    with (options.data / name / MANIFESTS[name]).open(newline="") as file:
+        for row in csv.DictReader(file):
+            analysis = retivas.analyze(options.data / name / row["image"], model=options.model)
+            strict = dict(measure(replace(analysis.findings, protocol="strict")))
+            yield dict(analysis) | row | {"of": (row["subject"], row["eye"]), "strict": strict}
 
 
-def eye(row):
-    return row["subject"], row["eye"]
+def groups(sets):
+    cropped = {row["of"] for row in sets["MEXICO-DME"] if row["field_diameter_px"] > SQUARE_CROP_PX}
+    return {
+        "RIDB": sets["RIDB"],
+        "RIDB, test": [row for row in sets["RIDB"] if row["split"] == "test"],
+        "MEXICO-DME": [row for row in sets["MEXICO-DME"] if row["of"] not in cropped],
+        "MEXICO-DME, crops": [row for row in sets["MEXICO-DME"] if row["of"] in cropped],
+        "MFIDDR": [row for row in sets["MFIDDR"] if row["field"] in ("macula", "disc")],
+        "GRAPE": sets["GRAPE"],
+    }
 
 
-def number(cell):
-    return float(cell) if cell else None
+def repeats(rows, column, protocol=None):
+    values = ((row["of"], row[protocol] if protocol else row) for row in rows)
+    return repeatability((eye, found[column], found[f"{column}_sd"]) for eye, found in values)
 
 
-def next_visit_pearson(rows, column):
+def print_repeats(chosen):
+    figures = {
+        "Within-eye SD, %": lambda found: f"{found.within_eye_sd_pct:.2f}",
+        "ICC": lambda found: f"{found.icc:.2f}",
+        "With a value, %": lambda found: f"{100 * found.share_with_value:.0f}",
+        "Within one uncertainty, %": lambda found: f"{100 * found.within_one:.0f}",
+        "Within two, %": lambda found: f"{100 * found.within_two:.0f}",
+    }
+    for title, figure in figures.items():
+        # GRAPE's cameras differ in scale, so its pixels cannot be compared.
+        lines = [
+            [
+                column,
+                *(
+                    "" if name == "GRAPE" and "_px" in column else figure(repeats(rows, column))
+                    for name, rows in chosen.items()
+                ),
+            ]
+            for column in (*CALIBRES, *TEMPORAL, *SHAPES)
+        ]
+        table([title, *(f"{name} ({len(rows)})" for name, rows in chosen.items())], lines)
+
+
+def print_strict(chosen):
+    lines = []
+    for name, rows in chosen.items():
+        both = np.array([[[row["strict"][c], row[c]] for c in CALIBRES] for row in rows], float)
+        changes, found = 100 * np.log(both[..., 0] / both[..., 1]), repeats(rows, "avr", "strict")
+        figures = *np.nanmean(changes, axis=0), np.nanstd(changes[:, 2]), found.within_eye_sd_pct
+        lines.append([name, f"{100 * found.share_with_value:.0f}", *(f"{figure:.1f}" for figure in figures)])
+    table(
+        ["Strict", "With AVR, %", *(f"{c}, % above" for c in CALIBRES), "SD of that, AVR", "Within-eye SD, AVR"], lines
+    )
+
+
+def print_fields(rows):
+    """Each of MFIDDR's other fields against the one that is centred on the disc."""
+    centred, lines = {row["of"]: row for row in rows if row["field"] == "disc"}, []
+    for fields in (("macula",), ("upper", "lower")):
+        for column in (*CALIBRES, *TEMPORAL):
+            pairs = [(row, centred[row["of"]]) for row in rows if row["field"] in fields]
+            values = np.array([[one[c] for one in pair for c in (column, f"{column}_sd")] for pair in pairs], float)
+            own, own_sd, other, other_sd = values[np.isfinite(values).all(axis=1)].T
+            off = np.abs(own - other) > np.maximum(0.05 * other, 2 * np.hypot(own_sd, other_sd))
+            bias = f"{100 * np.log(own / other).mean():+.1f}"
+            lines.append([" and ".join(fields), column, len(pairs), len(own), bias, off.sum()])
+    table(["Field", "Column", "Photographs", "With a value", "Bias, %", "Off by 5% and two uncertainties"], lines)
+
+
+def print_next_visit(rows, column):
     visits = {}
     for row in sorted(rows, key=lambda row: int(row["visit"])):
-        visits.setdefault(eye(row), []).append(number(row[column]))
-    pairs = [values[:2] for values in visits.values() if len(values) > 1 and None not in values[:2]]
-    return [column, f"{len(pairs)} of {len(visits)}", float(pearsonr(*zip(*pairs, strict=True))[0])]
+        visits.setdefault(row["of"], []).append(row[column])
+    pairs = np.array([values[:2] for values in visits.values() if len(values) > 1 and None not in values[:2]])
+    table(["First and next visit", "Eyes", "Pearson"], [[column, len(pairs), float(np.corrcoef(pairs.T)[0, 1])]])
 
 
-def main():
-    parser = arguments(__doc__)
-    parser.add_argument("runs", type=Path, help="the folder for the analyses")
-    options = parser.parse_args()
-    for name in ("RIDB", "MEXICO-DME", "GRAPE"):
-        for title, rows in rows_of(options, name).items():
-            lines = []
-            # GRAPE's cameras differ in scale, so its pixels cannot be compared.
-            for column in (*IN_PIXELS * (name != "GRAPE"), *UNITLESS):
-                found = repeatability((eye(r), number(r[column]), number(r[f"{column}_sd"])) for r in rows)
-                shares = (found.share_with_value, found.within_one, found.within_two)
-                lines.append([column, f"{found.within_eye_sd_pct:.2f}", found.icc, *(f"{100 * s:.0f}" for s in shares)])
-            header = ["Within-eye SD, %", "ICC", "With a value, %", "Within one uncertainty, %", "Within two, %"]
-            table([f"{title} ({len(rows)} photographs)", *header], lines)
-            if name == "GRAPE":
-                table(
-                    [f"{title}: first and next visit", "Eyes", "Pearson"],
-                    [next_visit_pearson(rows, "fractal_dimension")],
-                )
+def report(sets):
+    chosen = groups(sets)
+    print_repeats(chosen)
+    print_strict(chosen)
+    print_fields(sets["MFIDDR"])
+    print_next_visit(sets["GRAPE"], "fractal_dimension")
 
 
 if __name__ == "__main__":
-    main()
+    options = arguments(__doc__).parse_args()
+    report({name: list(rows_of(options, name)) for name in MANIFESTS})

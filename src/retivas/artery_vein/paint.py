@@ -52,19 +52,21 @@ def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
     """A `Label` per vessel pixel: its segment's, unless the network is sure otherwise, as where two touch."""
     assert found.artery is not None and found.crossing is not None
     frame, crossing = found.frame, found.crossing
-    bars = probability_of(-segment_log_odds(graph)).take(_owners(graph, frame))
+    bars = probability_of(-segment_log_odds(graph)).astype(np.float32).take(_owners(graph, frame))
     is_artery = found.artery > cv2.resize(bars, found.artery.shape, interpolation=cv2.INTER_NEAREST)
     working = np.uint8(Label.VEIN) - is_artery.view(np.uint8)
-    working[(crossing > _CROSSING) | ((crossing > _CROSSING_ON_GRAPH) & _overlaps(graph, frame))] = Label.CROSSING
+    cells = np.flatnonzero(crossing > _CROSSING_ON_GRAPH)
+    sure = crossing.ravel()[cells] > _CROSSING
+    working.ravel()[cells[sure | _overlaps(graph, frame).ravel()[cells]]] = Label.CROSSING
     return _on_vessels(working, found.mask, frame)
 
 
 def _overlaps(graph: VesselGraph, frame: Frame) -> np.ndarray:
     """The working pixels where an artery passes a vein."""
     overlaps = np.zeros((frame.size, frame.size), bool)
-    for node in np.flatnonzero(graph.node_kind == Junction.CROSSING):
-        passing = [end for end in graph.arms[node] if graph.end_link[end] >= 0]
-        arms = [[end for end in passing if graph.label[end // 2] == label] for label in (Label.ARTERY, Label.VEIN)]
+    passing = np.where(graph.end_link >= 0, graph.label.repeat(2), 0).tolist()
+    for node in np.flatnonzero(graph.node_kind == Junction.CROSSING).tolist():
+        arms = [[end for end in graph.arms[node] if passing[end] == label] for label in (Label.ARTERY, Label.VEIN)]
         if len(arms[0]) == len(arms[1]) == 2:
             _mark_overlap(overlaps, graph, frame, graph.end_point[arms])
     return overlaps
@@ -75,7 +77,7 @@ def _mark_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passage
     ends = frame.points_to_working(graph.points[passages])
     low = np.maximum(ends.min(axis=(0, 1)).astype(int) - 8, 0)
     patch = working[low[0] : int(ends[..., 0].max()) + 9, low[1] : int(ends[..., 1].max()) + 9]
-    rows, columns = np.indices(patch.shape) + low[:, None, None]
+    rows, columns = np.arange(len(patch))[:, None] + low[0], np.arange(patch.shape[1]) + low[1]
     overlap = np.ones(patch.shape, bool)
     for (start, stop), points in zip(ends, passages, strict=True):
         aside = (rows - start[0]) * (stop[1] - start[1]) - (columns - start[1]) * (stop[0] - start[0])

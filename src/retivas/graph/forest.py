@@ -219,16 +219,15 @@ class _Builder:
     def _ends(self, trunk: np.ndarray, main: int, others: list[int]) -> bool:
         """Whether the vessel whose points so far are `trunk` ends here, or goes on into its `main` daughter."""
         onward = self._ahead(main)
-        if self.radii[trunk].max() - self.radii[trunk[-1]] > _MAX_RETURN and (
-            self.radii[onward[-1]] > self.radii[onward[0]]
-        ):
+        radii = self.radii[trunk]
+        if radii.max() - radii[-1] > _MAX_RETURN and self.radii[onward[-1]] > self.radii[onward[0]]:
             return True
         other = max((self.width[piece] for piece in others), default=0)
         if other >= _TWINS * self.width[main] and self.turn[main] > _TWINS_TURN_DEG:
             return True
         # Any junction may be a fork, although its other daughter is of no class or of the wrong one.
         widths = self.graph.width_px[trunk[-self.reach :]], self.graph.width_px[onward]
-        before, after = (np.sort(side[np.isfinite(side)]) for side in widths)
+        before, after = (sorted(side[side > 0].tolist()) for side in widths)
         if min(len(before), len(after)) < self.reach / 4:
             return False
         width = before[len(before) // 2]

@@ -79,6 +79,8 @@ def options(ring: Ring) -> Options:
     signs = {
         "any": np.ones(len(daughter)),
         "attached": ~loose,
+        "attached_width": widening.clip(-0.4, 0.1) * ~loose,
+        "attached_turn": (1 - (along / heading[daughter]).real) * ~loose,
         "joined_in_forest": loose & (ring.parent[daughter] == parent),
         "distance_from_disc": ring.nearest[daughter] * loose,
         "width": ring.relative_width[daughter].clip(-1, 0) * loose,
@@ -88,6 +90,7 @@ def options(ring: Ring) -> Options:
         "misses_parent": aimed * (1 - (way / heading[daughter]).real),
         "turn": (1 - (along / heading[daughter]).real) * loose,
         "widening": np.maximum(widening, 0),
+        "narrowing": np.maximum(-widening, 0).clip(max=0.5) * loose,
         "same_class": lean[daughter] * lean[parent] * loose,
         "dead_end": dead_end,
         "dead_end_gap": dead_end * np.log1p(gap / _SPACING),

@@ -22,6 +22,8 @@ _ALIKE = 0.04
 _TRIMMED = 0.2
 _BY_HAND_SD = 0.04
 _MASK_WEIGHT = 0.2
+"""What a point without a width counts for in a rough width."""
+_WIDEST_DAUGHTER = 1.1
 _AHEAD = 0.3
 """A vessel leaves the view if the place this far beyond its tip cannot be seen."""
 
@@ -78,8 +80,10 @@ class Ring:
         self.parent = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[parent[kept]]
         """The row that it leaves in the forest, or -1."""
         self.origin = np.array([vessel.origin for vessel in vessels], int)[kept]
-        self.attached = np.array([vessel.attached for vessel in vessels], bool)[kept] & (self.parent >= 0)
         self._profiled = np.isfinite(graph.width_px[self.points]) & ~graph.shared[self.points] & self.shown
+        self.attached = np.array([vessel.attached for vessel in vessels], bool)[kept] & (self.parent >= 0)
+        """Whether it meets that parent, and is not too wide to be its daughter."""
+        self.attached &= self.rough_width_px < _WIDEST_DAUGHTER * self.rough_width_px[self.parent]
 
     def __len__(self) -> int:
         return len(self.vessel)

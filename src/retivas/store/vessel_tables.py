@@ -97,5 +97,5 @@ def _csv(columns: dict[str, Any]) -> bytes:
 
 def _cells(column: Any) -> Iterable[object]:
     if not isinstance(column, np.ndarray):
-        return map(rounded, column)
+        return [rounded(cell) if isinstance(cell, float) else cell for cell in column]
     return [f"{cell:.6g}" if cell == cell else "" for cell in column.tolist()]

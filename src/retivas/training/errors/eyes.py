@@ -1,7 +1,7 @@
 """What the models are fitted on: several sights of each eye, and which of their centreline points are the same."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -27,7 +27,7 @@ _COPIES: tuple[spoiling.Change, ...] = (
     spoiling.cut,
     spoiling.joined,
 )
-_SHARE_FOR_CAUSES = 0.5
+_SHARE_FOR_CAUSES = 0.3
 _ON_LINE, _PARALLEL = 0.006, 0.8
 """Two points are the same if they are this near, in field diameters, and this is the cosine between their lines."""
 
@@ -96,7 +96,10 @@ class Eye:
 
 
 def eye_of(examples: Sequence[Example], random: np.random.Generator) -> Eye:
-    """The photographs of one eye against each other and against any labels, and changed copies against the first."""
+    """The photographs of one eye against each other and against any labels, and changed copies against one of them.
+
+    An eye gets one more copy than it has photographs.
+    """
     eye, analyses = Eye(), [analyze(example.image) for example in examples]
     sights = [Sight(a.findings, "photograph", e.image.stem) for a, e in zip(analyses, examples, strict=True)]
     for (one, first), (other, second) in combinations(zip(sights, analyses, strict=True), 2):
@@ -111,15 +114,9 @@ def eye_of(examples: Sequence[Example], random: np.random.Generator) -> Eye:
     if (original := analyses[best])["avr"]:
         if random.random() < _SHARE_FOR_CAUSES:
             eye.causes += cases_of(original, random)
-        for change in _changes(len(examples), random):
+        for change in (_COPIES[number] for number in random.permutation(len(_COPIES))[: len(examples) + 1]):
             pixels = change(original, random)
             copy = Sight(analyze(pixels).findings, change.__name__, sights[best].name)
             scale = original.findings.frame.source_shape[0] / len(pixels)
             eye.add(copy, sights[best], (copy.graph.points + 0.5) * scale - 0.5, scale)
     return eye
-
-
-def _changes(photographs: int, random: np.random.Generator) -> Iterator[spoiling.Change]:
-    """An eye that has repeats gets every change, and others two of them."""
-    for number in range(len(_COPIES)) if photographs > 1 else random.choice(len(_COPIES), 2, replace=False):
-        yield _COPIES[number]

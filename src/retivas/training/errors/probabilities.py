@@ -26,7 +26,8 @@ from retivas.training.errors.logistic import Choices, most_likely_weights, yes_o
 _OWN_OPINION = ("photograph", "spoilt")
 """The other copies are mostly the original's own pixels, and so would only repeat its classes."""
 _POINTS_PER_CASE = 20
-_SWOLLEN = 1.2
+_SWOLLEN, _JOINED_WEIGHT = 1.2, 4.0
+"""Two photographs mostly share a real merging, and so hide it. The copies that have one drawn in make up for that."""
 _FOUND, _NOT_FOUND = 0.55, 0.3
 _TOO_WIDE, _LONGEST_SCRAP, _UNCOUNTED = 1.4, 2.0, 0.3
 _SLACK = 0.35
@@ -43,7 +44,7 @@ def fit_probabilities(eyes: Sequence[Eye]) -> None:
         for sight in (sight for eye in eyes for sight in eye.sights() if _by_network(sight)):
             sight.graph = with_fitted_classes(sight.graph, sight.frame)
     weights["colour"] = most_likely_weights([_segments(*one, by_colour=True) for one in classed])
-    weights["merged"] = most_likely_weights([_partings(*one) for one in judged])
+    weights["merged"] = most_likely_weights([_partings(s, own) for s, own in judged if s.kind in ("photograph", "joined")])
 
     rings = {}
     for sight in (sight for eye in eyes for sight in eye.sights() if sight.has_disc):
@@ -101,7 +102,8 @@ def _partings(sight: Sight, matches: Sequence[Match]) -> Choices:
     points, starts = curves.joined([row[row >= 0][: 2 * _POINTS_PER_CASE] for row in stretch])
     others = (np.append(m.reference.graph.width_px, np.nan)[m.partner[points]] / np.exp(m.log_scale) for m in matches)
     ratios = np.fmin.reduce([curves.medians(sight.graph.width_px[points] / other, starts) for other in others])
-    return yes_or_no(signs, 1.0 * (ratios >= _SWOLLEN), 1.0 * (ratios < _SWOLLEN))
+    weight = _JOINED_WEIGHT if sight.kind == "joined" else 1.0
+    return yes_or_no(signs, weight * (ratios >= _SWOLLEN), weight * (ratios < _SWOLLEN))
 
 
 def _importance(ring: Ring) -> np.ndarray:
