@@ -53,9 +53,9 @@ def fit_errors(eyes: Sequence[Eye]) -> None:
         pair for pair in pairs if pair[1].kind in ("photograph", "cut") and pair[0].has_disc and pair[1].has_disc
     ]
     views = {sight: framed(Survey(sight.findings())) for sight in {s for pair in framed_alike for s in pair[:2]}}
-    fitted().update(fit_framing([(views[one], views[other], *rest) for one, other, *rest in framed_alike]))
+    fitted().update(fit_framing([(views[a], views[b], scale, weight) for a, b, scale, weight in framed_alike]))
     seen = {sight: observe(sight.findings()) for sight in sights}
-    fitted()["variance"] = fit_variances(Pair(seen[a], seen[b], *rest, b.kind) for a, b, *rest in pairs)
+    fitted()["variance"] = fit_variances(Pair(seen[a], seen[b], scale, weight, b.kind) for a, b, scale, weight in pairs)
 
 
 def _pairs(eye: Eye) -> Iterator[tuple[Sight, Sight, float, float]]:

@@ -44,7 +44,9 @@ def fit_probabilities(eyes: Sequence[Eye]) -> None:
         for sight in (sight for eye in eyes for sight in eye.sights() if _by_network(sight)):
             sight.graph = with_fitted_classes(sight.graph, sight.frame)
     weights["colour"] = most_likely_weights([_segments(*one, by_colour=True) for one in classed])
-    weights["merged"] = most_likely_weights([_partings(s, own) for s, own in judged if s.kind in ("photograph", "joined")])
+    weights["merged"] = most_likely_weights(
+        [_partings(s, own) for s, own in judged if s.kind in ("photograph", "joined")]
+    )
 
     rings = {}
     for sight in (sight for eye in eyes for sight in eye.sights() if sight.has_disc):

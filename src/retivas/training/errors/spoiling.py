@@ -131,7 +131,7 @@ def joined(analysis: Analysis, random: np.random.Generator) -> np.ndarray:
     path = np.vstack([line, line[-1] + 2.5 * radius_px * heading])[:, ::-1]
     ink = cv2.polylines(np.zeros(field.shape, np.uint8), [path.round().astype(np.int32)], False, 255, round(2 * own))
     cover = cv2.GaussianBlur(ink, (0, 0), 0.35 * own) / np.float32(255)
-    tint = np.float32([0.88, 0.72, 0.82]) ** np.float32(random.uniform(0.6, 1.3))
+    tint = np.array([0.88, 0.72, 0.82], np.float32) ** np.float32(random.uniform(0.6, 1.3))
     return _as_bytes(image * (1 + (cover * (1 - 0.7 * (analysis.findings.av > 0)))[..., None] * (tint - 1)), field)
 
 
