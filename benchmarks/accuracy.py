@@ -113,7 +113,7 @@ def cups(options):
     """The experts' cup and disc are what two of the four marked."""
     ratios = []
     for example in examples(options, "Drishti-GS/cups.csv"):
-        cup, disc = (read_mask(mask).any(axis=1).sum() for mask in (example.cup_mask, example.disc_mask))
+        cup, disc = ((cv2.imread(mask) >= 128).any((1, 2)).sum() for mask in (example.cup_mask, example.disc_mask))
         if found := found_in(example, options).cup:
             ratios.append((found.ratio, cup / disc))
     ours, theirs = np.transpose(ratios)

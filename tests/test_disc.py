@@ -16,7 +16,7 @@ from retivas.core.frame import Frame
 from retivas.core.landmarks import Disc
 from retivas.datasets import Example, open_dataset
 from retivas.fundus import prepare
-from retivas.images import read_mask, read_photograph
+from retivas.images import read_photograph
 from retivas.landmarks import find_landmarks
 from retivas.landmarks.disc import find_disc
 from retivas.landmarks.given import cup_of_mask, disc_of_mask
@@ -124,7 +124,7 @@ def test_the_cup_follows_the_experts(data):
     ours, theirs = [], []
     for example in open_dataset(data / "Drishti-GS/cups.csv").test:
         ours.append(find_landmarks(prepare(read_photograph(example.image).pixels), load_model()).cup.ratio)
-        heights = [read_mask(mask).any(axis=1).sum() for mask in (example.cup_mask, example.disc_mask)]
+        heights = [(cv2.imread(mask) > 128).any((1, 2)).sum() for mask in (example.cup_mask, example.disc_mask)]
         theirs.append(heights[0] / heights[1])
     assert np.abs(np.subtract(ours, theirs)).mean() < 0.1 and np.corrcoef(ours, theirs)[0, 1] > 0.8
 

@@ -44,19 +44,16 @@ def refusal(fundus: Fundus, model: Model, disc: Disc | None = None) -> Note | No
 
 
 def _is_drawn_or_noise(fundus: Fundus) -> bool:
-    """Whether the field is mostly one level with sharp marks on it, as a page is, or is noise.
+    """Whether a picture is mostly one level with sharp marks on it, as a page is, or is noise.
 
     Black and middle grey are what a camera and Graham's enhancement leave of an empty region, and do not count.
     """
-    step = max(len(fundus.pixels) // 256, 1)
-    green, field = fundus.pixels[::step, :, 1], fundus.field[::step]
-    steps = np.abs(np.diff(green.astype(np.float32)))[field[:, 1:] & field[:, :-1]]
-    if not steps.size:
-        return False
-    counts = np.bincount(green[field], minlength=256)
+    green = fundus.pixels[:: max(len(fundus.pixels) // 256, 1), :, 1]
+    steps = np.abs(np.diff(green.astype(np.float32), append=green[:, -1:]))
+    counts = np.bincount(green.ravel(), minlength=256)
     counts[:_GREY_WITHIN] = counts[_MID_GREY - 1 : _MID_GREY + 1] = 0
-    page = 2 * counts.max() > field.sum() and np.percentile(steps, 99) > _SHARP_STEP
-    return bool(page or np.mean(steps**2) > _MAX_ROUGHNESS * green[field].var())
+    page = 2 * counts.max() > green.size and np.percentile(steps, 99) > _SHARP_STEP
+    return bool(page or np.mean(steps**2) > _MAX_ROUGHNESS * green.var())
 
 
 def _is_level_grey(picture: np.ndarray) -> bool:
