@@ -34,18 +34,18 @@ def colour_features(
     profiles: Profiles, edges: np.ndarray, weights: tuple[float, float, float] = LUMA
 ) -> ColourFeatures:
     """The paper's Equations 1 and 2, for profiles with three pixels in the centre and in each flank."""
-    step = profiles.half_length_px * (ACROSS[1] - ACROSS[0])
+    step, edges = profiles.half_length_px * (ACROSS[1] - ACROSS[0]), edges[profiles.points]
     sides = [profiles.flank & side for side in (ACROSS < 0, ACROSS > 0)]
     informative = (edges[:, 1] - edges[:, 0] >= _MIN_PART_PX) & (2 * profiles.half_length_px > _MIN_PROFILE_PX)
     for side in sides:
-        informative &= side.sum(axis=1) * step >= _MIN_PART_PX
-    points = np.flatnonzero(informative)
-    offsets = profiles.half_length_px[points, None] * ACROSS
-    centre = (offsets >= edges[points, :1]) & (offsets <= edges[points, 1:])
-    parts = np.stack([centre, sides[0][points], sides[1][points]], axis=1).astype(np.float32)
-    means = parts @ profiles.colours[points].astype(np.float32) / np.maximum(parts.sum(axis=2, keepdims=True), 1)
+        informative &= np.count_nonzero(side, axis=1) * step >= _MIN_PART_PX
+    rows = np.flatnonzero(informative)
+    offsets = profiles.half_length_px[rows, None] * ACROSS
+    centre = (offsets >= edges[rows, :1]) & (offsets <= edges[rows, 1:])
+    parts = np.stack([centre, sides[0][rows], sides[1][rows]], axis=1).astype(np.float32)
+    means = parts @ profiles.colours[rows].astype(np.float32) / np.maximum(parts.sum(axis=2, keepdims=True), 1)
     intensity = means @ np.column_stack([(1, 0, 0), weights])
-    return ColourFeatures(points, intensity[:, 0] / np.maximum(intensity[:, 1:].mean(axis=1), 1e-3))
+    return ColourFeatures(profiles.points[rows], intensity[:, 0] / np.maximum(intensity[:, 1:].mean(axis=1), 1e-3))
 
 
 def two_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px:
     """
     segment = graph.segment_of_point[features.points]
     # Stretches of vessel stand for their profiles in the clustering, which keeps it small.
-    length = max(_STRETCH, len(segment) // _MOST_STRETCHES)
+    length = max(_STRETCH, len(graph.points) // _MOST_STRETCHES)
     keys = segment * len(graph.points) + (features.points - graph.starts[segment]) // length
     _, stretch, counts = np.unique(keys, return_inverse=True, return_counts=True)
     place = graph.points[features.points] / (_NEAR * field_diameter_px)

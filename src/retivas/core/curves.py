@@ -73,14 +73,12 @@ def _smoother(size: int, wavelength: float) -> np.ndarray:
     return np.linalg.inv(np.eye(size) + (wavelength / (2 * np.pi)) ** 6 * differences.T @ differences)
 
 
-def window_sums(
-    values: np.ndarray, starts: np.ndarray, reach: int | np.ndarray, at: np.ndarray | None = None
-) -> np.ndarray:
-    """The sum over the points within `reach` places of each point, or of those `at` some indices, on its own curve."""
-    index = np.arange(len(values)) if at is None else at
-    curve = owners(starts)[index]
-    running = np.zeros((len(values) + 1, *values.shape[1:]), np.int32 if values.dtype == np.uint8 else float)
-    np.cumsum(values, axis=0, dtype=running.dtype, out=running[1:])
+def window_sums(values: np.ndarray, starts: np.ndarray, reach: int | np.ndarray) -> np.ndarray:
+    """The sum over the points within `reach` places of each point on its own curve. Unsigned integers sum exactly."""
+    index, curve = np.arange(len(values)), owners(starts)
+    running = np.zeros((len(values) + 1, *values.shape[1:]), np.int32 if values.dtype.kind == "u" else float)
+    running[1:] = values
+    np.cumsum(running, axis=0, dtype=running.dtype, out=running)
     return running[np.minimum(index + reach + 1, starts[curve + 1])] - running[np.maximum(index - reach, starts[curve])]
 
 

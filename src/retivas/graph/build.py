@@ -1,5 +1,7 @@
 """Building the graph: thin, trace, tidy, smooth, and bridge gaps."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -69,22 +71,29 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
     nodes = np.array([network.nodes[node] for node in network.arms]).reshape(-1, 2)
     if frame is not None:
         points, nodes = frame.points_to_source(points), frame.points_to_source(nodes)
+    graph = graph_of_lines(points, starts, np.maximum(half_width[:, 0] / half_width[:, 1], 0.7) * scale)
+    return replace(graph, end_node=end_node, end_link=end_link, nodes=nodes, node_kind=np.array(kinds, np.uint8))
+
+
+def graph_of_lines(points: np.ndarray, starts: np.ndarray, radius_px: np.ndarray) -> VesselGraph:
+    """A graph of separate centrelines, with no junctions, widths or classes."""
+    count = len(starts) - 1
     return VesselGraph(
         points=points,
         starts=starts,
-        radius_px=np.maximum(half_width[:, 0] / half_width[:, 1], 0.7) * scale,
+        radius_px=radius_px,
         width_px=np.full(len(points), np.nan),
         width_sd_px=np.full(len(points), np.nan),
         shared=np.zeros(len(points), bool),
         set_aside=np.zeros(len(points), bool),
-        end_node=end_node,
-        end_link=end_link,
-        nodes=nodes,
-        node_kind=np.array(kinds, np.uint8),
-        label=np.full(len(paths), Label.UNCLASSIFIED, np.uint8),
-        artery_probability=np.full(len(paths), np.nan),
-        colour_votes=np.zeros((len(paths), 2), int),
-        network_probability=np.full(len(paths), np.nan),
+        end_node=np.full(2 * count, -1),
+        end_link=np.full(2 * count, -1),
+        nodes=np.empty((0, 2)),
+        node_kind=np.empty(0, np.uint8),
+        label=np.full(count, Label.UNCLASSIFIED, np.uint8),
+        artery_probability=np.full(count, np.nan),
+        colour_votes=np.zeros((count, 2), int),
+        network_probability=np.full(count, np.nan),
     )
 
 

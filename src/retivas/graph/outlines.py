@@ -1,148 +1,153 @@
-"""Each profile as the camera shows it: its edges at half of the contrast, and its shape around them."""
+"""Each vessel as the camera shows it: its edges at half of the contrast, and its shape around them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-import cv2
 import numpy as np
 
 from retivas.core import curves
-from retivas.core.vessels import VesselGraph
-from retivas.graph.profiles import ACROSS, SAMPLES, Profiles
+from retivas.graph.profiles import SAMPLES, Profiles, room_px
+from retivas.graph.walls import Walls, find_walls, rows_at
 
 _MIDDLE = SAMPLES // 2
-_MIN_CONTRAST = 0.008
-_USUAL_GRAIN, _LONGEST_AVERAGE = 0.07, 5
-_GREEN_PLACES, _RED_PLACES = np.linspace(-4 / 3, 4 / 3, 33), np.linspace(-4 / 3, 4 / 3, 13)
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""JPEG keeps this mix sharp and blurs the colours, so it shows what green has lost."""
+_MIN_CONTRAST, _MIN_SIGNAL = 0.008, 3.5
+"""The least depth of a wall: as a share of the ground, and over the ground's roughness."""
+_USUAL_GRAIN, _LONGEST_AVERAGE = 0.04, 6
+_FEWEST_PROBES, _PLAIN_CONTRAST = 8, 0.03
+_PROBE_WIDTH, _WIDEST_ARTERY = 0.011, 0.014
+"""In field diameters."""
+_SHAPE = np.linspace(-4 / 3, 4 / 3, 29, dtype=np.float32)[:, None]
 """Where a shape is sampled, in apparent widths from the vessel's middle."""
-FEATURES = len(_GREEN_PLACES) + len(_RED_PLACES) + 4
+_OTHER_WALL = np.linspace(1, 2.6, 5, dtype=np.float32)[:, None, None] * np.array([[-1], [1]], np.float32)
+"""Where the other wall of a pale artery may be, in widths of the first."""
+FEATURES = 2 * len(_SHAPE) + 3
 
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
     """A row for each profile that shows a vessel with two edges."""
 
-    points: np.ndarray
-    """Indices into the graph's points."""
-    edges_px: np.ndarray
-    """(N, 2): both edges along the normal."""
+    rows: np.ndarray
+    """Indices into the profiles."""
+    middle_px: np.ndarray
+    """Along the normal."""
+    width_px: np.ndarray
+    """The apparent width, which blur makes too large."""
     contrast: np.ndarray
-    """How much darker than its background the vessel is, as a share."""
+    """How much darker than its ground the vessel is in green, as a share."""
     roughness: np.ndarray
-    """That of the background, over the contrast."""
-    features: np.ndarray
-    """(N, FEATURES): what the width model is shown."""
-    unit_px: float
-    """The apparent width of the photograph's wide vessels."""
+    """That of the ground, over the contrast."""
+    shapes: np.ndarray
+    """All of the `features` but the last. None says how pale the vessel is."""
+    from_wall: np.ndarray
+    """Whether the centreline ran along one wall of a pale artery."""
 
-    @property
-    def width_px(self) -> np.ndarray:
-        """The apparent width, which blur makes too large."""
-        return self.edges_px[:, 1] - self.edges_px[:, 0]
+    def features(self, unit_px: float) -> np.ndarray:
+        """What the width model is shown, given the apparent width of the photograph's main vessels."""
+        return np.column_stack([self.shapes, np.log(self.width_px / unit_px).clip(-2, 1).astype(np.float32)])
 
     @property
     def prominence(self) -> np.ndarray:
-        """From 0 to 1. The faint vessels that come and go with the focus have little."""
-        ink = self.contrast * self.width_px
-        return np.minimum(ink / np.quantile(ink, 0.9), 1) if len(ink) else ink
+        """From 0 to 1. Faint vessels have little, and so have lashes and pigment, which darken all colours alike."""
+        ink, middle = self.contrast * self.width_px, len(_SHAPE) // 2
+        green, luma = (self.shapes[:, at - 3 : at + 4].mean(axis=1) for at in (middle, middle + len(_SHAPE)))
+        ink = ink * np.interp(luma / np.maximum(green, 0.1), (0.9, 1.05), (1, 0.3))
+        return np.minimum(ink / np.sort(ink)[int(0.9 * len(ink))], 1) ** 2 if len(ink) else ink
 
     @property
-    def grain(self) -> float:
-        """The roughness beside the prominent vessels."""
-        return float(np.average(self.roughness, weights=self.prominence**2))
+    def unit_px(self) -> float:
+        """The apparent width of the prominent vessels."""
+        return float(np.exp(np.average(np.log(self.width_px), weights=self.prominence)))
 
 
-def find_outlines(graph: VesselGraph, profiles: Profiles, points: np.ndarray) -> Outlines:
-    """The outlines at some of a graph's points. The mask only says where to look.
+def find_outlines(profiles: Profiles) -> Outlines:
+    """The outlines along the centrelines. Where the ground is rough, profiles are averaged along more of the vessel."""
+    rows = np.flatnonzero(profiles.clear)
+    step = profiles.half_length_px[rows] / _MIDDLE
+    starts = np.searchsorted(rows, profiles.starts)
+    colours, room = profiles.colours[rows], room_px(profiles.circle) / step
+    middle, width = np.full(len(rows), _MIDDLE, np.float32), (2 * profiles.radius_px[rows] + 0.5) / step
+    first = _settled(curves.window_sums(colours[..., 1], starts, 1).astype(np.float32), middle, width, room)
+    grain = np.minimum(first.roughness / np.maximum(first.depth, 1e-6), 1)
+    grain, count = curves.window_sums(np.column_stack([grain, np.ones(len(rows))]), starts, 4).T
+    reach = (1.5 * (grain / count / _USUAL_GRAIN) ** 2).astype(int).clip(1, _LONGEST_AVERAGE)
+    colours = curves.window_sums(colours, starts, reach).astype(np.float32)
+    green = np.ascontiguousarray(colours[..., 1])
+    walls = find_walls(green, *_guess(first, middle, width), room)
+    from_wall = _join_walls(walls, colours, starts, room, _WIDEST_ARTERY * profiles.circle.diameter_px / step)
+    centred = np.abs(walls.middle - _MIDDLE) < np.where(from_wall, 0.55, 0.17) * walls.width + 0.2 * room
+    return _outlines(rows, colours, step, walls, centred, from_wall)
 
-    In a noisy photograph, profiles are averaged along more of each vessel.
+
+def probe_outlines(profiles: Profiles, otherwise: Outlines) -> Outlines:
+    """The outlines of the probes that lie on a vessel, with even ground on both sides, unless there are hardly any."""
+    colours = profiles.probes.colours.astype(np.float32)
+    green, step = np.ascontiguousarray(colours[..., 1]), np.full(len(colours), profiles.probes.half_length_px / _MIDDLE)
+    step = step.astype(np.float32)
+    middle, width = np.full_like(step, _MIDDLE), _PROBE_WIDTH * profiles.circle.diameter_px / step
+    walls = _settled(green, middle, width, room_px(profiles.circle) / step)
+    even = np.abs(walls.ground[1] - walls.ground[0]) < 0.8 * walls.depth * walls.ground.mean(axis=0)
+    whole = (np.abs(walls.middle - _MIDDLE) < 0.5 * walls.width) & (walls.width < 0.9 * _MIDDLE)
+    found = _outlines(np.arange(len(step)), colours, step, walls, even & whole, np.zeros(len(step), bool))
+    return found if np.count_nonzero(found.contrast > _PLAIN_CONTRAST) >= _FEWEST_PROBES else otherwise
+
+
+def _guess(walls: Walls, middle: np.ndarray, width: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The middle and width that the walls give, or else those that they were sought with."""
+    found = np.isfinite(walls.width)
+    return np.where(found, walls.middle, middle), np.where(found, walls.width, width)
+
+
+def _settled(green: np.ndarray, middle: np.ndarray, width: np.ndarray, room: np.ndarray) -> Walls:
+    return find_walls(green, *_guess(find_walls(green, middle, width, room), middle, width), room)
+
+
+def _stands_out(walls: Walls) -> np.ndarray:
+    lesser = walls.depths.min(axis=0)
+    return (lesser > np.maximum(_MIN_CONTRAST, _MIN_SIGNAL * walls.roughness)) & (lesser > 0.55 * walls.depth)
+
+
+def _join_walls(walls: Walls, colours: np.ndarray, starts: np.ndarray, room: np.ndarray, widest: np.ndarray) -> np.ndarray:
+    """Where `walls` are those of one wall of a pale artery, make them the whole artery's, in place, and say where.
+
+    Two thin vessels side by side have the ground between them. The walls of an artery have its white reflex.
     """
-    found = _outlines(graph, profiles, points[profiles.clear[points]], 1)
-    noise = (found.grain / _USUAL_GRAIN) ** 2 if len(found.points) else _LONGEST_AVERAGE
-    return (
-        _outlines(graph, profiles, points[profiles.clear[points]], min(noise, _LONGEST_AVERAGE)) if noise > 1 else found
-    )
+    middle, width = np.nan_to_num(walls.middle), np.nan_to_num(walls.width)
+    green = np.ascontiguousarray(colours[..., 1])
+    places = (middle + _OTHER_WALL * width).reshape(_OTHER_WALL.size, -1)
+    beside = walls.darkness(green, places)
+    rows = np.flatnonzero((beside.max(axis=0) > 0.4 * walls.depth) & (width > 0) & (2.2 * width < widest))
+    other = places[beside[:, rows].argmax(axis=0), rows]
+    both = _settled(green[rows], (middle[rows] + other) / 2, np.abs(middle[rows] - other) + width[rows], room[rows])
+    between = np.nan_to_num(both.middle + both.width * np.array([[-0.12], [0], [0.12]], np.float32))
+    planes = (np.ascontiguousarray(colours[rows, :, channel]) for channel in range(3))
+    shine = sum(rows_at(p, between) / np.maximum(rows_at(p, both.flanks).mean(axis=0), 1) for p in planes) / 3 - 1
+    joins = _stands_out(both) & (both.depth > 6 * both.roughness) & (np.max(shine, axis=0) > 0.15 * both.depth)
+    joins &= (both.width > 1.8 * width[rows]) & (both.width < widest[rows])
+    side = np.zeros(len(middle))
+    side[rows[joins]] = np.sign(other - middle[rows])[joins]
+    joined = side * curves.window_sums(side, starts, 2) >= 3  # a wall runs on, and a speck does not
+    for part in fields(Walls):
+        getattr(walls, part.name)[..., joined] = getattr(both, part.name)[..., joined[rows]]
+    return joined
 
 
-def _outlines(graph: VesselGraph, profiles: Profiles, points: np.ndarray, length: float) -> Outlines:
-    if not len(points):
-        return Outlines(points, np.empty((0, 2)), np.empty(0), np.empty(0), np.empty((0, FEATURES)), 1.0)
-    red, green, lit = _darkness(graph, profiles, points, length)
-    flank, radius = profiles.flank[points], graph.radius_px[points]
-    step = profiles.half_length_px[points] / _MIDDLE
-    smooth = cv2.GaussianBlur(green, (3, 1), 0)
-    (near, near_depth), (far, far_depth) = (_edge(side, radius / step) for side in (smooth[:, ::-1], smooth))
-    edges, depth = np.column_stack([-near, far]) * step[:, None], (near_depth + far_depth) / 2
-    width, middle = edges[:, 1] - edges[:, 0], edges.mean(axis=1)
-    roughness = np.sqrt((green**2 * flank).sum(axis=1) / np.maximum(flank.sum(axis=1), 1))
-    lesser = np.minimum(near_depth, far_depth)
-    seen = lit & (lesser > np.maximum(_MIN_CONTRAST, 2 * roughness)) & (lesser > 0.6 * depth)
-    kept = np.flatnonzero(seen & (np.abs(middle) < 0.5 * radius + 0.7) & (width > step))
-    if not len(kept):
-        return _outlines(graph, profiles, kept, length)
-
-    width, middle, depth, step = (column[kept, None] for column in (width, middle, depth, step))
-    shapes = []
-    for darkness, places in ((green, _GREEN_PLACES), (red, _RED_PLACES)):
-        columns = ((middle + width * places) / step + _MIDDLE).clip(0, SAMPLES - 1).astype(np.float32)
-        shapes.append((_rows_at(darkness[kept], columns) / depth).clip(-1.5, 2))
+def _outlines(
+    rows: np.ndarray, colours: np.ndarray, step: np.ndarray, walls: Walls, wanted: np.ndarray, from_wall: np.ndarray
+) -> Outlines:
+    kept = np.flatnonzero(wanted & _stands_out(walls) & (walls.width * step > 1))
+    walls = Walls(*(getattr(walls, part.name)[..., kept] for part in fields(Walls)))
+    colours, step = colours[kept], step[kept]
+    green, luma = np.ascontiguousarray(colours[..., 1]), (colours.reshape(-1, 3) @ _LUMA).reshape(-1, SAMPLES)
+    places = walls.middle + walls.width * _SHAPE
+    in_green = walls.darkness(green, places)
+    # Luma has a ground of its own, which is green's times the flanks' tint.
+    tint = rows_at(luma, walls.flanks) / np.maximum(rows_at(green, walls.flanks), 1)
+    in_luma = Walls(walls.edges, walls.depths, walls.flanks, walls.ground * tint, walls.roughness).darkness(luma, places)
+    shapes = (np.array([in_green, in_luma]) / walls.depth).clip(-1.5, 2)
     # Every shape leans one way, so that a mirrored photograph gives the same features.
-    turned = (shapes[0] @ _GREEN_PLACES < 0)[:, None]
-    shapes = [np.where(turned, shape[:, ::-1], shape) for shape in shapes]
-    unit, roughness = float(np.quantile(width, 0.9)), roughness[kept, None] / depth
-    sizes = [np.log(width / unit), 4 / np.maximum(width, 2), np.log(depth / 0.15) / 2, 4 * roughness]
-    features = np.hstack([*shapes, *sizes], dtype=np.float32)
-    return Outlines(points[kept], edges[kept], depth[:, 0], roughness[:, 0], features, unit)
-
-
-def _rows_at(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each row of a table, interpolated at its own columns."""
-    left = np.minimum(columns.astype(int), table.shape[1] - 2)
-    cells = left + table.shape[1] * np.arange(len(table))[:, None]
-    return table.take(cells) + (columns - left) * (table.take(cells + 1) - table.take(cells))
-
-
-def _darkness(
-    graph: VesselGraph, profiles: Profiles, points: np.ndarray, length: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How much darker than the background each red and green sample is, as a share; and whether a background was seen.
-
-    Profiles are averaged along about `length` times two widths. The background is the line between the two flanks.
-    """
-    reach = np.round(0.6 * length * profiles.half_length_px[points] / max(graph.spacing_px, 1e-3)).astype(int).clip(2)
-    table = np.hstack([profiles.colours[..., 0], profiles.colours[..., 1], profiles.flank, profiles.clear[:, None]])
-    table *= profiles.clear[:, None]
-    sums = curves.window_sums(table, graph.starts, reach, points).astype(np.float32)
-    red, green, free = np.split(sums[:, :-1] / sums[:, -1:], 3, axis=1)
-
-    weight = np.maximum(free - 0.6, 0)
-    sides = np.column_stack([ACROSS < 0, ACROSS > 0]).astype(np.float32)
-    count = weight @ sides
-    seen = count > 0.4
-    place = (weight * ACROSS) @ sides / np.maximum(count, 1e-6)
-    found = []
-    for channel in (red, green):
-        level = (weight * channel) @ sides / np.maximum(count, 1e-6)
-        level = np.where(seen, level, level[:, ::-1])  # beside a close neighbour, the free flank serves for both
-        slope = (level[:, 1:] - level[:, :1]) / np.maximum(place[:, 1:] - place[:, :1], 0.5)
-        found.append(1 - channel / np.maximum(level[:, :1] + slope * (ACROSS - place[:, :1]), 0.5))
-    return found[0], found[1], seen[:, 0] | seen[:, 1]
-
-
-def _edge(darkness: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """On the side of rising index: the half-contrast point in samples from the middle, and the contrast.
-
-    The search goes outward from this side's darkest sample, so a bright central reflex is never an edge.
-    """
-    place = np.arange(SAMPLES, dtype=np.float32) - _MIDDLE
-    reach = reach.astype(np.float32)[:, None]
-    darkest = np.where((place >= -0.3 * reach - 0.5) & (place <= reach), darkness, -1).argmax(axis=1)
-    rows = np.arange(len(darkness))
-    depth = darkness[rows, darkest]
-    # A reflex deeper than half the contrast would pass for the edge of a dip found beyond the middle.
-    past = (darkness < depth[:, None] / 2) & (np.arange(SAMPLES) > np.maximum(darkest, _MIDDLE)[:, None])
-    second = np.where((place > 0) & (place <= 0.8 * reach) & (darkness > 0.6 * depth[:, None]), place, 0).max(axis=1)
-    past &= place > second[:, None]
-    outer = past.argmax(axis=1)
-    before, after = darkness[rows, outer - 1], darkness[rows, outer]
-    edge = outer - 1 - _MIDDLE + (before - depth / 2) / np.maximum(before - after, 1e-9)
-    return np.where(past.any(axis=1) & (before >= depth / 2), edge, np.nan), depth
+    shapes = np.where(_SHAPE[:, 0] @ shapes[0] < 0, shapes[:, ::-1], shapes).reshape(2 * len(_SHAPE), -1)
+    width, roughness = walls.width * step, walls.roughness / walls.depth
+    shapes = np.vstack([shapes, 4 * np.maximum(step, 1) / np.maximum(width, 2), 6 * roughness]).T
+    return Outlines(rows[kept], (walls.middle - _MIDDLE) * step, width, walls.depth, roughness, shapes, from_wall[kept])

@@ -8,14 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from retivas.datasets import open_dataset
-from retivas.graph.width_model import bundled_weights
 from retivas.pipeline import analyze
 from retivas.training.widths.drawn import drawing
 from retivas.training.widths.fit import fit
 from retivas.training.widths.real import eye_views
-from retivas.training.widths.residual import fit_residual, residuals
-
-_CALIBRATION_STEP = 6
 
 
 def main() -> None:
@@ -43,17 +39,7 @@ def main() -> None:
         _report("reading eyes", number + 1, len(images))
     drawings = [drawing(options.seed * options.drawings + number) for number in range(options.drawings)]
     weights = fit(drawings, eyes, options.steps, options.seed, _report)
-    calibrate(weights, [paths[0] for paths in images.values()][::_CALIBRATION_STEP], options.seed)
     np.savez_compressed(options.output, allow_pickle=False, **weights)
-
-
-def calibrate(weights: dict[str, np.ndarray], photographs: list[Path], seed: int) -> None:
-    """Add to `weights` the bias that is left when the whole analysis uses them."""
-    weights["residual_bias"] = np.zeros(2, np.float16)
-    bundled_weights().update({name: array.astype(np.float32) for name, array in weights.items()})
-    random, analyses = np.random.default_rng(seed), map(analyze, photographs)
-    rows = [row for one in analyses if one.status == "ok" and one.landmarks.disc for row in residuals(one, random)]
-    weights["residual_bias"] = fit_residual(np.array(rows))
 
 
 def _report(stage: str, done: int, total: int) -> None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-_MIN_UNIT_PX = 3.2
+_MIN_UNIT_PX = 3.5
 """No camera here gives the wide vessels fewer pixels."""
 
 
@@ -20,11 +20,11 @@ def photographed(
         return harsh and random.random() < chance
 
     image = pixels.astype(np.float32)
-    sigma = unit_px * 0.38 * random.random() ** 1.7 * (random.random() < 0.85)
+    sigma = unit_px * 0.38 * random.random() ** 1.9 * (random.random() < 0.75)
     if sigma > 0.3:
         gamma = 2.2 if random.random() < 0.3 else 1.0  # a lens blurs light, and not the levels that encode it
         image = cv2.pow(_defocused(cv2.pow(image, gamma), sigma, random).clip(0), 1 / gamma)
-    shrink = max(unit_px / random.uniform(_MIN_UNIT_PX, 14), 1) if random.random() < 0.45 else 1
+    shrink = max(unit_px / (_MIN_UNIT_PX + 9 * random.random() ** 1.3), 1) if random.random() < 0.5 else 1
     if shrink > 1:
         image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     unit_px /= shrink
@@ -59,8 +59,8 @@ def _defocused(image: np.ndarray, sigma: float, random: np.random.Generator) -> 
 def _saved(pixels: np.ndarray, random: np.random.Generator, harsh: bool) -> np.ndarray:
     if random.random() < 0.06:
         pixels = cv2.cvtColor(pixels[..., 1].copy(), cv2.COLOR_GRAY2RGB)
-    if harsh and random.random() < 0.6:
-        options = [cv2.IMWRITE_JPEG_QUALITY, int(random.uniform(35, 98))]
+    if random.random() < (0.7 if harsh else 0.3):
+        options = [cv2.IMWRITE_JPEG_QUALITY, int(random.uniform(35 if harsh else 85, 98))]
         encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1]
         pixels = cv2.cvtColor(cv2.imdecode(encoded, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
     return pixels

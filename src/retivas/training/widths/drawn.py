@@ -1,15 +1,17 @@
 """Drawn vessels of known width and many profile shapes, which anchor the width model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from retivas.core import curves
-from retivas.graph import build_graph
+from retivas.graph.build import graph_of_lines
+from retivas.graph.place import FieldCircle
+from retivas.graph.profiles import probes_at, profiles_of
 from retivas.training.widths.camera import photographed
-from retivas.training.widths.views import Scene, View, view_of
+from retivas.training.widths.views import PROBES, View, chosen_places, view_of, zoomed
 
 PLACES = 64
 _FINE = 8
@@ -33,7 +35,8 @@ def drawing(seed: int) -> Drawing:
     widths = np.maximum(unit * random.uniform(random.uniform(0.2, 0.5), 1.15, count), 1.2)
     gaps = unit * np.where(random.random(count) < 0.15, random.uniform(0.35, 1.2, count), random.uniform(1.8, 3, count))
     middles = np.cumsum(gaps + widths) - widths / 2 + 3 * unit
-    darkness = _darkness(widths, middles, unit, plain, random)
+    is_artery = random.random(count) < 0.5
+    darkness = _darkness(widths, middles, is_artery, unit, plain, random)
 
     height, angle = round(9 * unit) + 16, random.uniform(0, np.pi / 4) * (random.random() < 0.95)
     normal, along = np.array([np.sin(angle), np.cos(angle)]), np.array([np.cos(angle), -np.sin(angle)])
@@ -44,28 +47,25 @@ def drawing(seed: int) -> Drawing:
 
     # The mask is too wide or too narrow, and its centreline a little to one side.
     radii = widths / 2 * np.exp(random.normal(0.05, 0.12) + random.normal(0, 0.1, count)) + random.uniform(0, 1.5)
-    masked = (np.abs(np.arange(len(darkness))[:, None] / _FINE - middles) < radii).any(axis=1)[cells]
-    steps = np.arange(-3 * unit, 3 * unit, max(unit / 5, 1))[:, None] * along
+    steps = np.arange(-3 * unit, 3 * unit, max(unit / 5, 1))[:, None]
     centres = (middles + random.normal(0, 0.08, count) * radii + height / 2 * normal[0]) / normal[1]
-    points, starts = curves.flatten([np.array([height / 2, column]) + steps for column in centres])
+    lines = [(height / 2, column) + steps * (along + random.normal(0, 0.012) * normal) for column in centres]
+    points, starts = curves.flatten(lines)
     owner = curves.owners(starts)
-    graph = replace(
-        build_graph(np.zeros((1, 1), bool)),
-        points=points,
-        starts=starts,
-        radius_px=radii[owner],
-        shared=np.zeros(len(points), bool),
-        end_node=np.full(2 * count, -1),
-    )
-    chances = widths[owner] ** 1.5
-    places = random.choice(len(points), PLACES, p=chances / chances.sum())
-    seen, blur = photographed(pixels, unit, random, 0.6 if plain else 0.25)
-    view = view_of(Scene(pixels, masked, np.ones(masked.shape, bool), graph), seen, places)
+    seen, blur = photographed(pixels, unit, random, 0.6 if plain else 0.2)
+    graph, field, zoom = zoomed(graph_of_lines(points, starts, radii[owner]), np.ones(across.shape, bool), seen)
+
+    # A test chart's vessels may be far wider, for its field, than any retina's.
+    circle = FieldCircle(0, 0, zoom * unit * np.exp(random.uniform(np.log(12 if plain else 50), np.log(130))))
+    probed = graph.points[random.choice(len(points), PROBES, p=widths[owner] / widths[owner].sum())]
+    probes = probes_at(probed, normal + random.normal(0, 0.04, (PROBES, 1)) * along, seen, circle)
+    places = chosen_places(widths[owner] ** 1.5, is_artery[owner], PLACES, random)
+    view = view_of(profiles_of(graph, seen, field, field, circle, probes), places, zoom, random)
     return Drawing(view, np.log(widths[owner[places]]).astype(np.float32), blur)
 
 
 def _darkness(
-    widths: np.ndarray, middles: np.ndarray, unit: float, plain: bool, random: np.random.Generator
+    widths: np.ndarray, middles: np.ndarray, arteries: np.ndarray, unit: float, plain: bool, random: np.random.Generator
 ) -> np.ndarray:
     """The share of red, green and blue that the vessels take, finely sampled across them and averaged over a pixel."""
     places = np.arange(round((middles[-1] + 6 * unit) * _FINE)) / _FINE
@@ -74,20 +74,27 @@ def _darkness(
     opacity, softness = np.exp(random.uniform(-1, 1.5)), random.uniform(0, 0.25) * (not plain)
     contrast, growth = random.uniform(0.1, 0.5), random.uniform(0.2, 1) * (not plain)
     reflex, reflex_width = random.uniform(0, 0.6) * (random.random() < 0.75), random.uniform(0.12, 0.35)
-    red = random.uniform(0.1, 0.7, 2)
-    for width, middle in zip(widths, middles, strict=True):
+    red, sheen = random.uniform(0.1, 0.7, 2), random.random() ** 3
+    for width, middle, is_artery in zip(widths, middles, arteries.astype(int), strict=True):
         chord = np.sqrt(np.maximum(1 - _ACROSS**2, 0))
         # Light crosses a round vessel's chord, and is absorbed by the law of Beer and Lambert.
         shape = 1.0 * (chord > 0) if flat else 1 - np.exp(-opacity * np.exp(random.normal(0, 0.3)) * chord)
         shape = gaussian_filter1d(shape, 80 * softness * random.uniform(0.6, 1.4) + 0.5)
         shape /= shape.max()
         half = np.interp(0.5, shape[:199:-1], _ACROSS[:199:-1])
-        is_artery = int(random.random() < 0.5)
         shine = reflex * (1 if plain else random.uniform(0, 1.3) * min(width / unit, 1))
-        shape *= 1 - shine * np.exp(-0.5 * ((_ACROSS - random.normal(0, 0.08) * (not plain)) / reflex_width) ** 2)
         depth = contrast * (width / unit) ** growth * (1, 0.66)[is_artery] * np.exp(random.normal(0, 0.12))
-        profile = np.interp((places - middle) * 2 * half / width, _ACROSS, shape)
-        darkness += profile[:, None] * depth * np.array([red[is_artery] * (1, 0.6)[is_artery], 1, 0.5], np.float32)
+        if random.random() < 0.12:  # a pale vessel, perhaps with a reflex that is brighter than the ground
+            depth *= random.uniform(0.2, 0.7)
+            shine = random.uniform(0.6, 1.4) if random.random() < 0.4 and width > 0.5 * unit else shine
+        gleam = shine * shape * np.exp(-0.5 * ((_ACROSS - random.normal(0, 0.08) * (not plain)) / reflex_width) ** 2)
+        if not plain and random.random() < sheen:  # the retina's surface gleams where the vessel lifts it
+            for side in (-1, 1):
+                gleam += 0.3 * random.random() ** 2 * np.exp(-0.5 * ((_ACROSS - side * random.uniform(1.3, 1.8)) / 0.25) ** 2)
+        tint = np.array([red[is_artery] * (1, 0.6)[is_artery], 1, 0.5])
+        near = slice(*np.searchsorted(places, (middle - 1.5 * width / half, middle + 1.5 * width / half)))
+        dark, light = (np.interp((places[near] - middle) * 2 * half / width, _ACROSS, y) for y in (shape, gleam))
+        darkness[near] += depth * (dark[:, None] * tint - light[:, None] * (tint if plain else (0.55, 1, 1.3)))
     return np.asarray(uniform_filter1d(darkness.clip(max=0.9), _FINE + 1, axis=0))
 
 

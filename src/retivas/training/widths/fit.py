@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import torch
@@ -11,21 +12,21 @@ from retivas.core.choices import Progress
 from retivas.graph import width_model
 from retivas.graph.outlines import FEATURES
 from retivas.training.widths import drawn, real
-from retivas.training.widths.views import View
+from retivas.training.widths.views import PROBES, View
 
 _LAYERS = {
-    "shape1": (FEATURES, 128),
-    "shape2": (128, 128),
-    "evidence": (128, 64),
-    "camera1": (64, 64),
+    "shape1": (FEATURES, 96),
+    "shape2": (96, 96),
+    "evidence": (96, 48),
+    "camera1": (48, 64),
     "camera2": (64, 32),
     "blur": (32, 1),
-    "joint1": (128, 128),
-    "context": (32, 128),
-    "joint2": (128, 64),
+    "joint1": (96, 96),
+    "context": (32, 96),
+    "joint2": (96, 64),
     "width": (64, 2),
 }
-_DRAWINGS, _EYES, _PLACES = 20, 8, 64
+_DRAWINGS, _EYES, _PLACES, _PROBES = 16, 8, 80, 48
 """In one step. Each eye is seen in two views."""
 _RATE = 3e-3
 _MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 30.0, 4.0
@@ -42,24 +43,22 @@ class _Views:
     features: Tensor
     log_width: Tensor
     seen: Tensor
-    prominence: Tensor
+    probes: Tensor
 
     @classmethod
     def of(cls, views: Sequence[View]) -> "_Views":
         log_width = torch.tensor(np.array([view.log_width for view in views]))
         features = torch.tensor(np.array([view.features for view in views]))
-        prominence = torch.tensor(np.array([view.prominence for view in views], np.float32))
-        return cls(features, log_width.nan_to_num(), log_width.isfinite().float(), prominence)
+        probes = torch.tensor(np.array([view.probes for view in views]))
+        return cls(features, log_width.nan_to_num(), log_width.isfinite().float(), probes)
 
     def estimate(self, weights: Weights, rows: Tensor, places: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Log widths, their log errors, each view's log blur, and which widths there are."""
         at = rows[:, None], places
-        seen = self.seen[at]
-        # Places were drawn by their prominence already. A random further weight allows for other mixes of vessels.
-        shares = seen * self.prominence[at].clamp(min=0.01) ** (1.5 * torch.rand(len(rows), 1) - 0.5)
-        shares = shares / shares.sum(1, keepdim=True).clamp(min=1e-6)
-        correction, log_error, log_blur = width_model.run(weights, self.features[at].float(), shares[:, None])
-        return self.log_width[at] + correction, log_error, log_blur, seen
+        probes = self.probes[rows[:, None], torch.randperm(PROBES)[:_PROBES]].float()
+        shares = torch.full((len(rows), 1, _PROBES), 1 / _PROBES)
+        correction, log_error, log_blur = width_model.run(weights, self.features[at].float(), probes, shares)
+        return self.log_width[at] + correction, log_error, log_blur, self.seen[at]
 
 
 def fit(
@@ -73,7 +72,9 @@ def fit(
         weights[f"{name}_bias"] = torch.zeros(outputs, requires_grad=True)
     anchor = _Anchor(drawings)
     _descend(weights, [anchor], steps * 2 // 5, "drawn vessels", progress)
-    _descend(weights, [anchor, _Eyes(eyes, weights)], steps - steps * 2 // 5, "real eyes", progress)
+    real_eyes = _Eyes(eyes, weights)
+    _descend(weights, [anchor, real_eyes], steps - steps * 2 // 5, "real eyes", progress)
+    weights["place"] = real_eyes.place(weights)
     return {name: weight.detach().numpy().astype(np.float16) for name, weight in weights.items()}
 
 
@@ -98,7 +99,7 @@ class _Eyes:
         self.photographs = torch.tensor([len(eye.photographs) for eye in eyes])
         self.counts = self.photographs + torch.tensor([len(eye.copies) for eye in eyes])
         self.firsts = self.counts.cumsum(0) - self.counts
-        labels = []
+        self.eyes, labels = eyes, []
         with torch.no_grad():
             for first, count in zip(self.firsts, self.photographs, strict=True):
                 rows = first + torch.arange(int(count))
@@ -113,13 +114,29 @@ class _Eyes:
         # Half of the views are the photographs themselves.
         among = torch.where(torch.rand(len(eyes)) < 0.5, self.photographs[eyes], self.counts[eyes])
         rows = self.firsts[eyes] + (torch.rand(len(eyes)) * among).long()
-        places = torch.randperm(real.PLACES)[:_PLACES]
+        on_arteries = torch.randperm(real.PLACES // 2)[: _PLACES // 2]
+        places = torch.cat([on_arteries, on_arteries + real.PLACES // 2])
         estimate, log_error, _, seen = self.views.estimate(weights, rows, places)
         labels = self.labels[eyes[:, None], places]
         miss, seen = estimate - labels.nan_to_num(), seen * labels.isfinite()
         (one, other), both = estimate.chunk(2), seen[:_EYES] * seen[_EYES:]
         between = _MEAN_DIFFERENCE * _shared(one - other, torch.maximum(*log_error.chunk(2)), both)
         return _surprise(miss, log_error, seen) + _MEAN_REAL_ERROR * _shared(miss, log_error, seen) + between
+
+    @torch.no_grad()
+    def place(self, weights: Weights) -> Tensor:
+        """How the logarithm of a width falls with `FieldCircle.off_centre`, between photographs of one eye."""
+        moves, changes = [torch.zeros(1)], [torch.zeros(1)]
+        for eye, first in zip(self.eyes, self.firsts, strict=True):
+            rows = first + torch.arange(len(eye.photographs))
+            estimate, _, _, seen = self.views.estimate(weights, rows, torch.arange(real.PLACES))
+            widths, places = estimate + torch.tensor(np.array(eye.log_scales)), torch.tensor(np.array(eye.off_centre))
+            for one, other in combinations(range(len(rows)), 2):
+                both = (seen[one] * seen[other]).bool()
+                moves.append((places[one] - places[other])[both].float())
+                changes.append((widths[one] - widths[other])[both].clamp(-0.25, 0.25))
+        move = torch.cat(moves)
+        return -(move @ torch.cat(changes)) / (move @ move).clamp(min=1e-6)
 
 
 def _descend(weights: Weights, sources: Sequence[_Anchor | _Eyes], steps: int, stage: str, progress: Progress) -> None:
@@ -140,6 +157,6 @@ def _surprise(miss: Tensor, log_error: Tensor, seen: Tensor) -> Tensor:
 
 
 def _shared(miss: Tensor, log_error: Tensor, seen: Tensor) -> Tensor:
-    """The size of each view's mean miss, in which doubtful widths count little."""
-    trust = seen / (0.06**2 + (2 * log_error.detach()).exp())
-    return ((miss.clamp(-0.5, 0.5) * trust).sum(1) / trust.sum(1).clamp(min=1)).abs().mean()
+    """The size of the mean miss of each view's arteries, and of its veins. Doubtful widths count little."""
+    trust = (seen / (0.06**2 + (2 * log_error.detach()).exp())).reshape(2 * len(miss), -1)
+    return ((miss.clamp(-0.5, 0.5).reshape(trust.shape) * trust).sum(1) / trust.sum(1).clamp(min=200)).abs().mean()
