@@ -108,7 +108,9 @@ def _stands_out(walls: Walls) -> np.ndarray:
     return (lesser > np.maximum(_MIN_CONTRAST, _MIN_SIGNAL * walls.roughness)) & (lesser > 0.55 * walls.depth)
 
 
-def _join_walls(walls: Walls, colours: np.ndarray, starts: np.ndarray, room: np.ndarray, widest: np.ndarray) -> np.ndarray:
+def _join_walls(
+    walls: Walls, colours: np.ndarray, starts: np.ndarray, room: np.ndarray, widest: np.ndarray
+) -> np.ndarray:
     """Where `walls` are those of one wall of a pale artery, make them the whole artery's, in place, and say where.
 
     Two thin vessels side by side have the ground between them. The walls of an artery have its white reflex.
@@ -144,7 +146,9 @@ def _outlines(
     in_green = walls.darkness(green, places)
     # Luma has a ground of its own, which is green's times the flanks' tint.
     tint = rows_at(luma, walls.flanks) / np.maximum(rows_at(green, walls.flanks), 1)
-    in_luma = Walls(walls.edges, walls.depths, walls.flanks, walls.ground * tint, walls.roughness).darkness(luma, places)
+    in_luma = Walls(walls.edges, walls.depths, walls.flanks, walls.ground * tint, walls.roughness).darkness(
+        luma, places
+    )
     shapes = (np.array([in_green, in_luma]) / walls.depth).clip(-1.5, 2)
     # Every shape leans one way, so that a mirrored photograph gives the same features.
     shapes = np.where(_SHAPE[:, 0] @ shapes[0] < 0, shapes[:, ::-1], shapes).reshape(2 * len(_SHAPE), -1)

@@ -70,7 +70,9 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     if len(found.rows):
         probes, weights = probe_outlines(profiles, found), width_model.bundled_weights()
         unit, shares = probes.unit_px, (probes.prominence / probes.prominence.sum()).astype(np.float32)
-        correction, error, log_blur = width_model.run(weights, found.features(unit), probes.features(unit), shares[None])
+        correction, error, log_blur = width_model.run(
+            weights, found.features(unit), probes.features(unit), shares[None]
+        )
         blur, grain = float(unit * np.exp(log_blur)), float(shares @ probes.roughness)
         places = graph.points[profiles.points[found.rows]] + profiles.normals[found.rows] * found.middle_px[:, None]
         width = found.width_px * np.exp(correction + weights["place"] * profiles.circle.off_centre(places))
@@ -84,7 +86,9 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
     table = table[_row_of_point(graph, profiles)]
     table[graph.shared] = np.nan
     middle = (table[:, 3] + table[:, 4]) / 2
-    shift = curves.window_sums(np.column_stack([np.nan_to_num(middle), np.isfinite(middle) + 1e-3]), graph.starts, EVERY)
+    shift = curves.window_sums(
+        np.column_stack([np.nan_to_num(middle), np.isfinite(middle) + 1e-3]), graph.starts, EVERY
+    )
     points = graph.points + curves.normals(graph.points, graph.starts) * (shift[:, :1] / shift[:, 1:])
     measured = replace(graph, points=points, width_px=table[:, 0], width_sd_px=table[:, 1])
     return measured, Edges(table[:, 3:], table[:, 2], blur, grain)

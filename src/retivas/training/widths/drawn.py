@@ -90,7 +90,11 @@ def _darkness(
         gleam = shine * shape * np.exp(-0.5 * ((_ACROSS - random.normal(0, 0.08) * (not plain)) / reflex_width) ** 2)
         if not plain and random.random() < sheen:  # the retina's surface gleams where the vessel lifts it
             for side in (-1, 1):
-                gleam += 0.3 * random.random() ** 2 * np.exp(-0.5 * ((_ACROSS - side * random.uniform(1.3, 1.8)) / 0.25) ** 2)
+                gleam += (
+                    0.3
+                    * random.random() ** 2
+                    * np.exp(-0.5 * ((_ACROSS - side * random.uniform(1.3, 1.8)) / 0.25) ** 2)
+                )
         tint = np.array([red[is_artery] * (1, 0.6)[is_artery], 1, 0.5])
         near = slice(*np.searchsorted(places, (middle - 1.5 * width / half, middle + 1.5 * width / half)))
         dark, light = (np.interp((places[near] - middle) * 2 * half / width, _ACROSS, y) for y in (shape, gleam))
