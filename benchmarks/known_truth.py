@@ -13,12 +13,13 @@ from scipy.stats import spearmanr
 
 import retivas
 from retivas.measure import tortuosity
-from retivas.measure.regional import TORTUOSITY_WINDOW
-from retivas.measure.tortuosity import SMOOTHING_RADII, Bends
+from retivas.measure.tortuosity import SMOOTHING_RADII, TORTUOSITY_WINDOW, Bends, mean_arc_over_chord
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from drawing import Stroke, draw, eye_strokes, ray, sine_wave, stretch_ratio
 
+DRAWN_DD_PX = 672 / 6.4
+"""The usual disc of the drawn curves' field."""
 RET_TORT_DISC_RADIUS_PX = 100
 """Its tracings come without photographs; they span about 1,050 pixels."""
 
@@ -68,8 +69,13 @@ def curves():
     for name, (points, truth) in shapes.items():
         drawn = draw([Stroke(points, 8)], 700, noise=3, margin=1.5, round_field=True)
         found = retivas.analyze(drawn.pixels, av_mask=drawn.av, disc=(*(points[0, ::-1] - (55, 0)), 100)).measurements
-        truth = (stretch_ratio(points, TORTUOSITY_WINDOW * 50), *truth[1:])
-        keys = {"tortuosity": 1, "curvature": 100, "squared_curvature": 100**2, "tortuosity_density": 100}
+        truth = (stretch_ratio(points, TORTUOSITY_WINDOW * DRAWN_DD_PX / 2), *truth[1:])
+        keys = {
+            "tortuosity": 1,
+            "curvature": DRAWN_DD_PX,
+            "squared_curvature": DRAWN_DD_PX**2,
+            "tortuosity_density": DRAWN_DD_PX,
+        }
         errors = [
             found[key].value / (unit * value) - 1 for (key, unit), value in zip(keys.items(), truth, strict=False)
         ]
@@ -92,7 +98,7 @@ def ranking(path):
     ratios = np.split(bends.arc_over_chord_within(TORTUOSITY_WINDOW * RET_TORT_DISC_RADIUS_PX), bends.starts[1:-1])
     names = "grisan_density", "arc_over_chord", "mean_curvature", "mean_squared_curvature"
     scores = {name: getattr(found, name) for name in names} | {
-        "arc over chord of stretches": list(map(np.mean, ratios))
+        "arc over chord of stretches": list(map(mean_arc_over_chord, ratios))
     }
     table(
         ["RET-TORT arteries", "Spearman"], [[n, float(spearmanr(s, list(rank.values()))[0])] for n, s in scores.items()]

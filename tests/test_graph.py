@@ -1,16 +1,18 @@
-"""Centrelines, junctions and widths on drawn vessels."""
+"""Centrelines and junctions of drawn vessels."""
 
+import cv2
 import numpy as np
 import pytest
-from drawing import Stroke, draw, line, ray
+from drawing import Stroke, draw, ray
 from hypothesis import given
 from hypothesis import strategies as st
 
 from retivas.core import curves
 from retivas.core.nearby import pairs_within
 from retivas.core.vessels import Junction
-from retivas.fundus import prepare
-from retivas.graph import Ruler, build_forest, build_graph, sample_profiles, with_widths
+from retivas.graph import Ruler, build_forest, build_graph
+from retivas.graph.thinning import thin
+from retivas.graph.trace import trace
 
 CENTRE = np.array([150.3, 149.6])
 angles = st.floats(0, 360)
@@ -24,14 +26,8 @@ def vessel_numbers(graph):
     return build_forest(graph, Ruler(None, 500)).vessel_of_segment
 
 
-def measured(drawing):
-    fundus = prepare(drawing.pixels)
-    graph = build_graph(fundus.frame.to_working(drawing.vessels) > 0.4, fundus.frame)
-    return with_widths(graph, sample_profiles(graph, drawing.pixels, drawing.vessels, fundus.field))[0]
-
-
 def test_empty_mask():
-    graph = measured(draw([], 100))
+    graph = graph_of(size=100)
     assert len(graph) == 0 and graph.length_px.shape == (0,)
 
 
@@ -103,38 +99,6 @@ def test_any_mask_gives_a_consistent_graph(seed, share):
     assert np.isfinite(graph.points).all() and (np.diff(graph.starts) >= 2).all()
 
 
-@given(st.floats(4, 30), angles, st.floats(0.6, 1.0), st.floats(0, 4), st.floats(0, 0.25))
-def test_width_is_true_whatever_the_mask_says(width, angle, blur, noise, reflex):
-    stroke = Stroke(ray(CENTRE, angle, -120, 120), width)
-    graph = measured(draw([stroke], 300, blur=blur, noise=noise, reflex=reflex, margin=1.5, tilt=0.3))
-    assert graph.segment_width_px == pytest.approx([width], abs=max(0.3, 0.03 * width))
-
-
-@pytest.mark.parametrize("noise", [12, 16])
-def test_noise_does_not_narrow_a_vessel(noise):
-    stroke = Stroke(ray(CENTRE, 20, -120, 120), 8, "artery")
-    widths = [measured(draw([stroke], 300, noise=noise, margin=1, seed=seed)).segment_width_px for seed in range(6)]
-    assert np.mean(widths) == pytest.approx(8, rel=0.04)
-
-
-def test_deep_reflex_does_not_split_a_vessel():
-    graph = measured(draw([Stroke(ray(CENTRE, 20, -120, 120), 18)], 300, reflex=0.8, margin=1.5))
-    assert graph.segment_width_px == pytest.approx([18], abs=0.3)
-
-
-def test_close_neighbour():
-    graph = measured(
-        draw([Stroke(line((140, 30), (150, 270)), 8), Stroke(line((156, 30), (166, 270)), 14)], 300, margin=1)
-    )
-    assert sorted(graph.segment_width_px) == pytest.approx([8, 14], abs=0.3)
-
-
-def test_mask_with_no_vessel_under_it_gets_no_width():
-    drawing = draw([], 300, noise=3)
-    drawing.vessels = draw([Stroke(ray(CENTRE, 20, -120, 120), 8)], 300).vessels
-    assert np.isfinite(measured(drawing).width_px).mean() < 0.05
-
-
 @given(st.lists(st.integers(2, 300), min_size=1, max_size=5), st.floats(-0.1, 0.1))
 def test_smoothing_keeps_parabolas_and_curves_apart(lengths, bend):
     parabolas = [np.column_stack([np.arange(n), 50 * i + bend * np.arange(n) ** 2]) for i, n in enumerate(lengths)]
@@ -150,3 +114,20 @@ def test_nearby_pairs_are_all_of_those_within_reach(seed, reach):
     every = np.linalg.norm(first[:, None] - second, axis=2)
     assert sorted(zip(one, other, strict=True)) == list(zip(*np.nonzero(every <= reach), strict=True))
     assert distance == pytest.approx(every[one, other])
+
+
+@given(st.integers(0, 1000), st.floats(0.2, 0.7))
+def test_the_traced_paths_step_through_every_pixel_of_a_skeleton(seed, share):
+    mask = np.pad(np.random.default_rng(seed).random((16, 16)).repeat(4, 0).repeat(4, 1) < share, (0, 30))
+    mask[70:90, 70:90] = np.abs(np.hypot(*(np.indices((20, 20)) - 9.5)) - 7) < 1.5  # a ring with no junction
+    skeleton = thin(mask)
+    assert cv2.connectedComponents(np.uint8(skeleton))[0] == cv2.connectedComponents(np.uint8(mask))[0]
+    paths, junctions = trace(skeleton)
+    visits = np.zeros(mask.shape, int)
+    for path in paths:
+        assert (np.abs(np.diff(path.pixels, axis=0)).max(axis=1) == 1).all()
+        np.add.at(visits, tuple(path.pixels[int(path.nodes[0] >= 0) : len(path.pixels) - (path.nodes[1] >= 0)].T), 1)
+    assert visits.max() == 1 and not (visits & ~skeleton).any()
+    for pixel in np.argwhere(skeleton & (visits == 0)):
+        alone = skeleton[max(pixel[0] - 1, 0) : pixel[0] + 2, max(pixel[1] - 1, 0) : pixel[1] + 2].sum() == 1
+        assert alone or min(np.hypot(*(pixel - centre)) for centre in junctions.values()) < 4
