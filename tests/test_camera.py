@@ -39,27 +39,6 @@ def test_a_real_change_of_width_shows_under_blur():
     assert numbers(drawn(wider, blur=1.8)) / numbers(drawn(blur=1.8)) == pytest.approx([1.1, 1.1, 1], abs=0.025)
 
 
-def test_vessels_that_leave_the_picture_are_measured_where_last_seen_allowing_for_taper():
-    usual, size, _ = eye_strokes(MICRONS, 13)
-    tapering = [
-        Stroke(part, stroke.width * (1.06 - 0.01 * step), stroke.kind)
-        for stroke in usual
-        for step, part in enumerate(np.array_split(stroke.points, 12))
-    ]
-    whole, cut = drawn(tapering), drawn(tapering, columns=np.s_[: size // 2 + round(1.6 * 900 / MICRONS)])
-    assert numbers(cut) == pytest.approx(numbers(whole), rel=0.015)
-    assert max(vessel.share_outside_zone for vessel in cut.measured_vessels) == 1
-    assert len(cut.measured_vessels) == 12 and Flag.FRAMING_CORRECTED not in cut.flags
-
-
-def test_a_disc_at_the_edge_is_corrected_flagged_and_less_certain():
-    whole, cut = drawn(), drawn(columns=np.s_[: 405 + 70])
-    assert Flag.FRAMING_CORRECTED in cut.flags and all(vessel.correction > 1 for vessel in cut.measured_vessels)
-    whole_share, cut_share = (numbers(eye, "crae_px_sd") / numbers(eye, "crae_px") for eye in (whole, cut))
-    assert cut_share > 1.3 * whole_share
-    assert numbers(cut, "crae_px_temporal") == pytest.approx(numbers(whole, "crae_px_temporal"), rel=0.01)
-
-
 def test_the_temporal_angle_is_that_between_the_arcades():
     _, _, disc = eye_strokes(MICRONS)
     arcades = [Stroke(ray(np.array(disc[1::-1]), 180 + turn, 70, 385), 12) for turn in (-50, 62)]

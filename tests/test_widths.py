@@ -11,9 +11,12 @@ from hypothesis import strategies as st
 
 from retivas.core import curves
 from retivas.fundus import prepare
-from retivas.graph import build_graph, sample_profiles, widths_along, with_widths
+from retivas.graph import build_graph, sample_profiles, width_model, widths_along, with_widths
 from retivas.graph.build import graph_of_lines
 from retivas.graph.place import field_circle
+from retivas.training.widths.drawn import drawing as training_drawing
+from retivas.training.widths.fit import fit
+from retivas.training.widths.real import eye_views
 
 CENTRE = np.array([150.3, 149.6])
 
@@ -32,6 +35,23 @@ def again(analysis, graph, pixels=None):
 
 def wide(graph):
     return graph.rough_width_px[graph.segment_of_point] > np.nanquantile(graph.width_px, 0.6)
+
+
+def mean_errors(weights, drawings):
+    errors = []
+    for view, truth in ((one.view, one.true_log_width) for one in drawings):
+        shares = np.full((1, len(view.probes)), 1 / len(view.probes))
+        correction = width_model.run(weights, np.float32(view.features), np.float32(view.probes), shares)[0]
+        errors.append(np.nanmedian(view.log_width + correction - truth))
+    return np.abs(errors)
+
+
+@pytest.fixture(scope="module")
+def drawings():
+    """Their seeds are beyond those that the bundled weights were fitted on."""
+    return [
+        one for one in map(training_drawing, range(10**6, 10**6 + 40)) if np.isfinite(one.view.log_width).sum() > 20
+    ]
 
 
 def test_an_empty_mask_has_no_widths():
@@ -111,7 +131,7 @@ def test_a_line_has_the_same_width_alone_as_among_all_vessels(retina_analysis):
     span = graph.span(int(np.argmax(graph.length_px * graph.rough_width_px)))
     ((alone, _),) = widths_along([graph.points[span]], [graph.radius_px[span]], fundus.pixels, fundus.field)
     among = again(retina_analysis, graph)[0].width_px[span]
-    assert np.nanmedian(alone) == pytest.approx(np.nanmedian(among), rel=0.002)
+    assert np.nanmedian(np.abs(alone / among - 1)) < 1e-4
 
 
 def test_half_a_pixel_of_shift_changes_no_width(retina_analysis):
@@ -137,3 +157,14 @@ def test_the_circle_of_a_cut_field_is_found(top, left, cut):
     circle = field_circle(np.pad(field, ((top, 0), (left, 0))))
     assert (circle.row - top, circle.column - left, circle.diameter_px) == pytest.approx((199.5, 199.5, 380), abs=1.5)
     assert circle.has_rim and not field_circle(np.ones((300, 300 + cut), bool)).has_rim
+
+
+def test_the_bundled_weights_beat_the_apparent_width_on_new_drawings(drawings):
+    apparent = np.abs([np.nanmedian(one.view.log_width - one.true_log_width) for one in drawings])
+    assert mean_errors(width_model.bundled_weights(), drawings).mean() < min(0.6 * apparent.mean(), 0.035)
+
+
+def test_the_width_model_learns(drawings, retina, retina_analysis):
+    eyes = [eye_views([(retina, retina_analysis.findings)], 0)]
+    first, later = (fit(drawings, eyes, steps, 0, lambda *_: None) for steps in (8, 300))
+    assert mean_errors(later, drawings).mean() < 0.5 * mean_errors(first, drawings).mean()

@@ -110,13 +110,6 @@ def with_colour_votes(
     return replace(graph, colour_votes=votes)
 
 
-def classify_by_votes(graph: VesselGraph) -> VesselGraph:
-    """Give each segment the class that most of its colour votes name; a tie stays unclassified."""
-    artery, vein = graph.colour_votes.T
-    share = np.where(artery + vein > 0, artery / np.maximum(artery + vein, 1), np.nan)
-    return replace(graph, label=graph.colour_label, artery_probability=share)
-
-
 def _tally(graph: VesselGraph, features: ColourFeatures, brighter: np.ndarray) -> np.ndarray:
     """Count both passes' votes in each segment. `brighter` is each ratio less its boundary."""
     segment = graph.segment_of_point[features.points]

@@ -1,4 +1,4 @@
-"""Building the graph: thin, trace, tidy, smooth, and bridge gaps."""
+"""Building the graph: thin, trace, tidy and smooth. The forest bridges gaps, since it knows the classes."""
 
 from dataclasses import replace
 
@@ -7,7 +7,6 @@ import numpy as np
 
 from retivas.core import curves
 from retivas.core.frame import Frame
-from retivas.core.nearby import pairs_within
 from retivas.core.vessels import Junction, Label, VesselGraph
 from retivas.graph.thinning import thin
 from retivas.graph.topology import Network
@@ -17,7 +16,6 @@ from retivas.graph.trace import Path, trace
 _SMOOTHING = 22
 _SPACING = 2
 _HOLE_AREA = 24
-_MAX_GAP = 22
 
 
 def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
@@ -66,7 +64,6 @@ def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
     points, starts = curves.resample(curves.smooth(points, starts, _SMOOTHING), starts, max(_SPACING, 1 / scale))
     rows, columns = np.clip(points.round().astype(int), 0, np.subtract(mask.shape, 1)).T
     half_width = curves.window_sums(np.column_stack([radius[rows, columns], np.ones(len(rows))]), starts, 5)
-    _bridge_gaps(points, starts, end_node, end_link)
 
     nodes = np.array([network.nodes[node] for node in network.arms]).reshape(-1, 2)
     if frame is not None:
@@ -118,19 +115,3 @@ def _trimmed(paths: list[Path], end_node: np.ndarray, radius: np.ndarray) -> tup
     cuts = np.minimum(cuts, (sizes[:, None] - 2) // 3)
     kept = np.append(0, np.cumsum(sizes - cuts.sum(axis=1)))
     return pixels[np.arange(kept[-1]) + np.repeat(starts[:-1] + cuts[:, 0] - kept[:-1], np.diff(kept))], kept
-
-
-def _bridge_gaps(points: np.ndarray, starts: np.ndarray, end_node: np.ndarray, end_link: np.ndarray) -> None:
-    """Link, in place, tips that face each other across a short gap."""
-    tips = np.flatnonzero(end_node < 0)
-    first, last = starts[tips // 2], starts[tips // 2 + 1] - 1
-    tip = points[np.where(tips % 2, last, first)]
-    outward = curves.outward(points, starts, tips, 5)
-    one, other, gap = pairs_within(tip, tip, _MAX_GAP + 12)
-    across = curves.unit(tip[other] - tip[one])
-    facing = np.minimum((outward[one] * across).sum(axis=1), -(outward[other] * across).sum(axis=1))
-    good = (tips[one] // 2 < tips[other] // 2) & (facing > np.where(gap < _MAX_GAP, 0.82, 0.95))
-    for pair in np.flatnonzero(good)[np.argsort((gap * (2 - facing))[good], kind="stable")]:
-        a, b = tips[one[pair]], tips[other[pair]]
-        if end_link[a] < 0 and end_link[b] < 0:
-            end_link[a], end_link[b] = b, a

@@ -20,6 +20,8 @@ _ROWS_PER_CALL = 30_000  # cv2.remap takes fewer than 32,768
 # Lengths are in field diameters.
 _HALF_LENGTH, _PROBE_HALF_LENGTH, _PROBE_SPACING = 0.023, 0.036, 0.004
 _ROOM = 0.003
+_SPACING = 1 / 512
+"""That of a graph's points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ def profiles_of(
     normals = curves.normals(graph.points, graph.starts)[points].astype(np.float32)
     rows, columns = _across(graph.points[points], normals, half_length)
     inside, masked = (sample(mask.view(np.uint8), rows, columns, cv2.INTER_NEAREST) for mask in (field, vessels))
-    colours = _three_lines(pixels, rows, columns, normals, graph.spacing_px * EVERY / 3)
+    colours = _three_lines(pixels, rows, columns, normals, max(_SPACING * circle.diameter_px, 1) * EVERY / 3)
     colours[inside == 0] = 0
 
     aside, radii = half_length[:, None] * np.abs(ACROSS), radius[:, None]

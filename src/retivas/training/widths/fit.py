@@ -26,10 +26,10 @@ _LAYERS = {
     "joint2": (96, 64),
     "width": (64, 2),
 }
-_DRAWINGS, _EYES, _PLACES, _PROBES = 16, 8, 80, 48
+_DRAWINGS, _EYES, _PLACES, _PROBES = 12, 10, 80, 48
 """In one step. Each eye is seen in two views."""
 _RATE = 3e-3
-_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 30.0, 4.0
+_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 70.0, 14.0
 """Errors that a photograph's widths share do not average out, so they cost more: on a drawing, between two views of
 an eye, and against the model's own labels."""
 
@@ -99,20 +99,24 @@ class _Eyes:
         self.photographs = torch.tensor([len(eye.photographs) for eye in eyes])
         self.counts = self.photographs + torch.tensor([len(eye.copies) for eye in eyes])
         self.firsts = self.counts.cumsum(0) - self.counts
-        self.eyes, labels = eyes, []
+        self.eyes, labels, sharpness = eyes, [], []
         with torch.no_grad():
             for first, count in zip(self.firsts, self.photographs, strict=True):
                 rows = first + torch.arange(int(count))
                 estimate, _, log_blur, seen = self.views.estimate(teacher, rows, torch.arange(real.PLACES))
                 trust = seen * (-4 * log_blur).exp()[:, None]  # the sharpest photograph knows best
                 labels.append((estimate * trust).sum(0) / trust.sum(0))
+                sharpness.append(-log_blur.min())
         self.labels = torch.stack(labels)
+        ranks = torch.stack(sharpness).argsort().argsort() + 1.0
+        self.believed = 4 * (ranks / len(ranks)) ** 3
+        """A soft photograph's labels are all too wide, so their size is believed only of the sharpest eyes."""
 
     def loss(self, weights: Weights) -> Tensor:
         # An eye with repeats is drawn more often, since only those show what real cameras do.
         eyes = torch.multinomial(self.photographs.float() ** 1.5, _EYES, True).repeat(2)
-        # Half of the views are the photographs themselves.
-        among = torch.where(torch.rand(len(eyes)) < 0.5, self.photographs[eyes], self.counts[eyes])
+        # One view is a photograph itself, and the other is any.
+        among = torch.where(torch.arange(len(eyes)) < _EYES, self.photographs[eyes], self.counts[eyes])
         rows = self.firsts[eyes] + (torch.rand(len(eyes)) * among).long()
         on_arteries = torch.randperm(real.PLACES // 2)[: _PLACES // 2]
         places = torch.cat([on_arteries, on_arteries + real.PLACES // 2])
@@ -121,7 +125,10 @@ class _Eyes:
         miss, seen = estimate - labels.nan_to_num(), seen * labels.isfinite()
         (one, other), both = estimate.chunk(2), seen[:_EYES] * seen[_EYES:]
         between = _MEAN_DIFFERENCE * _shared(one - other, torch.maximum(*log_error.chunk(2)), both)
-        return _surprise(miss, log_error, seen) + _MEAN_REAL_ERROR * _shared(miss, log_error, seen) + between
+        common = _mean_misses(miss, log_error, seen).reshape(2, -1).mean(0).repeat(2)
+        own = miss - common.repeat_interleave(_PLACES // 2).reshape(miss.shape)
+        size = _MEAN_REAL_ERROR * (common.abs() * self.believed[eyes].repeat_interleave(2)).mean()
+        return _surprise(own, log_error, seen) + size + between
 
     @torch.no_grad()
     def place(self, weights: Weights) -> Tensor:
@@ -157,6 +164,10 @@ def _surprise(miss: Tensor, log_error: Tensor, seen: Tensor) -> Tensor:
 
 
 def _shared(miss: Tensor, log_error: Tensor, seen: Tensor) -> Tensor:
-    """The size of the mean miss of each view's arteries, and of its veins. Doubtful widths count little."""
+    return _mean_misses(miss, log_error, seen).abs().mean()
+
+
+def _mean_misses(miss: Tensor, log_error: Tensor, seen: Tensor) -> Tensor:
+    """The mean miss of each view's arteries, and then of its veins. Doubtful widths count little."""
     trust = (seen / (0.06**2 + (2 * log_error.detach()).exp())).reshape(2 * len(miss), -1)
-    return ((miss.clamp(-0.5, 0.5).reshape(trust.shape) * trust).sum(1) / trust.sum(1).clamp(min=200)).abs().mean()
+    return (miss.clamp(-0.5, 0.5).reshape(trust.shape) * trust).sum(1) / trust.sum(1).clamp(min=200)
