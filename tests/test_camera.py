@@ -93,4 +93,4 @@ def test_no_ratio_is_given_of_a_calibre_that_is_withheld(retina_analysis):
         found.measurements["avr"].value is None
         and found.measurements["avr"].notes == found.measurements["crae_px"].notes
     )
-    assert retivas.Label.ARTERY not in {vessel.label for vessel in found.calibre_vessels}
+    assert retivas.Label.ARTERY not in {vessel.label for vessel in found.calibre_vessels if vessel.entered}

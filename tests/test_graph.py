@@ -23,7 +23,7 @@ def graph_of(*strokes, size=300):
 
 
 def vessel_numbers(graph):
-    return build_forest(graph, Ruler(None, 500)).vessel_of_segment
+    return build_forest(graph, Ruler(None, 1024)).vessel_of_segment
 
 
 def test_empty_mask():
