@@ -6,6 +6,7 @@ quarter of the width, and adds a click where the line strays most, up to four in
 """
 
 import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from scipy.spatial import KDTree
 import retivas
 from retivas import Label
 from retivas.analysis.pictures import jpeg, preview
+from retivas.corrections.traces import traced_widths, with_measured_width
 from retivas.corrections.vessel_path import Tracer
 from retivas.graph import forest_of
 
@@ -70,6 +72,17 @@ def trace(tracer, av, line, width, rng):
         clicks[worst] = line[worst] + rng.normal(0, width / 4, 2)
 
 
+def width_error(way, picture, findings, width):
+    """By what share a trace's width differs from the one that the result had there, or NaN if either has none."""
+    graph = findings.graph
+    own = KDTree(way.line[:, 1::-1]).query(graph.points)[0] < width / 2
+    others = replace(findings, graph=replace(graph, width_px=np.where(own, np.nan, graph.width_px)))
+    way = with_measured_width(way, picture, others)
+    if way.width_px is None or np.isfinite(graph.width_px[own]).sum() < len(way.line) / 2:
+        return np.nan
+    return np.nanmedian(traced_widths(way.line, picture, others)[0]) / np.nanmedian(graph.width_px[own]) - 1
+
+
 def bare_lines(findings, vessels, rng):
     """Pairs of clicks across zone B, with no vessel near the straight line between them."""
     disc, clear = findings.landmarks.disc, cv2.distanceTransform((findings.field & ~vessels).view(np.uint8), 2, 3)
@@ -110,12 +123,13 @@ def cases(options):
 
 
 def report(cases):
-    traced, bare, rng = [], [], np.random.default_rng(0)
+    traced, bare, errors, rng = [], [], [], np.random.default_rng(0)
     for name, findings, picture, lines, pairs in cases:
         tracer, zoom = Tracer(picture, findings), len(picture) / len(findings.field)
         for line, width in lines:
             clicks, path = trace(tracer, without(findings.av, line, width), line, width, rng)
             traced.append((name, contrast(picture, zoom, line, width), clicks or np.inf, path))
+            errors += [width_error(path, picture, findings, width)] if clicks else []
         bare += [(name, tracer.follow(pair, findings.av, Label.ARTERY)) for pair in pairs]
 
     palest = np.quantile([row[1] for row in traced], 0.25)
@@ -132,7 +146,9 @@ def report(cases):
         for own in [[path for other, path in bare if other == name]]
     ]
     table(["Bare retina", "Lines", "Not refused", "Dark enough to measure"], rows)
-    return traced, bare
+    errors = 100 * np.array(errors)[np.isfinite(errors)]
+    row = [len(errors), np.median(errors), *np.quantile(np.abs(errors), (0.5, 0.95, 1))]
+    table(["Widths compared", "Median difference, %", "Median size", "95th percentile", "Largest"], [row])
 
 
 if __name__ == "__main__":

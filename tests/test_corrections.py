@@ -112,7 +112,7 @@ def test_answering_a_doubt_has_the_effect_that_was_shown_and_settles_it(tmp_path
     while (doubt := (before := eye.reviewed().analysis).doubt) and len(asked) < 4:
         assert (doubt.point, doubt.alternative) not in asked
         asked.append((doubt.point, doubt.alternative))
-        shown = eye.if_changed()["avr"]
+        shown = eye.if_settled(True)["avr"]
         eye.settle_doubt(True)
         assert before["avr"] != eye.reviewed().analysis["avr"] == shown == pytest.approx(doubt.avr, rel=0.1)
         eye.undo()

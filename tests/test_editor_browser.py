@@ -144,10 +144,10 @@ def test_a_grader_traces_a_vessel_sets_a_stretch_aside_and_places_the_fovea(out,
 def test_an_eye_opens_on_its_most_doubtful_vessel_and_one_key_answers(tmp_path, page, monkeypatch):
     monkeypatch.setattr("retivas.review.editor.eye_state._WORTH_ASKING", 0)
     eye = open_eye(out := real_run(tmp_path), "demo.jpg")
-    automatic, other = eye.automatic, f"{eye.if_changed()['avr']:.3f}"
+    automatic, (other, kept) = eye.automatic, (f"{eye.if_settled(change)['avr']:.3f}" for change in (True, False))
     with served(out) as address:
         visit(page, address)
-        assert f"from {automatic['avr']:.3f} to {other}" in page.inner_text("#asked")
+        expect(page.locator("#asked")).to_contain_text(f"AVR is then {other}, and otherwise {kept}.")
         view = page.evaluate("report.view")
         off_centre = np.hypot(*(automatic.graph.points[automatic.doubt.point] - (view["y"], view["x"])))
         assert off_centre < automatic.landmarks.disc.radius_px / 2 and view["zoom"] > 2

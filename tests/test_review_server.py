@@ -31,6 +31,7 @@ from retivas.errors import RetivasError, UsageError
 from retivas.review.editor import publisher
 from retivas.review.editor.server import serving
 from retivas.review.editor.sitting import Sitting
+from retivas.store.formats import STAMPS
 from retivas.store.table import read_rows
 
 
@@ -234,6 +235,15 @@ def test_a_verdict_after_new_ids_were_given_is_refused_and_can_be_given_under_th
         assert row_of(out, "renamed")["verdict"] == "rejected"
 
 
+def test_the_page_can_tell_by_its_stamps_that_an_edit_has_outdated_it(out):
+    with served(out) as address:
+        call(address, "api/edit", flip(out))
+        before = [call(address, name) for name in STAMPS]
+        edited(address, row_of(out)["folder"], kind="reject")
+        after = [call(address, name) for name in STAMPS]
+    assert [status for status, _ in after] == [200, 200] and before[0] == after[0] and before[1] != after[1]
+
+
 def test_no_edit_changes_which_segments_a_click_takes(out):
     folder = row_of(out, ODD_ID)["folder"]
     middle = segment_at(open_eye(out, ODD_ID).automatic.graph, at(0, 2))
@@ -278,7 +288,10 @@ def test_a_masked_grader_is_told_no_id_group_or_value(out):
             said += [edited(address, folder, kind="accept"), answer(address, "shapes", folder=folder)]
             assert np.array(Image.open(io.BytesIO(call(address, f"{folder}/photo.jpg")[1])))[:20, :40].max() < 10
             assert call(address, f"{folder}/shapes.js")[0] == call(address, f"{folder}/overlay.jpg")[0] == 404
-        said += [answer(address, "edited"), *(call(address, f"api/{name}", {}) for name in ("methods", "export"))]
+        said += [
+            answer(address, "edited"),
+            *(call(address, f"api/{name}", {}) for name in ("methods", "export", "effects")),
+        ]
         for name in ("index.html", "page.js", "data/run.js", "data/index-0.js", "data/rows-0.js"):
             said.append(call(address, f"report/{name}"))
             assert said[-1][0] == 200

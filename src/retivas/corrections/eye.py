@@ -77,10 +77,7 @@ class ReviewedEye:
         if vessel_class not in ("artery", "vein"):
             raise InputError(f"a traced vessel is artery or vein, not {vessel_class!r}")
         way = self._tracer.follow(self._points(*places), self.findings().av, CLASSES[vessel_class])
-        if way.measurable:
-            width = traces.traced_widths(way.line, self.vessel_editor.picture, self.automatic.findings)[0]
-            way = way.with_width(float(np.nanmedian(width))) if np.isfinite(width).mean() > 0.2 else way
-        return way
+        return traces.with_measured_width(way, self.vessel_editor.picture, self.automatic.findings)
 
     def trace(
         self, start: Place, stop: Place, vessel_class: str, through: Sequence[Place] = (), width_px: float | None = None
@@ -117,9 +114,9 @@ class ReviewedEye:
         """Take the other reading of the most doubtful vessel, `reviewed().analysis.doubt`, or confirm this one."""
         self._add(self._answer(change))
 
-    def if_changed(self) -> Analysis:
-        """Return the analysis that `settle_doubt(True)` would give. Nothing is saved."""
-        return measure(applied(self.vessel_editor, [*self.log.standing()[0], self._answer(True)], [])[0])
+    def if_settled(self, change: bool) -> Analysis:
+        """Return the analysis that `settle_doubt(change)` would give. Nothing is saved."""
+        return measure(applied(self.vessel_editor, [*self.log.standing()[0], self._answer(change)], [])[0])
 
     def set_aside(self, start: Place, stop: Place) -> None:
         """Take no width or tortuosity from a vessel between two places. It is still a vessel, and still leads on."""

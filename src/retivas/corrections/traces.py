@@ -14,6 +14,7 @@ from retivas.core import curves
 from retivas.core.types import Findings
 from retivas.core.vessels import Label, VesselGraph
 from retivas.corrections.matching import PARALLEL
+from retivas.corrections.vessel_path import Way
 from retivas.graph import widths_along
 
 _SHORTEST, _SHORTEST_RADII = 10, 5
@@ -22,6 +23,7 @@ _STRETCH = 24
 """The points in a stretch of vessel over which the copy's widths are compared with the photograph's."""
 _LIKE_WIDTH, _FEWEST_ALIKE, _MOST_ALIKE = 0.35, 6, 30
 """A traced vessel is calibrated by the stretches nearest to it in width, within this logarithm of their ratio."""
+_LEAST_MEASURED = 0.2
 _MOST_SCATTER = 0.06
 """It gets no width if the copy's widths of those stretches scatter by a greater share than this."""
 
@@ -44,6 +46,12 @@ def missing_parts(graph: VesselGraph, line: np.ndarray, working_px: float) -> li
         if len(own) * step >= max(_SHORTEST * working_px, _SHORTEST_RADII * radius[run].mean(), 2 * step):
             parts.append((table[own[0] : own[-1] + 1], shared[own[0] : own[-1] + 1]))
     return parts
+
+
+def with_measured_width(way: Way, picture: np.ndarray, automatic: Findings) -> Way:
+    """Give a line its vessel's width, if that vessel is dark enough and enough of it can be measured."""
+    width = traced_widths(way.line, picture, automatic)[0] if way.measurable else np.nan
+    return way.with_width(float(np.nanmedian(width))) if np.isfinite(width).mean() > _LEAST_MEASURED else way
 
 
 def traced_widths(line: np.ndarray, picture: np.ndarray, automatic: Findings) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from flask import Blueprint, abort, request
 from retivas.corrections.eye import Place, ReviewedEye
 from retivas.review.editor.desk import Desk
 from retivas.review.editor.export import export_labels
-from retivas.review.editor.eye_state import stretch_in_zone, traced_line
+from retivas.review.editor.eye_state import effects, stretch_in_zone, traced_line
 from retivas.review.editor.session import Session
 
 _MOST_POINTS = 50
@@ -40,6 +40,12 @@ def api(desk: Desk) -> Blueprint:
     @routes.post("/stretch")
     def stretch() -> dict[str, Any]:
         return desk.session.look(field("folder", str), lambda eye: stretch_in_zone(eye, _places(eye)[0]))
+
+    @routes.post("/effects")
+    def doubt_effects() -> dict[str, Any]:
+        if desk.sitting.masked:
+            abort(400, "a masked grader is shown no values")
+        return desk.session.look(field("folder", str), effects)
 
     @routes.post("/edit")
     def edit() -> dict[str, Any]:

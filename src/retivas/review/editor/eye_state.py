@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from retivas.analysis.result import Analysis
 from retivas.corrections import matching, stretches
 from retivas.corrections.edits import describe
 from retivas.corrections.eye import Place, ReviewedEye
@@ -24,7 +25,7 @@ def eye_state(eye: ReviewedEye, sitting: Sitting) -> dict[str, Any]:
     # A click takes a vessel of the automatic result, or a traced one, so that no edit changes what the next one takes.
     first, now = forest_of(eye.automatic.findings), forest_of(analysis.findings)
     traced = range(len(first.graph), len(analysis.graph))
-    six = [now.vessel_of_point[vessel.points[0]] for vessel in analysis.measured_vessels]
+    six = [now.vessel_of_point[vessel.points[0]] for vessel in analysis.calibre_vessels if vessel.region == "zone_b"]
     return {
         "revision": revision,
         "undo": describe(reviewed.edits[-1]) if reviewed.edits else "",
@@ -36,8 +37,8 @@ def eye_state(eye: ReviewedEye, sitting: Sitting) -> dict[str, Any]:
         "vessel": [*first.vessel_of_segment.tolist(), *(-1 - int(now.vessel_of_segment[own]) for own in traced)],
         "parent": [*first.parent_of_segment.tolist(), *[-1] * len(traced)],
         "six": np.flatnonzero(np.isin(now.vessel_of_segment, six)).tolist(),
-        "doubt": None if reviewed.verdict else _doubt(eye, sitting.masked),
-        "doubtsWeighed": analysis["avr_doubt"] is not None,
+        "doubt": _doubt(analysis),
+        "advice": _advice(analysis),
         "offered": [describe(edit) for edit in eye.log.offered()],
     }
 
@@ -60,17 +61,37 @@ def stretch_in_zone(eye: ReviewedEye, place: Place) -> dict[str, Any]:
     return {"line": _flat([[[x, y, width / 2] for y, x in graph.points[points]]])[0]}
 
 
-def _doubt(eye: ReviewedEye, masked: bool) -> dict[str, Any] | None:
-    """The effect is measured, since the doubt's own estimate leaves out that a vessel's new class changes its trees."""
-    analysis = eye.reviewed().analysis
+def effects(eye: ReviewedEye) -> dict[str, Any]:
+    """Give the chance of the doubt's other reading, and the AVR that each answer would lead to.
+
+    Both are measured, since the doubt's own estimate leaves out that a vessel of another class joins other trees.
+    """
+    changed, kept = (eye.if_settled(change)["avr"] for change in (True, False))
+    doubt = eye.reviewed().analysis.doubt
+    return {"revision": eye.revision, "probability": doubt and doubt.probability, "changed": changed, "kept": kept}
+
+
+def _advice(analysis: Analysis) -> str:
+    """What to do with an eye that asks no question. It holds no value, so a masked grader may read it."""
+    if fault := analysis.findings.quality.fault:
+        return f"This photograph is not measured: {fault.flag.sentence}. Reject it, or accept it to have it measured."
+    if analysis.landmarks.disc is None:
+        return "No optic disc was found. Place it, or reject the photograph."
+    if analysis["avr"] is None:
+        cause = analysis.measurements["avr"].notes[0].flag.sentence
+        return f"There is no AVR: {cause}. Trace what was missed, or accept the eye as it is."
+    weighed = "No vessel that was found is in doubt. " * (analysis["avr_doubt"] is not None)
+    return f"{weighed}Look for a vessel that was missed, then accept."
+
+
+def _doubt(analysis: Analysis) -> dict[str, Any] | None:
     if (doubt := analysis.doubt) is None or (analysis["avr_doubt"] or 0) < _WORTH_ASKING:
         return None
     forest = forest_of(analysis.findings)
     points = forest.vessels[forest.vessel_of_point[doubt.point]].points
     near = np.hypot(*(analysis.graph.points[points] - analysis.graph.points[doubt.point]).T) < forest.ruler.radius_px
-    asked = {"readAs": doubt.read_as, "alternative": doubt.alternative}
-    effect = {} if masked else {"probability": doubt.probability, "avr": eye.if_changed()["avr"]}
-    return asked | effect | {"lines": _flat(matching.lines_through(analysis.graph, np.sort(points[near])))}
+    lines = _flat(matching.lines_through(analysis.graph, np.sort(points[near])))
+    return {"readAs": doubt.read_as, "alternative": doubt.alternative, "lines": lines}
 
 
 def _flat(lines: matching.Lines) -> list[list[int]]:

@@ -116,7 +116,7 @@ def _pages(desk: Desk) -> Blueprint:
         return Response(files[name], mimetype=_TYPES[Path(name).suffix]) if name in files else abort(404)
 
     def stored(below: str, name: str) -> Response:
-        out = desk.session.out.resolve()
+        out = (desk.out or abort(404)).resolve()
         if not ((path := (out / below / name).resolve()).is_relative_to(out / below) and path.is_file()):
             abort(404)
         return Response(path.read_bytes(), mimetype=_TYPES[path.suffix])
@@ -142,12 +142,10 @@ def _pages(desk: Desk) -> Blueprint:
         below = f"{formats.REPORT}/data"
         return stored(below, name) if own_files.is_ours(desk.out / below / name) else abort(404)
 
-    @routes.get(f"/<any({formats.IMAGES}, {formats.CORRECTIONS}):below>/stamp.js")
-    def stamp(below: str) -> Response:
-        return stored(below, "stamp.js") if desk.sitting.sees_report else abort(404)
-
     @routes.get("/<path:shown>/<name>")
     def picture(shown: str, name: str) -> Response:
+        if f"{shown}/{name}" in formats.STAMPS and desk.sitting.sees_report:
+            return stored(shown, name)
         if name not in (_PICTURES if not desk.sitting.masked else [formats.PHOTO]):
             abort(404)
         try:

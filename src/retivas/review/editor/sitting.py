@@ -9,7 +9,7 @@ from retivas.errors import UsageError
 
 _LONGEST_NAME = 80
 _UNMASKED_CELLS = ("status", "verdict", "corrected")
-_UNMASKED_OF_VESSEL = ("region", "label", "lines", "byHand", "putIn", "entered")
+_UNMASKED_OF_VESSEL = ("region", "label", "lines", "byHand", "chosen", "unused")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Sitting:
         """Give an eye's drawing, which has no measured value if the grader is masked."""
         if not self.masked:
             return shapes
-        measured = [{name: own[name] for name in _UNMASKED_OF_VESSEL if name in own} for own in shapes["measured"]]
+        measured = [{name: own[name] for name in _UNMASKED_OF_VESSEL} for own in shapes["measured"]]
         drawn = ("size", "field", "disc", "fovea", "labels", "segments", "setAside", "unseen")
         return {name: shapes[name] for name in drawn} | {"measured": measured}
 

@@ -84,7 +84,7 @@ function wordsFor({ kind, points, line, fault, shows, measured, byHand, edges })
   if (byHand) return `The width is set by hand${width}.`;
   if (!kind) return "Drag each edge to where the vessel is half as dark as in its middle.";
   if (!shows) return "No vessel can be made out. Click more points, or drag its edges if you see one.";
-  return measured ? "Click more points wherever the line strays." : "This vessel is too pale to measure. Drag its edges, or it will enter no calibre.";
+  return measured ? "Click more points wherever the line strays." : "It is too pale to measure. Drag its edges, or it will only join other vessels up.";
 }
 
 export function showDraft() {

@@ -3,32 +3,45 @@
 /* global report */
 import { control } from "./markup.js";
 import { saving, send } from "./saving.js";
+import { ask } from "./server.js";
 import { beside } from "./vessel-tools.js";
 
 const { pointsOf, pathOf, stroke } = report.drawing, { make, onPress } = report.dom;
 const READINGS = { artery: "an artery", vein: "a vein", merged: "two vessels that run together", none: "no retinal vessel" };
 const ANSWERS = { artery: "An artery", vein: "A vein", merged: "Two vessels", none: "No vessel" };
 
+/** By an eye's state: what the answers would do, in words. They are measured after the edit has been shown. */
+const effects = new WeakMap();
+
+function effectsOf(row, state) {
+  if (!effects.has(state) && !report.run.masked) {
+    effects.set(state, "");
+    ask("effects", { folder: row.folder }).then(({ revision, probability, changed, kept }) => {
+      const [yes, no] = [changed, kept].map((avr) => avr?.toFixed(3) ?? "blank"), chance = Math.max(Math.round(100 * probability), 1);
+      if (revision === state.revision) effects.set(state, ` The chance is ${chance}%. AVR is then ${yes}, and otherwise ${no}.`);
+      showQuestion();
+    }, () => {});  // the question stands without them
+  }
+  return effects.get(state) ?? "";
+}
+
 /** The question on show, or null. None is asked while an edit is on its way, so that no key answers an unseen one. */
 function question() {
   const { row, state } = report;
   if (!state?.revision || saving.pending.some((job) => job.row === row)) return null;
-  const { offered, doubt, cells } = state;
+  const { offered, doubt } = state;
   if (offered.length) {
     const words = ["Is this the same photograph?", ` One that looks the same has these edits: ${offered.join(", ")}.`];
     return { kind: "adopt", words, answers: ["Apply them", "Another photograph"] };
   }
   if (!doubt || row.verdict) return null;
-  const outcome = doubt.avr ? `go from ${cells.avr.toFixed(3)} to ${doubt.avr.toFixed(3)}` : "be blank";
-  const effect = doubt.probability ? ` The chance is ${Math.max(Math.round(100 * doubt.probability), 1)}%, and AVR would ${outcome}.` : "";
-  const words = [`Is the outlined vessel ${READINGS[doubt.alternative]}?`, ` It is read as ${READINGS[doubt.readAs]}.${effect}`];
+  const words = [`Is the vessel between the dashes ${READINGS[doubt.alternative]}?`, `${effectsOf(row, state)} It is read as ${READINGS[doubt.readAs]}.`];
   return { kind: "doubt", words, answers: [ANSWERS[doubt.alternative], ANSWERS[doubt.readAs]], lines: doubt.lines };
 }
 
 export function showQuestion() {
   const asked = question(), { row, state } = report, idle = state?.revision && !row.verdict && !saving.pending.length;
-  const calm = idle && state.doubtsWeighed ? "No vessel that was found is in doubt. Look for one that was missed, then accept." : "";
-  control("asked").replaceChildren(...(asked ? [make("b", {}, asked.words[0]), asked.words[1]] : [make("span", { class: "soft" }, calm)]));
+  control("asked").replaceChildren(...(asked ? [make("b", {}, asked.words[0]), asked.words[1]] : [make("span", { class: "soft" }, idle ? state.advice : "")]));
   control("answers").hidden = !asked;
   ["change", "keep"].forEach((id, at) => (control(id).firstChild.textContent = asked?.answers[at] ?? ""));
 }
