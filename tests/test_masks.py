@@ -150,3 +150,20 @@ def test_a_mask_that_cannot_be_true_is_named(eye):
         assert refusal.value.flag == Flag.UNUSABLE_MASK
     with pytest.raises(InputError, match="inverted"):
         read_vessels(~vessels)
+
+
+@pytest.mark.parametrize(
+    ("levels", "disc", "cup"),
+    [
+        ((255, 255, 255, 255), 60, 60),
+        ((1, 1, 2, 2), 60, 40),
+        ((128, 128, 128, 255), 60, 30),
+        ((64, 128, 191, 255), 50, 50),
+    ],
+)
+def test_a_disc_and_its_cup_from_one_mask_or_from_votes(eye, levels, disc, cup):
+    mask = np.zeros((700, 700), np.uint8)
+    for radius, level in zip((60, 50, 40, 30), levels, strict=True):
+        cv2.circle(mask, (107, 322), radius, level, -1)
+    given = read_given_masks(eye[0], disc_mask=mask, cup_mask=mask)
+    assert np.sqrt([given.disc.sum() / np.pi, given.cup.sum() / np.pi]) == pytest.approx([disc, cup], abs=0.5)

@@ -9,7 +9,7 @@ import numpy as np
 
 from retivas.core.flags import Flag
 from retivas.errors import InputError
-from retivas.images.masks import MAX_VESSEL_SHARE, read_av, read_mask, require_same_size
+from retivas.images.masks import MAX_VESSEL_SHARE, read_av, read_disc_or_cup, read_mask, require_same_size
 from retivas.images.photographs import Picture
 
 _SIDE = 700
@@ -49,9 +49,16 @@ def read_given_masks(
     field = _read("the field mask", field_mask, read_mask, _field_fault, pixels)
     vessels = _read("the vessel mask", vessel_mask, read_mask, _vessel_fault, pixels)
     av = _read("the artery/vein mask", av_mask, read_av, _vessel_fault, pixels)
-    disc = _read("the disc mask", disc_mask, read_mask, _disc_fault, pixels)
+    disc = _read("the disc mask", disc_mask, partial(read_disc_or_cup, cup=False), _disc_fault, pixels)
     # A blank mask of the cup says that the disc has none.
-    cup = _read("the cup mask", cup_mask, read_mask, partial(_disc_fault, what="cup"), pixels, blank="")
+    cup = _read(
+        "the cup mask",
+        cup_mask,
+        partial(read_disc_or_cup, cup=True),
+        partial(_disc_fault, what="cup"),
+        pixels,
+        blank="",
+    )
     return GivenMasks(field, av > 0 if vessels is None and av is not None else vessels, av, disc, cup)
 
 

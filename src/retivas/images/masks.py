@@ -33,6 +33,21 @@ def read_mask(source: Picture) -> np.ndarray:
     return _marked(_brightness(_channels(source)))
 
 
+def read_disc_or_cup(source: Picture, *, cup: bool) -> np.ndarray:
+    """Read the disc or its cup from a mask of that alone, from one of both, or from a map of several graders' votes.
+
+    Where one mask has both, the cup is the brighter. A map of votes is cut at half of them.
+    """
+    brightness = _brightness(_channels(source))
+    marked = _marked(brightness)
+    counts = np.bincount(brightness[marked], minlength=1)
+    flat = np.flatnonzero(counts > _STRAY * counts.sum())
+    levels = flat[np.diff(flat, append=np.inf) > 0.1 * len(counts)]  # JPEG spreads a level over its neighbours
+    if len(levels) > 2:
+        return 2 * brightness.astype(np.uint16) >= len(counts) - 1
+    return brightness > levels.mean() if cup and len(levels) == 2 else marked
+
+
 def read_vessels(source: Picture) -> np.ndarray:
     """Read a vessel mask as `read_mask` does, and raise `InputError` if it is inverted."""
     return _not_inverted(read_mask(source))
