@@ -1,4 +1,4 @@
-"""The commands that fit the width model, the probabilities and the error models."""
+"""The command that fits the probabilities and the error models."""
 
 from copy import deepcopy
 
@@ -10,42 +10,12 @@ from scipy.special import expit
 
 from retivas.core.fitted import fitted
 from retivas.datasets import Example
-from retivas.graph import width_model
 from retivas.training.errors.__main__ import fit_errors
 from retivas.training.errors.causes import fit_causes
 from retivas.training.errors.eyes import eye_of
 from retivas.training.errors.logistic import most_likely_weights, yes_or_no
 from retivas.training.errors.probabilities import fit_probabilities
 from retivas.training.errors.variance import most_likely
-from retivas.training.widths.drawn import drawing
-from retivas.training.widths.fit import fit
-from retivas.training.widths.real import eye_views
-
-
-def mean_errors(weights, drawings):
-    errors = []
-    for one in drawings:
-        seen = np.isfinite(one.view.log_width)
-        correction = width_model.run(weights, one.view.features[seen], np.full((1, seen.sum()), 1 / seen.sum()))[0]
-        errors.append(np.median((one.view.log_width - one.true_log_width)[seen] + correction))
-    return np.abs(errors)
-
-
-@pytest.fixture(scope="module")
-def drawings():
-    """Their seeds are beyond those that the bundled weights were fitted on."""
-    return [one for one in map(drawing, range(10**6, 10**6 + 40)) if np.isfinite(one.view.log_width).sum() > 20]
-
-
-def test_the_bundled_weights_beat_the_apparent_width_on_new_drawings(drawings):
-    apparent = np.abs([np.nanmedian(one.view.log_width - one.true_log_width) for one in drawings])
-    assert mean_errors(width_model.bundled_weights(), drawings).mean() < min(0.6 * apparent.mean(), 0.035)
-
-
-def test_the_width_model_learns(drawings, retina, retina_analysis):
-    eyes = [eye_views([(retina, retina_analysis.findings)], 0)]
-    first, later = (fit(drawings, eyes, steps, 0, lambda *_: None) for steps in (5, 300))
-    assert mean_errors(later, drawings).mean() < 0.5 * mean_errors(first, drawings).mean()
 
 
 def test_variances_are_recovered():

@@ -1,6 +1,6 @@
 """CRAE, CRVE and AVR from the plausible readings of the table, and the vessel that leaves AVR most in doubt."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -33,9 +33,9 @@ class Equivalent:
     reading: Reading
     vessels: list[MeasuredVessel]
     """Those of the likeliest reading, widest first."""
-    rows: np.ndarray
-    """Their rows in the table."""
-    departures: np.ndarray
+    chances: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """For each row of the table: the share of the plausible readings that have it among the six."""
+    departures: np.ndarray = field(default_factory=lambda: np.empty(0))
     """For each plausible reading: the logarithm of its equivalent over the one that is given."""
 
 
@@ -94,13 +94,14 @@ class Calibres:
         blank = self._incomplete(region, label, rows)
         if blank or len(rows) < fewest:
             blank = blank or Note(Flag.TOO_FEW_VESSELS, f"{few}, and {fewest} are needed")
-            return Equivalent(Reading(f"{key}_px", vessels, blank), listed, rows, np.empty(0))
+            return Equivalent(Reading(f"{key}_px", vessels, blank), listed)
 
         plain = float(np.log(knudtson_rows(widths[None], label)[0]))
         own = drawn * (self._plausible.artery == (label == Label.ARTERY)) * offered
         departures = np.nan_to_num(_log_equivalents(own, zone.put_in, label, most, fewest) - plain)
         shift = 0.0 if self.strict else float(departures.mean())
-        loss = 0.0 if temporal else self._log_loss(label, rows)
+        chances = ((own > 0) & (own >= np.sort(own)[:, -most:][:, :1])).mean(axis=0)
+        loss = 0.0 if temporal else self._log_loss(label, chances)
         factor = float(np.exp(shift + loss * (not self.strict)))
         listed = [replace(vessel, width_px=factor * vessel.width_px, correction=factor) for vessel in listed]
         # An equivalent is nearly the root of its widths' summed squares.
@@ -121,7 +122,7 @@ class Calibres:
         doubts += [Note(Flag.WIDTH_BY_HAND)] * any(vessel.by_hand for vessel in listed)
         doubts += [Note(Flag.CHOSEN_BY_HAND)] * bool(((zone.put_in | zone.taken_out) & own_rows).any())
         reading = Reading(f"{key}_px", vessels, factor * float(np.exp(plain)), tuple(doubts), key, terms)
-        return Equivalent(reading, listed, rows, departures - shift)
+        return Equivalent(reading, listed, chances, departures - shift)
 
     def _incomplete(self, region: str, label: Label, rows: np.ndarray) -> Note | None:
         """Why the widest vessels that were measured cannot be taken for the widest that there are."""
@@ -139,15 +140,15 @@ class Calibres:
                 widest, unseen = _widest(seen * self.framing.temporal, zone.put_in, TEMPORAL_VESSELS), False
             else:
                 widest = _widest(seen, zone.put_in, MOST_VESSELS)
-                unseen = self._log_loss(label, widest) > _NOTED_LOSS
+                unseen = self._log_loss(label, np.bincount(widest, minlength=len(own))) > _NOTED_LOSS
             if unseen or not shown[0, widest].all():
                 words = f"one of the widest {CLASSES[label][2]} cannot be measured in {_TITLES[region]}"
                 return Note(Flag.VESSEL_LOST, words)
         return None
 
-    def _log_loss(self, label: Label, rows: np.ndarray) -> float:
-        """What the equivalent of these rows is expected to lose to vessels that are nowhere in view."""
-        return float(score(f"{CLASSES[label][0]}_framing", self.framing.unaccounted(rows)))
+    def _log_loss(self, label: Label, chances: np.ndarray) -> float:
+        """What an equivalent is expected to lose to vessels that are nowhere in view."""
+        return float(score(f"{CLASSES[label][0]}_framing", self.framing.unaccounted(chances)))
 
     def _zone(self, region: str) -> tuple[Zone, np.ndarray, np.ndarray]:
         """A region's zone, and the widths that the likeliest reading counts there, and each plausible one."""

@@ -40,13 +40,13 @@ class Framing:
         outward = disc.radius_px * (np.cos(turns) * direction + np.sin(turns) * direction[::-1] * (1, -1))
         self._hidden = {name: ~ring.view.shows(disc.centre + radii * outward) for name, radii in _RADII.items()}
 
-    def unaccounted(self, rows: np.ndarray) -> Signs:
-        """The shares of each sector in which a vessel may run unseen, given that these rows were measured.
+    def unaccounted(self, chances: np.ndarray) -> Signs:
+        """The shares of each sector in which a vessel may run unseen, given each row's chance of being among the six.
 
         If the disc's rim is in view, and a measured vessel heads into each part that is hidden, all are zero.
         """
-        apart = np.abs((_BEARINGS[:, None] - self._bearings[rows] + 180) % 360 - 180).min(axis=1, initial=180)
-        unmeasured = np.interp(apart, _ACCOUNTED_DEG, (0, 1))
+        apart = np.abs((_BEARINGS[:, None] - self._bearings + 180) % 360 - 180)
+        unmeasured = (1 - chances * np.interp(apart, _ACCOUNTED_DEG, (1, 0))).prod(axis=1)
         return {
             f"{name}_{sector}": share
             for name, hidden in self._hidden.items()

@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from retivas.core.fitted import Signs, score
-from retivas.measure.ring import Ring
+from retivas.measure.ring import ROOTED, Ring
 
 # Lengths are in disc radii.
-_ROOTED = 1.12
-"""A vessel that starts this near the disc's centre comes from the disc."""
 _HEADING, _SPACING, _TIP = 0.5, 0.15, 0.3
 _FARTHEST_ASIDE = 2.0
 
@@ -104,7 +102,7 @@ def options(ring: Ring) -> Options:
 
 def _over_gaps(ring: Ring, places: np.ndarray, heading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows with a loose start, each with the likeliest point of every row that lies on its way to the disc."""
-    loose, firsts = np.flatnonzero(~ring.attached & (ring.nearest > _ROOTED)), ring.starts[:-1]
+    loose, firsts = np.flatnonzero(~ring.attached & (ring.nearest > ROOTED)), ring.starts[:-1]
     back = ring.starts[1:][ring.row_of_point] - 1 - np.arange(len(places))
     samples = np.flatnonzero(back % max(round(_SPACING / ring.step), 1) == 0)
     start, row = places[firsts[loose]], ring.row_of_point[samples]

@@ -11,7 +11,11 @@ from retivas.core.vessels import Label
 from retivas.graph import Forest
 from retivas.measure.view import View
 
+ROOTED = 1.12
+"""A vessel that starts this near the disc's centre comes from the disc."""
 _FARTHEST_START = 5.0
+_SHORTEST_TREE = 0.6
+"""What leads less far outward, and neither comes from the disc nor leaves the view, is a spur and has no row."""
 _THINNEST = 0.3
 """Of the mask of the widest vessels. A vessel that starts beyond zone B and is thinner is only a twig."""
 _MARGIN = 1.0
@@ -55,7 +59,6 @@ class Ring:
         thickness = curves.totals(graph.radius_px[points], starts) / counts
         marked = curves.totals(((graph.counted != 0) | np.isfinite(graph.hand_width_px))[points], starts) > 0
         wide = thickness >= _THINNEST * np.sort(thickness)[-4:].mean() if len(vessels) else marked
-        kept = np.isin(label, (Label.ARTERY, Label.VEIN)) & (marked | (nearest < np.where(wide, _FARTHEST_START, 3)))
 
         before, last = graph.points[points[[np.maximum(lasts - 5, firsts), lasts]]]
         ahead = last + curves.unit(last - before) * _AHEAD * forest.ruler.radius_px
@@ -63,6 +66,10 @@ class Ring:
         summed = np.add.reduceat(np.column_stack([evidence, graph.points])[points], firsts)
         totals = np.column_stack([counts, ~view.shows(ahead), summed])
         totals, reach = _with_daughters(totals, farthest, parent)
+
+        spur = (reach - nearest < _SHORTEST_TREE) & (totals[:, 1] == 0) & (nearest > ROOTED)
+        kept = marked | ((nearest < np.where(wide, _FARTHEST_START, 3)) & ~spur)
+        kept &= np.isin(label, (Label.ARTERY, Label.VEIN))
 
         self.vessel = np.flatnonzero(kept)
         """Its number in the forest."""

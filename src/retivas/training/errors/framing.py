@@ -8,7 +8,6 @@ from scipy.optimize import nnls
 from retivas.core.fitted import Signs
 from retivas.core.vessels import Label
 from retivas.measure.calibre import CLASSES
-from retivas.measure.equivalents import FEWEST_VESSELS
 from retivas.measure.regions import MIN_COVERAGE, Region, standard_regions
 from retivas.measure.suite import Survey
 
@@ -23,8 +22,8 @@ def framed(survey: Survey) -> Framed:
     if isinstance(zone, Region) and survey.coverage(zone) >= MIN_COVERAGE:
         for label in CLASSES:
             equivalent = survey.calibres.equivalent("zone_b", label)
-            if isinstance(value := equivalent.reading.value, float) and len(equivalent.rows) >= FEWEST_VESSELS:
-                signs = survey.calibres.framing.unaccounted(equivalent.rows)
+            if isinstance(value := equivalent.reading.value, float):
+                signs = survey.calibres.framing.unaccounted(equivalent.chances)
                 found[label] = float(np.log(value) - equivalent.reading.terms["framing"] ** 0.5), signs
     return found
 
