@@ -231,19 +231,20 @@ def test_what_cannot_be_summarized_is_refused_and_leaves_no_table(tmp_path, opti
 
 def test_graders_are_set_against_each_other_and_the_automatic_values():
     def gradings():
-        for eye, avr in enumerate([0.6, 0.7, 0.8, 0.9]):
+        for eye, avr in enumerate([0.6, 0.7, 0.8, 0.9] * 4):
             automatic = {"status": "ok", "avr": avr}
             graded = partial(SimpleNamespace, folder=str(eye), automatic=automatic)
             yield graded(grader="Ann", second=False, verdict="accepted", values=automatic)
-            values, verdict = ({"avr": avr * 1.04}, "accepted") if eye else ({}, "rejected")
+            values, verdict = ({"avr": avr * 1.04}, "accepted") if eye % 4 else ({}, "rejected")
             yield graded(grader="Bo", second=True, verdict=verdict, values=values)
 
     found = {(own.grader[:2], own.against[:2], own.measurement): own for own in agreements(gradings())}
     between, verdicts = found["Bo", "An", "avr"], found["Bo", "An", "verdict"]
-    assert (between.photographs, between.difference_pct) == (3, pytest.approx(400 / 102))
-    assert between.limits_pct == pytest.approx((400 / 102,) * 2) and between.icc == pytest.approx(0.951, abs=0.002)
-    assert (verdicts.photographs, verdicts.same_pct, verdicts.kappa) == (4, 75, 0)
+    assert (between.photographs, between.difference_pct) == (12, pytest.approx(400 / 102))
+    assert between.limits_pct == pytest.approx((400 / 102,) * 2) and between.icc == pytest.approx(0.932, abs=0.002)
+    assert (verdicts.photographs, verdicts.same_pct, verdicts.kappa) == (16, 75, 0)
     assert (found["An", "au", "avr"].icc, found["Bo", "au", "avr"].difference_pct) == (1, between.difference_pct)
+    assert [own.icc for own in agreements(list(gradings())[:8]) if own.measurement == "avr"] == [None] * 3
 
 
 @pytest.mark.parametrize("row", [{"subject": ""}, {"status": "failed", "folder": ""}, {"avr": 0.7}, {"group": ""}])

@@ -50,7 +50,10 @@ def test_a_camera_that_changes_for_all_at_once_cannot_be_told_from_time_unless_s
     eyes = [simulated(random, [0, 2], [OLD, NEW], slope=0) for _ in range(60)]
     rows, slopes, sds, (camera,) = trends_of(eyes)
     assert camera["flags"] == "camera_confounded" and "crve_offset_pct" not in camera
-    assert all("camera_confounded" in row["flags"] for row in rows) and slopes.mean() < -2 and sds.min() > 3.5
+    assert all("camera_confounded" in row["flags"] for row in rows) and sds.min() > 3.5
+    assert slopes == pytest.approx(
+        [50 * np.diff([v["reading"]["levels"]["crve"][0] for v in e["visits"]])[0] for e in eyes], rel=0.06
+    )
     eyes += [simulated(random, [0, 2, 2], [OLD, OLD, NEW], slope=0) for _ in range(25)]
     rows, slopes, _, (camera,) = trends_of(eyes)
     assert rows[0]["flags"] == "camera_changed" and slopes[:60].mean() == pytest.approx(0, abs=0.7)

@@ -4,6 +4,7 @@ A photograph's level is its eye's own line over time, plus its camera's offset, 
 eyes together, by generalized least squares with a random intercept and slope for each eye (Laird and Ware 1982).
 """
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,8 +24,8 @@ Eye = dict[str, Any]
 # All are of the logarithm of a calibre.
 _OFFSET_SD = 0.05
 """How much one camera may be expected to shift widths, before any eye has been seen on two."""
-_TOLD_APART_SD = _OFFSET_SD * math.sqrt(2) / 2
-"""A difference between two cameras is known once the eyes have halved its uncertainty."""
+_TOLD_APART_SD = 0.025
+"""A difference between two cameras is allowed for once it is known this well."""
 _SLOPE_SD, _MOST_SLOPE_SD = 0.01, 0.25
 """Per year: how much eyes' true slopes differ, and the largest uncertainty at which a slope is given."""
 _TRUST_IN_ERRORS = 4
@@ -46,6 +47,7 @@ class _Series:
         taken = [Camera(*own["camera"]) for own in readings]
         self.cameras = np.array([[own == camera for camera in cameras] for own in taken], float)
         self.cameras = self.cameras.reshape(len(taken), len(cameras))
+        self.used: list[int] = np.flatnonzero(self.cameras.any(axis=0)).tolist()
         # A setting that only its scale tells from the camera's usual one has an offset that no other eye shows.
         usual = dict(zip(taken[::-1], self.settings[::-1], strict=True))
         pairs = zip(taken, self.settings, strict=True)
@@ -95,13 +97,22 @@ class Trends:
         variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
         return float(offsets[one] - offsets[other]), math.sqrt(max(variance, 0))
 
+    def _told_apart(self, cameras: list[int]) -> bool:
+        pairs = itertools.combinations(cameras, 2)
+        return all(self._between(name, *pair)[1] <= _TOLD_APART_SD for pair in pairs for name in CALIBRES)
+
+    def _allowance(self, series: _Series, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The offsets and their covariance. Unless all of an eye's are known, it gets none, and all of the doubt."""
+        size = len(self.cameras)
+        return self._offsets[name] if self._told_apart(series.used) else (np.zeros(size), _OFFSET_SD**2 * np.eye(size))
+
     def finished(self, eye: Eye) -> Eye:
         """An eye with its `trend`, and with each photograph's calibres as the trend sees them."""
         for visit in eye["visits"]:
             visit |= {f"{name}_pct{sd}": None for name in CALIBRES for sd in ("", "_sd")}
         for name in CALIBRES:
             series = _Series(eye, name, self.cameras, dated=False)
-            levels = series.levels - series.cameras @ self._offsets[name][0]
+            levels = series.levels - series.cameras @ self._allowance(series, name)[0]
             for visit, level, variance in zip(series.visits, levels - levels[:1], series.variances, strict=True):
                 visit |= {f"{name}_pct": _percent(level), f"{name}_pct_sd": round(100 * math.sqrt(variance), 4)}
         trend = self._trend(eye)
@@ -131,17 +142,13 @@ class Trends:
             else:
                 row |= {f"{name}_pct_per_year": _percent(slope), f"{name}_pct_per_year_sd": round(100 * sd, 4)}
             if len(set(series.settings)) > 1:
-                used = np.flatnonzero(series.cameras.any(axis=0)).tolist()
-                unclear = any(self._between(name, camera, used[0])[1] > _TOLD_APART_SD for camera in used)
-                notes += [
-                    Note(Flag.CAMERA_CHANGED),
-                    *[Note(Flag.CAMERA_CONFOUNDED)] * bool(unclear or series.unknown.any()),
-                ]
+                unclear = not self._told_apart(series.used) or bool(series.unknown.any())
+                notes += [Note(Flag.CAMERA_CHANGED), *[Note(Flag.CAMERA_CONFOUNDED)] * unclear]
         flags, words = (dict.fromkeys(parts) for parts in ([note.flag for note in notes], map(str, notes)))
         return row | {"flags": ";".join(flags), "notes": "; ".join(filter(None, words))}
 
     def _slope(self, series: _Series, name: str) -> tuple[float, float]:
-        offsets, covariance = self._offsets[name]
+        offsets, covariance = self._allowance(series, name)
         levels = series.levels - series.cameras @ offsets
         weights = np.linalg.inv(series.errors + series.cameras @ covariance @ series.cameras.T)
         line = np.column_stack([np.ones(len(levels)), series.years])
@@ -158,12 +165,12 @@ class Trends:
                 continue
             row = {"camera": camera.name, "field_diameter_px": camera.field_diameter_px}
             row |= {"against": str(self.cameras[other]), "n_eyes": self._shared[number, other]}
+            if not self._told_apart([number, other]):
+                yield row | {"flags": Flag.CAMERA_CONFOUNDED, "notes": "too few dated eyes tell this camera from time"}
+                continue
             for name in CALIBRES:
                 offset, sd = self._between(name, number, other)
-                if sd <= _TOLD_APART_SD:
-                    row |= {f"{name}_offset_pct": _percent(offset), f"{name}_offset_pct_sd": round(100 * sd, 4)}
-                else:
-                    row |= {"flags": Flag.CAMERA_CONFOUNDED, "notes": "too few dated eyes tell this camera from time"}
+                row |= {f"{name}_offset_pct": _percent(offset), f"{name}_offset_pct_sd": round(100 * sd, 4)}
             yield row
 
 

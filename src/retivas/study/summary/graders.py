@@ -1,7 +1,6 @@
 """How well graders agree with each other, and with the automatic values."""
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +14,8 @@ from retivas.evaluation.repeatability import repeatability
 AUTOMATIC = "automatic"
 _COMPARED = ("crae_px", "crve_px", "avr", "tortuosity_artery", "tortuosity_vein", "cup_disc_ratio")
 _LIMITS_IN_SDS = 1.96
+FEWEST_PHOTOGRAPHS = 10
+"""With fewer, the limits, the ICC and kappa are mostly chance, and are not given."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ def _comparable(row: Mapping[str, Any], name: str) -> float:
 
 def _of_values(key: tuple[str, str, str], pairs: list[tuple[float, float]]) -> Agreement:
     percents = [200 * (second - first) / (first + second) for first, second in pairs]
-    mean, reach = fmean(percents), _LIMITS_IN_SDS * stdev(percents) if len(pairs) > 1 else math.nan
+    if len(pairs) < FEWEST_PHOTOGRAPHS:
+        return Agreement(*key, len(pairs), fmean(percents))
+    mean, reach = fmean(percents), _LIMITS_IN_SDS * stdev(percents)
     icc = repeatability((eye, value, None) for eye, pair in enumerate(pairs) for value in pair).icc
-    return Agreement(*key, len(pairs), mean, (mean - reach, mean + reach) if len(pairs) > 1 else None, icc)
+    return Agreement(*key, len(pairs), mean, (mean - reach, mean + reach), icc)
 
 
 def _of_verdicts(key: tuple[str, str, str], pairs: list[tuple[str, str]]) -> Agreement:
@@ -75,5 +78,8 @@ def _of_verdicts(key: tuple[str, str, str], pairs: list[tuple[str, str]]) -> Agr
     first, second = (fmean(verdict == "accepted" for verdict in own) for own in zip(*pairs, strict=True))
     chance = first * second + (1 - first) * (1 - second)
     return Agreement(
-        *key, len(pairs), same_pct=100 * same, kappa=(same - chance) / (1 - chance) if chance < 1 else None
+        *key,
+        len(pairs),
+        same_pct=100 * same,
+        kappa=(same - chance) / (1 - chance) if chance < 1 and len(pairs) >= FEWEST_PHOTOGRAPHS else None,
     )

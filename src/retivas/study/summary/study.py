@@ -207,6 +207,8 @@ class _Study:
             yield "a difference needs two measured people in the reference, and two in another group"
         if lacking := sample.lacking_covariates:
             yield f"{lacking} measured people lack a value to adjust for, and are not in the adjusted differences"
+        if any(found.icc is None and found.measurement == "avr" for found in self.overview.agreements):
+            yield "agreement on fewer than ten photographs is given without its limits, ICC and kappa"
         if self.confounded:
             yield f"the rates of {self.confounded} eye(s) may hold a change of camera, which cannot be told from time"
         if self.dated and not self._has_trends:
