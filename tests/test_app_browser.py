@@ -143,7 +143,7 @@ def test_results_appear_as_they_finish_and_neither_stopping_nor_killing_loses_on
         expect(page.locator("#latest .card")).to_have_count(2)
         page.click("#to-gallery")
         expect(page.locator("#cards .card")).to_have_count(2)
-        page.click("header a:has-text('Analysing: 2 of 3')")
+        page.click("nav a:has-text('Steps 66%')")
         stopped = workers()
         button.click()
         standing(page, "analyze").to_have_text("Stopped at 2 of 3")

@@ -2,14 +2,13 @@
 /* global report */
 import { settled } from "../editor/saving.js";
 import { showChooser } from "./chooser.js";
-import { $, attempt, nameOf, sentence, state, update } from "./state.js";
+import { $, attempt, goTo, nameOf, sentence, state, update } from "./state.js";
 import { isUnsaved, showTable } from "./table.js";
 import { askCommands, progressWords, showWork } from "./work.js";
 
 const { make, counted, onPress } = report.dom;
 const panels = new Map([...document.querySelectorAll("[data-step]")].map((panel) => [panel.dataset.step, panel]));
 const links = new Map([...panels].map(([name, panel]) => [name, make("a", { href: `#steps?step=${name}` }, make("b", {}, panel.dataset.title), make("small"))]));
-const busy = make("a", { class: "badge link", hidden: "" });
 let step = null, listed = null;
 
 /** By step: whether it is done, and a few words on where it stands. */
@@ -46,7 +45,8 @@ function obstacle() {
 
 function draw() {
   const { work, problem, fault, run, project } = state;
-  Object.assign(busy, { hidden: !work.running || report.viewName === "steps", href: `#steps?step=${work.step}`, textContent: work.running ? progressWords(work) : "" });
+  // Anything longer would wrap the header, and move the picture under a grader's pointer.
+  if ($("#to-steps")) $("#to-steps").textContent = work.running && work.total ? `Steps ${Math.floor(100 * work.done / work.total)}%` : "Steps";
   if (report.viewName !== "steps" || !step) return;
   const stands = standing(), [first, why] = obstacle() || [];
   for (const [name, link] of links) {
@@ -94,8 +94,9 @@ async function show({ step: named } = {}) {
 
 $("#steps").append(...[...links.values()].map((link) => make("li", {}, link)));
 onPress($("#save-all"), () => download("retivas-tables.zip"), { once: true });
-report.slot("header").append(busy);
 report.addView({ name: "steps", title: "Steps", element: $("#steps-view"), show });
 report.extend({ firstView: "steps", changed: draw, howTo: (command) => `Go to Steps, and press ${sentence(command)}` });
 state.onChange = draw;
-for (const event of ["DOMContentLoaded", "focus"]) addEventListener(event, update);
+addEventListener("focus", update);
+// An address may be left from an app that was closed.
+addEventListener("DOMContentLoaded", () => update().then(() => !state.project && location.hash.startsWith("#eye") && goTo("photographs")));
