@@ -118,7 +118,7 @@ def test_back_never_shows_an_old_change_as_current(out, any_page):
 
     with on_a_web_server(out) as address:
         visit(page, address, query="#visits/again")
-        shows(page, "#pair", "No change is larger than the error")
+        shows(page, "#pair", "No calibre changed by more than the error")
         page.evaluate("document.body.dataset.kept = 'by the cache'")
 
         away_and_back(reject_the_baseline)

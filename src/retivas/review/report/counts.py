@@ -31,7 +31,7 @@ class Counts:
         self.valued = Counter[str]()
         """Of the `ok` rows: by each main measurement that is not blank."""
         self.reviewed = Counter[str]()
-        """Of the rows with an edit or a verdict: `all`, `masked`, `corrected` and `accepted as found`."""
+        """Of the rows with a change or a verdict: `all`, `masked`, and by what was done."""
         self.graders: set[str] = set()
         self.second_gradings = 0
         """How many photographs a second grader has graded apart."""
@@ -78,10 +78,12 @@ class Counts:
     def _add_review(self, cells: Mapping[str, str], edits: Sequence[Edit]) -> None:
         # The column `corrected` is true too of an ungradable photograph that was only accepted.
         changed = cells["corrected"] == "true" and any(edit["kind"] not in _VERDICTS for edit in edits)
+        if not (changed or cells["verdict"]):
+            return
         self.reviewed["all"] += 1
         self.reviewed["masked"] += all(edit.get("masked", False) for edit in edits)
-        self.reviewed["corrected"] += changed and cells["verdict"] != "rejected"
-        self.reviewed["accepted as found"] += cells["verdict"] == "accepted" and not changed
+        outcome = "corrected" if changed else "accepted as found"
+        self.reviewed["rejected" if cells["verdict"] == "rejected" else outcome] += 1
         self.graders.update(edit.get("grader", "") for edit in edits)
 
     def _add_scale(self, cells: Mapping[str, str]) -> None:

@@ -163,7 +163,8 @@ def _outcomes(counts: Counts) -> list[str]:
 
 def _review(counts: Counts, release: str) -> list[str]:
     reviewed, named = counts.reviewed, counts.graders - {""}
-    done = [f"{n:,} {_were(n)} {what}" for what in ("corrected", "accepted as found") if (n := reviewed[what])]
+    outcomes = ("corrected", "accepted as found", "rejected")
+    done = [f"{n:,} {_were(n)} {what}" for what in outcomes if (n := reviewed[what])]
     if not reviewed["all"]:
         sentences = ["No result was reviewed in the retivas editor"]
     else:
@@ -171,7 +172,7 @@ def _review(counts: Counts, release: str) -> list[str]:
         share = f" for {reviewed['masked']:,} of them" * (reviewed["masked"] < reviewed["all"])
         masked = f", masked to ids, groups and values{share}" * bool(reviewed["masked"])
         seen = f"{_count(reviewed['all'], 'photograph')} {_were(reviewed['all'])} reviewed{by}{masked}"
-        sentences = [f"In the retivas editor, {seen}{f': {_listed(done)}' if done else ''}"]
+        sentences = [f"In the retivas editor, {seen}: {_listed(done)}"]
     by_hand = [f"{words} in {_count(n, 'photograph')}" for flag, words in _BY_HAND.items() if (n := counts.flags[flag])]
     if by_hand:
         sentences.append(f"By hand, {_listed(by_hand)}")

@@ -25,7 +25,8 @@ _TODAY = Rules(
     calibre=(
         "Widths were measured across each centreline in the green channel, at half of the vessel's contrast, and a "
         "model fitted to vessels of known width and to real repeats removed the effect of the camera's blur, "
-        "sharpening and compression",
+        "sharpening and compression; they were given as they would be half way to the field's rim, since cameras draw "
+        "vessels narrower toward it",
         "A fitted model gave each vessel around the disc a probability of being an artery, a vein, two vessels merged, "
         "or no retinal vessel",
         "The central retinal artery and vein equivalents (CRAE, CRVE) combined the six widest arteries and the six "
@@ -34,18 +35,19 @@ _TODAY = Rules(
         "No equivalent was given if under half of the zone was in view, or if a main vessel was missing",
     ),
     protocol=(
-        "A vessel's width was the trimmed mean of its profiles in the zone and, with falling weight, of those beside "
+        "A vessel's width was the trimmed mean of its profiles in the zone and, with falling weight, of those outside "
         "it, so that a hidden vessel was measured where it could be seen",
         "Each equivalent was the geometric mean over 200 plausible readings of the vessels, and was raised by a fitted "
         "factor where a vessel could have left the disc out of view",
     ),
     whole_field=(
-        "Lengths in the measurements of shape were in a usual disc radius, estimated from the field's diameter and the "
-        "main vessels' width and not from the eye's own disc",
-        "Tortuosity was the ratio of arc to chord over stretches 1.5 such radii long (Hart et al. 1999, whose measure "
-        "is this minus one), weighted by length, with thin vessels and tips counting for less",
-        "Fractal dimension was found by box counting on the centrelines, with the finest vessels counting for less, "
-        "and density was the share of the retina that is vessel; both used only retina in which vessels could be seen",
+        "Tortuosity was the ratio of arc to chord over stretches of vessel 0.75 usual disc diameters long (Hart et al. "
+        "1999, whose measure is this minus one), averaged on the square root of its excess over one and weighted by "
+        "length, with thin vessels, short vessels and tips counting for less; the usual diameter came from the field "
+        "and the main vessels' width, not from the eye's own disc",
+        "Fractal dimension was found by box counting on the centrelines, with vessels counting for less as their width "
+        "fell from 4.9% to 1.9% of that diameter, and density was the share of the retina that is vessel; both counted "
+        "only retina in which vessels could be seen",
     ),
     uncertainty=(
         "Standard uncertainties came from the spread of the readings and from a model fitted to repeated photographs "

@@ -51,7 +51,8 @@ async function loadRun() {
 async function isCurrent({ stamps = {} }) {
   const found = await Promise.all(Object.keys(stamps).map((name) => loadUncached(`../${name}`).catch(() => null)));
   // A report that was copied without the run has nothing to be compared with.
-  return found.every((stamp) => stamp === null) || Object.values(stamps).every((stamp, at) => stamp === found[at]);
+  const alone = !extension.live && Boolean(Object.values(stamps)[0]) && found.every((stamp) => stamp === null);
+  return alone || Object.values(stamps).every((stamp, at) => stamp === found[at]);
 }
 
 /** A row's value in one of the manifest's columns. The colon keeps such names apart from the page's own. */

@@ -25,9 +25,9 @@ function seriesPlot({ visits, trend }, name, title, chosen, linkOf) {
   shown.forEach(({ visit, time }, at) => {
     const before = shown[at - 1];
     if (!before || (visit.camera === before.visit.camera && visit.camera_changed === before.visit.camera_changed)) return;
-    const x = across((time + before.time) / 2);
-    plot.append(makeSvg("g", { class: "camera" }, makeSvg("title", {}, `The camera changed${visit.camera ? ` to ${visit.camera}` : ""}`),
-      makeSvg("path", { d: `M${x} ${top - 2}V${bottom}` }), makeSvg("text", { x: Math.min(Math.max(x, left + 10), right - 14), y: top - 5 }, "new camera")));
+    const x = across((time + before.time) / 2), named = visit.camera !== before.visit.camera;
+    plot.append(makeSvg("g", { class: "camera" }, makeSvg("title", {}, named ? `The camera changed to ${visit.camera || "one with no name"}` : "The size of the field changed"),
+      makeSvg("path", { d: `M${x} ${top - 2}V${bottom}` }), makeSvg("text", { x: Math.min(Math.max(x, left + 10), right - 14), y: top - 5 }, named ? "new camera" : "new setting")));
   });
 
   const slope = trend?.[`${name}_pct_per_year`];

@@ -38,11 +38,18 @@ function labelOf(text) {
 }
 
 function studyTable(header, rows) {
-  const differs = header.indexOf("Differs");
-  const cell = (value, at) => (isBlank(value) ? (kinds[at] ? "" : "–") : header[at] === "Measurement" ? labelOf(value) : Number.isInteger(value) ? counted(value) : String(value));
   // Columns of figures are set to the right, and those of words to the left.
   const kinds = header.map((_, at) => (at && rows.some((row) => /^[<>≤+−-]?\s?\d/.test(row[at] ?? "")) ? "" : "words"));
-  const line = (tag, values) => values.map((value, at) => make(tag, { class: kinds[at] }, tag === "th" ? value : cell(value, at)));
+  const decimalsOf = (value) => (typeof value === "number" ? String(value).match(/\.\d+$/)?.[0].length ?? 0 : 0);
+  const decimals = header.map((_, at) => Math.max(...rows.map((row) => decimalsOf(row[at])))), differs = header.indexOf("Differs");
+  const cell = (value, at) => {
+    if (isBlank(value)) return [kinds[at] && header[at] === "Note" ? "" : "–"];
+    if (typeof value !== "number") return [header[at] === "Measurement" ? labelOf(value) : value];
+    // Digits that are not shown keep the decimal points of a column in line.
+    const padding = ".".padEnd(decimals[at], "0").slice(decimalsOf(value), decimals[at]);
+    return [Number.isInteger(value) ? counted(value) : String(value), make("span", { "data-padding": padding })];
+  };
+  const line = (tag, values) => values.map((value, at) => make(tag, { class: kinds[at] }, ...(tag === "th" ? [value] : cell(value, at))));
   return make("div", { class: "wide", tabindex: -1 }, make("table", { class: "data" }, make("thead", {}, make("tr", {}, ...line("th", header))),
     make("tbody", {}, ...rows.map((row) => make("tr", { class: row[differs] === "yes" ? "differs" : "" }, ...line("td", row))))));
 }

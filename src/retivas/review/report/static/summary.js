@@ -7,7 +7,7 @@
 const MOST_CAUSES = 10;
 const COUNTS = {
   all: "photographs", ok: "gradable", avr: "with an AVR", ungradable: "ungradable", failed: "failed",
-  corrected: "corrected", accepted: "accepted", rejected: "rejected", unreviewed: "not yet reviewed",
+  corrected: "corrected", accepted: "accepted", rejected: "rejected", unreviewed: "left to review",
 };
 
 function showSummary() {

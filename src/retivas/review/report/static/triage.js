@@ -22,7 +22,7 @@ const hasChanged = (change) => Boolean(change) && (beyondError(change.crae, chan
 /** What the list can show: its name in the menu, and which rows. A third entry marks the kinds whose cards open over time. */
 const SHOW = {
   all: ["All photographs", () => true],
-  unreviewed: ["Not yet reviewed", (row) => !row.verdict && row.status !== "failed"],
+  unreviewed: ["Left to review", (row) => !row.verdict && row.status !== "failed"],
   outlier: ["Outliers", (row) => Object.keys(MEASURES).some((name) => outlying(row, name))],
   ok: ["Gradable", (row) => row.status === "ok"],
   avr: ["With an AVR", (row) => row.avr !== null],

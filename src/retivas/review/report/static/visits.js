@@ -40,7 +40,7 @@ const visits = {
     $("#name").textContent = `Subject ${course.subject}${course.eye ? `, ${course.eye} eye` : ""}`;
     $("#badges").replaceChildren(photographLink(row));
     const focused = $("#visit-list").contains(document.activeElement);
-    $("#visit-list").replaceChildren(...course.visits.map((visit) => visitLink(visit, linkOf(visit), visit === own)));
+    $("#visit-list").replaceChildren(...course.visits.map((visit) => visitLink(visit, linkOf(visit), visit === own, baseline)));
     if (focused) $("#visit-list [aria-current]").focus();
     const plots = Object.entries(CALIBRES).map(([name, title]) => seriesPlot(course, name, title, own, linkOf)).filter(Boolean);
     $("#series").replaceChildren(...plots, ...(plots.length ? [make("p", { class: "help" }, `Percent from the baseline${course.visits.some((visit) => visit.camera_changed) ? ", less each camera's offset if that is known" : ""}. A bar is that photograph's own error.`)] : []));
@@ -67,11 +67,12 @@ function whyNoVisits(row) {
   return `The visits are not compared yet, or the changes are out of date. ${advice}`;
 }
 
-function visitLink(visit, href, current) {
+function visitLink(visit, href, current, baseline) {
   const { row } = visit.pair ?? {}, short = (name) => (isBlank(row[`${name}_change_pct`]) ? "–" : percent(row[`${name}_change_pct`]));
   const outcome = visit.status === "ok" ? `arteries\u00a0${short("crae")}, veins\u00a0${short("crve")}` : { unmatched: "does not match" }[visit.status] ?? visit.status;
+  const camera = [visit.camera, visit.camera_changed && visit.camera === baseline?.camera && "another size of field"].filter(Boolean).join(", ");
   return make("a", { href, title: visit.id, ...(current && { "aria-current": "true" }) }, make("b", {}, visitName(visit)),
-    (visit.camera || visit.camera_changed) && make("small", { class: visit.camera_changed ? "camera" : "" }, visit.camera || "another camera"),
+    camera && make("small", { class: visit.camera_changed ? "camera" : "" }, camera),
     make("small", { class: visit.status }, outcome));
 }
 

@@ -29,7 +29,7 @@ function verdict(changes, per = "") {
     ...real.map(([name, value, sd]) => make("p", {},
       make("b", { class: value < 0 ? "less" : "more" }, capitalised(`${SUBJECTS[name][0]} ${SUBJECTS[name][value < 0 ? 1 : 2]} by ${Math.abs(value).toFixed(1)}%${per}`)),
       `, which is more than the error of ${error(sd)}.`)),
-    within.length > 0 && make("p", {}, real.length ? `${capitalised(named(within))} did not change by more than the error` : make("b", {}, `No ${per ? "steady " : ""}change is larger than the error`),
+    within.length > 0 && make("p", {}, real.length ? `${capitalised(named(within))} did not change by more than the error` : make("b", {}, `No calibre changed ${per ? "steadily " : ""}by more than the error`),
       `, which is ${limits}.`),
     unknown.length > 0 && make("p", { class: "soft" }, `${capitalised(named(unknown))} could not be compared.`));
 }
