@@ -15,7 +15,19 @@ if TYPE_CHECKING:
 
 
 def values(analysis: "Analysis") -> dict[str, Value]:
-    """Every column but `id` and `folder`, which belong to a run. None is blank."""
+    """Make an analysis's row of results.csv.
+
+    Args:
+        analysis: A fresh or a stored analysis.
+
+    Returns:
+        Every column but `id` and `folder`, which belong to a run. None is blank.
+
+    >>> import retivas, skimage.data
+    >>> row = values(retivas.analyze(skimage.data.retina()[::2, ::2]))
+    >>> row["status"], row["crae_um"]
+    ('ok', None)
+    """
     findings, landmarks = analysis.findings, analysis.landmarks
     disc, fovea, microns, quality = landmarks.disc, landmarks.fovea, findings.microns_per_pixel, findings.quality
     scale = findings.scale
