@@ -25,18 +25,12 @@ _STUDY = "summary/summary.json"
 def write_report(out: str | Path) -> Path:
     """Write the page that shows a run, with its changes and its study if those are current.
 
-    Parameters
-    ----------
-    out
-        The output folder of `retivas analyze` or `analyze_cohort`. A run that is unfinished is shown as such.
+    Args:
+        out: The output folder of `retivas analyze` or `analyze_cohort`. A run that is unfinished is shown as such.
 
-    Returns
-    -------
-    Path
-        The page, report/index.html in that folder. It opens from disk.
+    Returns:
+        The path of the page, report/index.html in that folder. It opens from disk.
 
-    Examples
-    --------
     >>> import tempfile, retivas, skimage.data, skimage.io
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     skimage.io.imsave(f"{folder}/eye.jpg", skimage.data.retina()[::3, ::3])
