@@ -74,38 +74,22 @@ def analyze_cohort(
     A bad image is a failed row. A wrong call raises `UsageError` before any work. The same call takes up a run that was
     stopped, and does only what is missing or outdated.
 
-    Parameters
-    ----------
-    inputs
-        Photographs, or folders to search at every depth.
-    out
-        The output folder.
-    manifest
-        A CSV, TSV or xlsx file, or a DataFrame with the same columns whose paths are relative to the working folder.
-    model, av, microns_per_pixel, protocol
-        As for `retivas.analyze`. A manifest's scale comes before `microns_per_pixel`.
-    probability, regions, parquet
-        Whether to write probability.png, regions.csv and results.parquet too.
-    tables_only
-        Whether to leave out the masks, pictures and vessel graphs.
-    workers
-        A number of processes, by default one for each allowed core, or any executor that can reach the same paths.
-    shard
-        (I, N) takes every Nth image, and leaves the run unfinished until a call without it.
-    timeout
-        The seconds that one image may take.
-    progress
-        Told a stage's name, how much of it is done, and its total. An exception that it raises stops the run.
-    stage
-        Stands in for the analysis in tests.
+    Args:
+        inputs: Photographs, or folders to search at every depth.
+        out: The output folder.
+        manifest: A CSV, TSV or xlsx file, or a DataFrame whose paths are relative to the working folder.
+        model, av, microns_per_pixel, protocol: As for `retivas.analyze`. A manifest's scale comes before this one.
+        probability, regions, parquet: Whether to write probability.png, regions.csv and results.parquet too.
+        tables_only: Whether to leave out the masks, pictures and vessel graphs.
+        workers: A number of processes, by default one for each allowed core, or any executor that sees the same paths.
+        shard: (I, N) takes every Nth image, and leaves the run unfinished until a call without it.
+        timeout: The seconds that one image may take.
+        progress: Told a stage's name, how much of it is done, and its total. An exception from it stops the run.
+        stage: Stands in for the analysis in tests.
 
-    Returns
-    -------
-    Summary
+    Returns:
         How many images have each status, how many needed no analysis, and notes for the user.
 
-    Examples
-    --------
     >>> import importlib.resources, tempfile, retivas
     >>> photograph = importlib.resources.files("skimage.data") / "retina.jpg"
     >>> with tempfile.TemporaryDirectory() as out:

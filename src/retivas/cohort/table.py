@@ -25,22 +25,16 @@ _REGION_COLUMNS = ("id", "region", "vessels", "measurement", "value", "unit", "f
 def read_rows(out: str | Path, name: str = TABLE) -> Iterator[Row]:
     """Give the rows of a run's table, one at a time, with every correction so far.
 
-    Raises `UsageError` if the run is unfinished or damaged, or if the table is outdated.
+    Args:
+        out: The output folder.
+        name: The table's file, such as `changes.csv`.
 
-    Parameters
-    ----------
-    out
-        The output folder.
-    name
-        The table's file, such as `changes.csv`.
-
-    Returns
-    -------
-    iterator of dict
+    Returns:
         Each row's cells by column, as text.
 
-    Examples
-    --------
+    Raises:
+        UsageError: The run is unfinished or damaged, or the table is outdated.
+
     >>> next(read_rows("study"))["status"]
     'ok'
     """

@@ -10,9 +10,20 @@ from retivas.measure.by_region import measure_regions
 
 
 def region_rows(analysis: Analysis) -> list[dict[str, Value]]:
-    """Measure an analysis by region. Each row has `region`, `vessels`, `measurement`, `value`, `unit` and `flag`.
+    """Measure an analysis by region.
 
-    A `value` of None is blank. `flag` has the codes of why it is blank or doubtful, joined by `;`.
+    Args:
+        analysis: A fresh or a stored analysis.
+
+    Returns:
+        Rows with `region`, `vessels`, `measurement`, `value`, `unit` and `flag`. A `value` of None is blank, and `flag`
+        has the codes of why it is blank or doubtful, joined by `;`.
+
+    >>> import retivas, skimage.data
+    >>> rows = region_rows(retivas.analyze(skimage.data.retina()[::2, ::2]))
+    >>> densities = {(row["region"], row["vessels"]): row for row in rows if row["measurement"] == "vessel_density"}
+    >>> 0.05 < densities["superior", "all"]["value"] < 0.2
+    True
     """
     return [
         {
