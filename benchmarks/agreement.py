@@ -1,49 +1,50 @@
-"""Values from our labels against those from the experts'; fellow eyes; and calibres beside adult values."""
+"""Values from our maps against those from the experts'; how sure our wrong classes are; and calibres in microns."""
 
 import numpy as np
 from common import arguments, examples, icc, table
 
 import retivas
-from retivas.datasets import open_dataset
+from retivas import Label
 
-NAMES = ("crae_um", "crve_um", "avr", "tortuosity_artery", "tortuosity_vein")
-
-
-def numbers(options, image, **given):
-    found = retivas.analyze(image, model=options.model, microns_per_pixel="disc", **given).measurements
-    return np.array([found[name].value for name in NAMES], float)
+COMPARED = ("avr", "tortuosity_artery", "tortuosity_vein")
+IN_MICRONS = ("crae_um", "crve_um")
+SURE = 0.99
 
 
-def agreement(pairs, *columns):
-    """For each column of (N, 2, M) pairs: the ICC over those that have both values, and their number."""
-    kept = (pairs[np.isfinite(pairs[..., k]).all(axis=1), :, k] for k in map(NAMES.index, columns))
-    return [f"{icc(*both.T):.2f} ({len(both)} of {len(pairs)})" for both in kept]
+def wrong_confidences(ours, theirs):
+    """Our probability for the class of each centreline point that the experts gave the other class."""
+    graph, labels = ours.graph, theirs.findings.av
+    truth = labels[tuple(graph.points.round().astype(int).clip(0, np.subtract(labels.shape, 1)).T)]
+    wrong = np.isin(truth, (Label.ARTERY, Label.VEIN)) & (truth != graph.label[graph.segment_of_point])
+    return 0.5 + np.abs(graph.artery_probability[graph.segment_of_point[wrong]] - 0.5)
+
+
+def figures(options, name):
+    values, confidences = [], []
+    for example in examples(options, name):
+        pair = [
+            retivas.analyze(example.image, model=options.model, microns_per_pixel="disc", av_mask=mask)
+            for mask in (None, example.av)
+        ]
+        values.append([[analysis[column] for analysis in pair] for column in (*COMPARED, *IN_MICRONS)])
+        confidences.append(wrong_confidences(*pair))
+    columns = [pairs[np.isfinite(pairs).all(axis=1)].T for pairs in np.array(values, float).transpose(1, 0, 2)]
+    differences = 100 * np.abs(np.log(np.divide(*columns[0])))
+    return {
+        "Photographs": len(values),
+        "With both AVRs": len(differences),
+        **{f"ICC, {column}": f"{icc(*both):.2f}" for column, both in zip(COMPARED, columns, strict=False)},
+        "Median difference of AVR, %": f"{np.median(differences):.1f}",
+        "Largest, %": f"{differences.max():.1f}",
+        f"Wrong centreline surer than {SURE}, %": f"{100 * np.mean(np.concatenate(confidences) > SURE):.0f}",
+        **{f"Mean {column}": f"{both[0].mean():.0f}" for column, both in zip(IN_MICRONS, columns[-2:], strict=True)},
+    }
 
 
 def main():
     options = arguments(__doc__).parse_args()
-    sets = {name: open_dataset(options.data / name).examples for name in ("DRIVE", "CHASE_DB1", "HRF", "ORVS")}
-    ours = {e.image: numbers(options, e.image) for e in (*sum(sets.values(), ()), *examples(options, "AVRDB"))}
-    hrf = sets.pop("HRF")
-    sets |= {
-        f"HRF, {name}": [e for e in hrf if e.name.endswith(end)] for name, end in (("healthy", "h"), ("diabetic", "dr"))
-    }
-    rows = []
-    for name, chosen in sets.items():
-        values = np.array([ours[example.image] for example in chosen]).T
-        spreads = (
-            f"{np.nanmean(v):.{d}f} ± {np.nanstd(v, ddof=1):.{d}f}" for v, d in zip(values, (0, 0, 2), strict=False)
-        )
-        rows.append([name, f"{np.isfinite(values[2]).sum()} of {len(chosen)}", *spreads])
-    table(["Set", "With AVR", "CRAE, µm", "CRVE, µm", "AVR"], rows)
-
-    fellows = np.array([ours[example.image] for example in sets["CHASE_DB1"]]).reshape(-1, 2, len(NAMES))
-    table(["ICC(A,1)", *NAMES[:3]], [["Fellow eyes of CHASE_DB1", *agreement(fellows, *NAMES[:3])]])
-    rows = []
-    for name in ("RITE", "HRF-AV", "AVRDB"):
-        pairs = np.array([[ours[e.image], numbers(options, e.image, av_mask=e.av)] for e in examples(options, name)])
-        rows.append([name, *agreement(pairs, *NAMES[2:])])
-    table(["ICC(A,1) against the experts' labels", *NAMES[2:]], rows)
+    sets = {name: figures(options, name) for name in ("RITE", "HRF-AV", "AVRDB")}
+    table(["", *sets], [[row, *(found[row] for found in sets.values())] for row in sets["RITE"]])
 
 
 if __name__ == "__main__":

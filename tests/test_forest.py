@@ -9,12 +9,16 @@ import cv2
 import numpy as np
 import pytest
 from drawing import ARTERY_MICRONS, VEIN_MICRONS, Stroke, draw, eye_strokes, line, ray, sine_wave, stretch_ratio
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import retivas
 from retivas import Label, store
-from retivas.core.landmarks import Disc
+from retivas.artery_vein import with_merged
+from retivas.core.flags import Flag, Note
+from retivas.core.frame import Frame
+from retivas.core.landmarks import Disc, Landmarks
+from retivas.core.types import Findings, Quality, Scale
 from retivas.graph import Ruler, build_forest, build_graph, forest_of
 from retivas.graph.thinning import thin
 from retivas.measure import knudtson, measure
@@ -151,6 +155,23 @@ def test_vessels_share_no_point_and_follow_their_parents_however_tangled_the_mas
         for _ in range(len(graph) + 1):
             segment = forest.parent_of_segment[segment] if segment >= 0 else -1
         assert segment == -1
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.integers(0, 10_000), st.sampled_from(["default", "strict"]))
+def test_any_tangle_has_equivalents_that_its_listed_vessels_give_or_none(seed, protocol):
+    random, graph = np.random.default_rng(seed), build_graph(tangle(seed))
+    chance, widths = random.random(len(graph)), 2 * graph.radius_px
+    widths[random.random(len(widths)) < random.random()] = np.nan
+    graph = replace(graph, label=np.uint8(1 + (chance < 0.5)), artery_probability=chance, width_px=widths)
+    field, landmarks = np.ones((200, 200), bool), Landmarks(Disc(100, 90, 30), eye="left")
+    parts = Frame((200, 200), 0, 0, 200, 200), field, np.uint8(tangle(seed)), with_merged(graph), landmarks
+    analysis = measure(Findings(*parts, Scale(), Quality(1), (Note(Flag.QUALITY_OVERRULED),), protocol=protocol))
+    for label, column in ((Label.ARTERY, "crae_px"), (Label.VEIN, "crve_px")):
+        listed = [
+            v.width_px for v in analysis.calibre_vessels if (v.region, v.label, v.entered) == ("zone_b", label, True)
+        ]
+        assert analysis[column] == (pytest.approx(knudtson(listed, label), rel=1e-5) if listed else None)
 
 
 @given(st.integers(0, 10_000))

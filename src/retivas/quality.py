@@ -60,6 +60,14 @@ def assess(
 
     Returns:
         A score that is one half where calibres are expected to be a tenth out. Below that it has a fault.
+
+    >>> import retivas, skimage.data
+    >>> from retivas.graph import sample_profiles, with_widths
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
+    >>> fundus = analysis.fundus
+    >>> profiles = sample_profiles(analysis.graph, fundus.pixels, analysis.vessels, fundus.field)
+    >>> print(assess(fundus, *with_widths(analysis.graph, profiles), analysis.landmarks.disc).fault)
+    None
     """
     signs = _signs(fundus, graph, edges, in_view) | {"equalised": equalised}
     if "blur_px" not in signs:

@@ -65,6 +65,12 @@ def classify_by_network(
 
     Returns:
         The graph with `label`, `artery_probability`, `network_probability` and `merged_probability`.
+
+    >>> import retivas, skimage.data
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
+    >>> found = analysis.segmentation
+    >>> np.unique(classify_by_network(analysis.graph, found.artery, found.frame).label).tolist()
+    [1, 2]
     """
     own = curves.totals(_at(artery, frame, graph.points), graph.starts) / np.diff(graph.starts)
     return with_fitted_classes(replace(graph, network_probability=own), frame)

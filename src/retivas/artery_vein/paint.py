@@ -49,7 +49,20 @@ def paint_from_graph(graph: VesselGraph, vessels: np.ndarray, frame: Frame) -> n
 
 
 def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
-    """A `Label` per vessel pixel: its segment's, unless the network is sure otherwise, as where two touch."""
+    """Give each vessel pixel its segment's class, unless the network is sure otherwise, as where two touch.
+
+    Args:
+        graph: The classed graph.
+        found: The segmentation that it was traced from, which must have the network's classes.
+
+    Returns:
+        A `Label` for each pixel of the photograph.
+
+    >>> import retivas, skimage.data
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
+    >>> paint_from_network(analysis.graph, analysis.segmentation).shape
+    (706, 706)
+    """
     assert found.artery is not None and found.crossing is not None
     frame, crossing = found.frame, found.crossing
     bars = probability_of(-segment_log_odds(graph)).astype(np.float32).take(_owners(graph, frame))

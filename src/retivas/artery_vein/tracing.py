@@ -18,7 +18,20 @@ _GIVEN_COVER = 0.4
 
 
 def trace(found: Segmentation, disc: Disc | None) -> VesselGraph:
-    """The graph of a segmentation's vessels, in the photograph's pixels, with no widths or classes yet."""
+    """Thin a segmentation's vessels to centrelines.
+
+    Args:
+        found: What `segment` gave.
+        disc: The optic disc, if it is known. Vessels that meet on it are then never joined.
+
+    Returns:
+        The graph, in the photograph's pixels, with no widths or classes yet.
+
+    >>> import retivas, skimage.data
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
+    >>> len(trace(analysis.segmentation, analysis.landmarks.disc)) == len(analysis.graph)
+    True
+    """
     fundus = found.fundus
     vessels = (resized(found.vessel, fundus.frame.size) >= found.threshold) & fundus.working_field
     if found.artery is None or found.crossing is None:

@@ -126,7 +126,19 @@ def build_forest(graph: VesselGraph, ruler: Ruler) -> Forest:
 
 
 def forest_of(findings: Findings) -> Forest:
-    """The trees of a photograph's findings, built once for all that read them."""
+    """Grow the trees of a photograph, once for all that read them.
+
+    Args:
+        findings: Its classed graph and its landmarks.
+
+    Returns:
+        Every vessel with its class, its points and its parent.
+
+    >>> import retivas, skimage.data
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
+    >>> [vessel.parent for vessel in forest_of(analysis.findings).vessels[:1]]
+    [-1]
+    """
     if findings not in _BUILT:
         _BUILT[findings] = build_forest(findings.graph, Ruler(findings.landmarks.disc, findings.frame.side))
     return _BUILT[findings]

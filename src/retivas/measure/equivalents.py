@@ -10,7 +10,14 @@ MOST_VESSELS, FEWEST_VESSELS = 6, 4
 
 
 def knudtson(widths: Sequence[float], label: Label) -> float:
-    """Knudtson et al. (2003), in any unit.
+    """Combine the six widest of some vessels by the formula of Knudtson et al. (2003).
+
+    Args:
+        widths: The widths of arteries or of veins, in any unit and any order.
+        label: `Label.ARTERY` or `Label.VEIN`.
+
+    Returns:
+        CRAE or CRVE, in the same unit.
 
     >>> round(knudtson([100, 90, 80, 70, 60, 50], Label.ARTERY), 2)
     134.42
@@ -25,7 +32,14 @@ def knudtson_rows(widths: np.ndarray, label: Label) -> np.ndarray:
 
 
 def parr_hubbard(widths_um: Sequence[float], label: Label) -> float:
-    """The Parr-Hubbard formulas, which hold in microns only, with Knudtson's pairing.
+    """Combine the six widest of some vessels by the Parr-Hubbard formulas, paired as Knudtson pairs them.
+
+    Args:
+        widths_um: The widths of arteries or of veins. The formulas hold in microns only.
+        label: `Label.ARTERY` or `Label.VEIN`.
+
+    Returns:
+        CRAE or CRVE in microns. It is not ARIC's value, which came from every vessel in the zone.
 
     >>> round(parr_hubbard([130, 115, 100, 90, 80, 70], Label.VEIN), 2)
     198.18

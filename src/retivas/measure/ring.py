@@ -109,9 +109,10 @@ class Ring:
     def rough_width_px(self) -> np.ndarray:
         """Its width near zone B. Where no profile can be trusted, the mask's stands in, scaled as elsewhere."""
         graph, near = self.graph, 1 / (1 + (self.radii - 2.5) ** 4)
-        ratios = (graph.width_px / graph.radius_px)[graph.radius_px >= np.median(graph.radius_px)]
-        ratios = ratios[np.isfinite(ratios)]
-        masked = graph.radius_px[self.points] * (np.median(ratios) if len(ratios) else 2)
+        measured = np.flatnonzero(np.isfinite(graph.width_px))
+        wider = measured[np.argsort(graph.radius_px[measured], kind="stable")[len(measured) // 2 :]]
+        ratio = np.median(graph.width_px[wider] / graph.radius_px[wider]) if len(wider) else 2
+        masked = graph.radius_px[self.points] * ratio
         single = self._profiled & ~self.forest.merged[self.points]
         weights = near * (_MASK_WEIGHT + single) * np.where(self.forest.merged[self.points], 0.01, 1)
         return self.means(np.where(single, graph.width_px[self.points], masked), weights)

@@ -39,7 +39,7 @@ def measure(findings: Findings) -> Analysis:
         An `Analysis`, which has every measurement by its column's name.
 
     >>> import retivas, skimage.data
-    >>> analysis = retivas.analyze(skimage.data.retina())
+    >>> analysis = retivas.analyze(skimage.data.retina()[::2, ::2])
     >>> measure(analysis.findings)["avr"] == analysis["avr"]
     True
     """

@@ -3,13 +3,14 @@
 import csv
 import io
 import zipfile
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from retivas.analysis.result import Analysis
+from retivas.artery_vein import with_merged
 from retivas.core import curves
 from retivas.core.landmarks import Disc
 from retivas.core.vessels import Label, MeasuredVessel, VesselGraph
@@ -17,6 +18,7 @@ from retivas.graph.ruler import Ruler
 from retivas.store import formats
 
 _ZONE_B_OF_FORMAT_1 = (2, 3)
+_NEARLY_NONE = 1e-7
 
 
 def graph_npz(analysis: Analysis) -> bytes:
@@ -45,11 +47,20 @@ def read_arrays(
         count = len(arrays["points"])
         unmarked = np.zeros(count, bool)
         graph = VesselGraph(**arrays, width_sd_px=np.full(count, np.nan), shared=unmarked, set_aside=unmarked)
-        return graph, None, _measured_in_format_1(folder, graph, disc)
+        return _as_of_today(graph), None, _measured_in_format_1(folder, graph, disc)
     graph = VesselGraph(**{part.name: arrays[part.name] for part in fields(VesselGraph) if part.name in arrays})
     points = np.split(arrays["calibre_points"], arrays["calibre_starts"][1:-1])
     rows = [row | {"label": Label(row["label"]), "points": own} for row, own in zip(rows, points, strict=False)]
+    graph = graph if "merged_probability" in arrays else _as_of_today(graph)
     return graph, arrays.get("visible"), tuple(MeasuredVessel(**row) for row in rows)
+
+
+def _as_of_today(graph: VesselGraph) -> VesselGraph:
+    """Earlier releases stored no merged stretches, and could round a class's probability to a person's certainty."""
+    chance = graph.artery_probability
+    if ((chance > 0) & (chance < 1)).any():
+        graph = replace(graph, artery_probability=chance.clip(_NEARLY_NONE, 1 - _NEARLY_NONE))
+    return with_merged(graph)
 
 
 def _measured_in_format_1(folder: Path, graph: VesselGraph, disc: Disc | None) -> tuple[MeasuredVessel, ...]:

@@ -50,7 +50,9 @@ def fit_errors(eyes: Sequence[Eye]) -> None:
     pairs = [pair for eye in eyes for pair in _pairs(eye)]
     sights = {sight for pair in pairs for sight in pair[:2]}
     framed_alike = [
-        pair for pair in pairs if pair[1].kind in ("photograph", "cut") and pair[0].has_disc and pair[1].has_disc
+        pair
+        for pair in pairs
+        if pair[1].kind in ("photograph", "cut", "bled") and pair[0].has_disc and pair[1].has_disc
     ]
     views = {sight: framed(Survey(sight.findings())) for sight in {s for pair in framed_alike for s in pair[:2]}}
     fitted().update(fit_framing([(views[a], views[b], scale, weight) for a, b, scale, weight in framed_alike]))
