@@ -26,6 +26,11 @@ _MIN_SOLIDITY = 0.9
 """The least share of its convex hull that a disc fills. A myope's is a narrow oval, so roundness is no test."""
 _MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.1
 """Close-ups are taken until the disc's edge moves by less than this share of its diameter."""
+_CUP_SIZES, _CUP_LEVELS = (0.5, 0.75), (0.85, 0.5)
+"""The probability at which a cup is outlined, by its share of the disc's width.
+
+The labelled cups are large, and an outliner in doubt leans toward them, so a small cup is only what it is sure of.
+"""
 _FINER = 4
 """Outlines are traced at this many times a map's resolution, so that sizes do not move in steps."""
 
@@ -103,7 +108,10 @@ def find_cup(close: CloseUp, frame: Frame, disc: Disc, ratio_sd: float) -> Cup |
     seen = _outline(close)
     if seen is None or not seen.whole or seen.confidence < _MIN_CONFIDENCE:
         return None
-    if (cup := _finely(np.minimum(close.cup, close.disc))) is None:
+    probability = np.minimum(close.cup, close.disc)
+    size = np.sqrt(np.sum(probability > 0.5) / np.sum(close.disc > 0.5))
+    level = np.clip(_CUP_LEVELS[0] * probability.max(), 0.1, np.interp(size, _CUP_SIZES, _CUP_LEVELS))
+    if (cup := _finely(probability * np.float32(0.5 / level))) is None:
         return None
     outline = frame.points_to_source(_in_working_frame(outline_of(cup), close))
     # A disc that was given as a circle has no height of its own, and is taken to have the shape that is seen here.
