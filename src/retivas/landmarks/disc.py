@@ -31,6 +31,8 @@ _CUP_SIZES, _CUP_LEVELS = (0.5, 0.75), (0.85, 0.5)
 
 The labelled cups are large, and an outliner in doubt leans toward them, so a small cup is only what it is sure of.
 """
+_PAIRED_SHARES = (0.5, 0.8)
+"""Which way is up is told from both arcades. It cannot be told, and can be, with these shares of them in view."""
 _FINER = 4
 """Outlines are traced at this many times a map's resolution, so that sizes do not move in steps."""
 
@@ -72,6 +74,7 @@ def close_up(view: View, networks: Networks, centre: np.ndarray, diameter: float
     paired = part.field & part.field[::-1]  # where the field's edge cuts one half, the other is cut to match
     above, below = np.split(logits[2] * paired, 2)
     upside_down = float(below.sum() - above.sum()) / max(int(paired.sum()), 1)
+    upside_down *= float(np.interp(paired.sum() / max(int(part.field.sum()), 1), _PAIRED_SHARES, (0, 1)))
     return CloseUp(frame, interior(part.picture), disc, cup, upside_down)
 
 

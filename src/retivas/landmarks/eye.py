@@ -14,7 +14,7 @@ _LOG_ODDS_PER_DEGREE = 0.4
 
 It lies about 6.5 degrees below, with an SD of 4, which gives 0.8. The network sees half of that in the vessels.
 """
-_UPRIGHT_BELOW, _UPSIDE_DOWN_ABOVE = -0.5, 0.5
+_UPRIGHT_BELOW, _UPSIDE_DOWN_ABOVE = -1, 1
 """Between these log odds, it is not known which way up a photograph is."""
 
 

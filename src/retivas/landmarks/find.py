@@ -42,7 +42,7 @@ def find_landmarks(
         close = close_up(
             look.working, networks, working.points_to_working(disc.centre), disc.diameter_px / working.scale
         )
-    fovea = fovea or find_fovea(fovea_map, inside, frame, disc)
+    fovea = fovea or find_fovea(fovea_map, inside, look.maps.visible, frame, disc)
     cup = confidence = doubt = None
     if disc is not None and close is not None:
         cup = find_cup(close, working, disc, networks.cup_ratio_sd)

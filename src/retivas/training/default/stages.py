@@ -25,6 +25,8 @@ from retivas.training.default.resnet import Gate, Outliner
 from retivas.training.default.squares import has_disc, has_disc_size, has_landmarks, has_widths
 
 _CHOROIDS = 40
+_FAINT_LANDMARK = 0.237
+"""Where the disc or the fovea is this probable, a pale or dark patch is not labelled as a lesion."""
 _USUAL_DISC = (0.88, 1.08)
 """The teacher's outline is trusted if its size is within these shares of its camera's median. Atrophy enlarges it."""
 _LEAST_PER_FOLDER = 150
@@ -49,7 +51,7 @@ def train_vessels(
         squares = []
         for photo in photos:
             prediction = pseudo_labels.predict(photo.picture, before) if pseudo_labels.needs_prediction(photo) else None
-            disc_and_fovea = teacher.guess(photo).maps[:TEMPORAL].max(axis=0) > 0.237
+            disc_and_fovea = teacher.guess(photo).maps[:TEMPORAL].max(axis=0) > _FAINT_LANDMARK
             squares.append(pseudo_labels.vessel_square(photo, prediction, disc_and_fovea))
             curriculum.progress("labelling", len(squares), len(photos))
         choroids = pseudo_labels.choroids(others, before, min(_CHOROIDS, len(others) // 10))
