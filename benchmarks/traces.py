@@ -6,7 +6,6 @@ quarter of the width, and adds a click where the line strays most, up to four in
 """
 
 import io
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -76,11 +75,10 @@ def width_error(way, picture, findings, width):
     """By what share a trace's width differs from the one that the result had there, or NaN if either has none."""
     graph = findings.graph
     own = KDTree(way.line[:, 1::-1]).query(graph.points)[0] < width / 2
-    others = replace(findings, graph=replace(graph, width_px=np.where(own, np.nan, graph.width_px)))
-    way = with_measured_width(way, picture, others)
+    way = with_measured_width(way, picture, findings.field)
     if way.width_px is None or np.isfinite(graph.width_px[own]).sum() < len(way.line) / 2:
         return np.nan
-    return np.nanmedian(traced_widths(way.line, picture, others)[0]) / np.nanmedian(graph.width_px[own]) - 1
+    return np.nanmedian(traced_widths(way.line, picture, findings.field)[0]) / np.nanmedian(graph.width_px[own]) - 1
 
 
 def bare_lines(findings, vessels, rng):

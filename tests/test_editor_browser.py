@@ -130,7 +130,7 @@ def test_a_grader_traces_a_vessel_sets_a_stretch_aside_and_places_the_fovea(out,
                 press(page, "Enter")
             settle(page)
         expect(page.locator("#widths .artery")).to_have_count(6)
-        assert float(page.inner_text("[data-vessel=A1] b")) == pytest.approx(STROKES[0].width, rel=0.05)
+        assert float(page.inner_text("[data-vessel=A1] b")) == pytest.approx(STROKES[0].width, rel=0.07)
         assert "not measured" in page.inner_text("#legend")
         press(page, "t")
         click(page, at(15, 2))

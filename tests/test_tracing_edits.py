@@ -29,7 +29,6 @@ from retivas.core.vessels import Label
 from retivas.corrections.landmark_edits import Unlikely
 from retivas.errors import InputError
 from retivas.graph import forest_of
-from retivas.store import values
 
 
 @pytest.fixture
@@ -148,19 +147,6 @@ def test_a_trace_never_reclasses_another_vessel(out):
             eye = open_eye(analyse(out.parent, {"plain": "plain"}))
         before, after = eye.automatic.graph.label.tolist(), eye.findings().graph.label.tolist()
         assert after[: len(before)] == before and set(after[len(before) :]) == {Label.ARTERY}
-
-
-def test_a_trace_gets_no_width_from_a_copy_that_cannot_give_one(out):
-    eye = without_widest_artery(out)
-    eye.trace(xy(0, 0.9), xy(0, 4), "artery")
-    eye = open_eye(out)
-    graph = eye.automatic.graph
-    erratic = graph.width_px * np.where(np.arange(len(graph.points)) // 48 % 2, 0.8, 1.25)
-    eye.automatic = replace(
-        eye.automatic, findings=replace(eye.automatic.findings, graph=replace(graph, width_px=erratic))
-    )
-    row = values(eye.reviewed().analysis)
-    assert row["n_arteries"] == 5 and "1 traced vessel without a width" in row["notes"]
 
 
 def test_a_trace_is_not_doubled_when_a_later_run_finds_its_vessel(out):

@@ -77,7 +77,7 @@ class ReviewedEye:
         if vessel_class not in ("artery", "vein"):
             raise InputError(f"a traced vessel is artery or vein, not {vessel_class!r}")
         way = self._tracer.follow(self._points(*places), self.findings().av, CLASSES[vessel_class])
-        return traces.with_measured_width(way, self.vessel_editor.picture, self.automatic.findings)
+        return traces.with_measured_width(way, self.vessel_editor.picture, self.automatic.findings.field)
 
     def trace(
         self, start: Place, stop: Place, vessel_class: str, through: Sequence[Place] = (), width_px: float | None = None

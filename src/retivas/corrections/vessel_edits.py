@@ -90,7 +90,7 @@ class VesselEditor:
             for part, shared in traces.missing_parts(graph, np.array(line), working_px):
                 unknown = (np.full(len(part), np.nan),) * 2
                 measured = edit.get("measured", True)
-                widths = traces.traced_widths(part, self.picture, self.automatic) if measured else unknown
+                widths = traces.traced_widths(part, self.picture, self.automatic.field) if measured else unknown
                 graph = traces.with_segment(graph, part, CLASSES[edit["class"]], shared, widths)
         if "width_px" in edit:
             points = matching.find_points(graph, edit["lines"], working_px)[0]
