@@ -19,9 +19,9 @@ def nearest_segment(graph: VesselGraph, frame: Frame) -> np.ndarray:
     return np.asarray(cv2.resize(_owners(graph, frame), (frame.size,) * 2, interpolation=cv2.INTER_NEAREST))
 
 
-def _owners(graph: VesselGraph, frame: Frame) -> np.ndarray:
-    """`nearest_segment` on a grid half as fine, which is all that the spacing of the graph's points bears."""
-    grid = frame.resized(frame.size // 2)
+def _owners(graph: VesselGraph, frame: Frame, step: int = 2) -> np.ndarray:
+    """`nearest_segment` on a coarser grid. One half as fine is all that the spacing of the graph's points bears."""
+    grid = frame.resized(frame.size // step)
     if not len(graph):
         return np.full((grid.size, grid.size), -1, np.int32)
     rows, columns = grid.points_to_working(graph.points).round().astype(int).clip(0, grid.size - 1).T
@@ -65,13 +65,13 @@ def paint_from_network(graph: VesselGraph, found: Segmentation) -> np.ndarray:
     """
     assert found.artery is not None and found.crossing is not None
     frame, crossing = found.frame, found.crossing
-    bars = probability_of(-segment_log_odds(graph)).astype(np.float32).take(_owners(graph, frame))
+    bars = probability_of(-segment_log_odds(graph)).astype(np.float32).take(_owners(graph, frame, 4))
     is_artery = found.artery > cv2.resize(bars, found.artery.shape, interpolation=cv2.INTER_NEAREST)
     working = np.uint8(Label.VEIN) - is_artery.view(np.uint8)
     cells = np.flatnonzero(crossing > _CROSSING_ON_GRAPH)
     sure = crossing.ravel()[cells] > _CROSSING
     working.ravel()[cells[sure | _overlaps(graph, frame).ravel()[cells]]] = Label.CROSSING
-    return _on_vessels(working, found.mask, frame)
+    return _on_vessels(working, found.mask, frame, given=found.given_mask is not None)
 
 
 def _overlaps(graph: VesselGraph, frame: Frame) -> np.ndarray:
@@ -98,9 +98,9 @@ def _mark_overlap(working: np.ndarray, graph: VesselGraph, frame: Frame, passage
     patch |= overlap
 
 
-def _on_vessels(working: np.ndarray, vessels: np.ndarray, frame: Frame) -> np.ndarray:
+def _on_vessels(working: np.ndarray, vessels: np.ndarray, frame: Frame, *, given: bool = True) -> np.ndarray:
     labels = frame.to_source(working, labels=True)
-    labels *= vessels
-    if np.count_nonzero(labels) < np.count_nonzero(vessels):  # a given mask may reach past the working frame
+    labels *= vessels.view(np.uint8)
+    if given and np.count_nonzero(labels) < np.count_nonzero(vessels):  # a given mask may reach past the working frame
         labels[vessels & (labels == 0)] = Label.UNCLASSIFIED
     return labels

@@ -97,11 +97,12 @@ class Calibres:
             return Equivalent(Reading(f"{key}_px", vessels, blank), listed)
 
         plain = float(np.log(knudtson_rows(widths[None], label)[0]))
-        own = drawn * (self._plausible.artery == (label == Label.ARTERY)) * offered
-        departures = np.nan_to_num(_log_equivalents(own, zone.put_in, label, most, fewest) - plain)
+        own = drawn * ((self._plausible.artery == (label == Label.ARTERY)) & offered)
+        departures = _log_equivalents(own, zone.put_in, label, most, fewest) - plain
+        departures[np.isnan(departures)] = 0
         shift = 0.0 if self.strict else float(departures.mean())
-        chances = ((own > 0) & (own >= np.sort(own)[:, -most:][:, :1])).mean(axis=0)
-        loss = 0.0 if temporal else self._log_loss(label, chances)
+        chances = np.count_nonzero(own >= np.sort(own)[:, -most:][:, :1].clip(min=1e-9), axis=0) / len(own)
+        loss = 0.0 if temporal or not self.framing.hides else self._log_loss(label, chances)
         factor = float(np.exp(shift + loss * (not self.strict)))
         listed = [replace(vessel, width_px=factor * vessel.width_px, correction=factor) for vessel in listed]
         # An equivalent is nearly the root of its widths' summed squares.
@@ -208,8 +209,10 @@ def _log_equivalents(
     widths: np.ndarray, put_in: np.ndarray, label: Label, most: int = MOST_VESSELS, fewest: int = FEWEST_VESSELS
 ) -> np.ndarray:
     """The logarithm of the equivalent of each reading's `_widest`, or NaN if it has too few."""
-    precedence = 2.0**20
-    widest = np.sort(widths + precedence * (put_in & (widths > 0)) if put_in.any() else widths)[:, -most:] % precedence
+    if put_in.any():
+        widest = np.take_along_axis(widths, np.lexsort((widths, put_in & (widths > 0)))[:, -most:], axis=1)
+    else:
+        widest = np.sort(widths)[:, -most:]
     counts, logs = np.count_nonzero(widest, axis=1), np.full(len(widths), np.nan)
     for count in range(max(fewest, counts.min()), counts.max() + 1):
         logs[counts == count] = np.log(knudtson_rows(widest[counts == count, -count:], label))

@@ -39,6 +39,7 @@ class Framing:
         turns = np.radians(_BEARINGS)[:, None]
         outward = disc.radius_px * (np.cos(turns) * direction + np.sin(turns) * direction[::-1] * (1, -1))
         self._hidden = {name: ~ring.view.shows(disc.centre + radii * outward) for name, radii in _RADII.items()}
+        self.hides = any(hidden.any() for hidden in self._hidden.values())
 
     def unaccounted(self, chances: np.ndarray) -> Signs:
         """The shares of each sector in which a vessel may run unseen, given each row's chance of being among the six.

@@ -154,7 +154,7 @@ class Ring:
 
         weights = nearness / variance
         weights /= total(weights)[row]
-        order = np.lexsort((widths, row))
+        order = np.argsort(row + widths / (widths.max(initial=0) + 1))
         passed = np.cumsum(weights[order])
         passed -= np.append(0, passed)[np.searchsorted(row, row)]
         middle = np.empty(len(row))

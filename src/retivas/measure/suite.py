@@ -54,7 +54,8 @@ def measure(findings: Findings) -> Analysis:
                 here = found[region]
                 reading = Reading(name, vessels, here) if isinstance(here, Note) else here[quantity.key, vessels]
                 measurement = survey.measurement(name, region, quantity.unit, reading)
-                measurements[name] = measurement if quantity.uncertain else replace(measurement, sd=None)
+                keeps_sd = quantity.uncertain or measurement.sd is None
+                measurements[name] = measurement if keeps_sd else replace(measurement, sd=None)
     entered = [] if isinstance(found["zone_b"], Note) else list(_settled(measurements, survey.calibres))
     doubt = survey.calibres.doubt[0] if measurements["avr"].value else None
     if (
@@ -134,7 +135,7 @@ class Survey:
     def measurement(self, name: str, region: str, unit: str, reading: Reading) -> Measurement:
         """A reading with its uncertainty, or blank with its cause."""
         value, family = self._absent.get(reading.vessels, reading.value), reading.family
-        terms = self.terms | reading.terms
+        terms = self.terms | reading.terms if family else {}
         if family and not isinstance(value, Note) and not self._vouched_for:
             value = withheld(family, terms) or value
         if isinstance(value, Note):

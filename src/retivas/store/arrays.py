@@ -19,11 +19,14 @@ from retivas.store import formats
 
 _ZONE_B_OF_FORMAT_1 = (2, 3)
 _NEARLY_NONE = 1e-7
+_INCOMPRESSIBLE = ("points", "nodes", "artery_probability", "network_probability")
 
 
 def graph_npz(analysis: Analysis) -> bytes:
     """As `numpy.savez_compressed`, less the time stamps, so that equal graphs are equal files."""
     arrays = {part.name: getattr(analysis.graph, part.name) for part in fields(VesselGraph)}
+    if not analysis.graph.counted.any() and np.isnan(analysis.graph.hand_width_px).all():
+        del arrays["counted"], arrays["hand_width_px"]
     measured = [vessel.points for vessel in analysis.calibre_vessels]
     arrays["calibre_points"], arrays["calibre_starts"] = curves.joined(measured)
     if analysis.findings.visible is not None:
@@ -33,7 +36,8 @@ def graph_npz(analysis: Analysis) -> bytes:
         for name, array in arrays.items():
             member = io.BytesIO()
             np.save(member, array.astype(np.float32) if array.dtype.kind == "f" else array)
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
+            method = zipfile.ZIP_STORED if name in _INCOMPRESSIBLE else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), method, 1)
     return content.getvalue()
 
 

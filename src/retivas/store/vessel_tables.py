@@ -1,14 +1,10 @@
 """A photograph's own tables: segments.csv, and calibre.csv with the widths behind its equivalents."""
 
-import csv
-import io
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from retivas.analysis.result import Analysis
-from retivas.analysis.row import rounded
 from retivas.core import curves
 from retivas.core.vessels import Label
 from retivas.graph import forest_of
@@ -57,7 +53,7 @@ def segments_csv(analysis: Analysis) -> bytes:
         "y_start": first[:, 0],
         "x_end": last[:, 1],
         "y_end": last[:, 0],
-        "parent_vessel": [None if parent < 0 else parent for parent in parents.tolist()],
+        "parent_vessel": np.where(parents < 0, np.nan, parents),
     }
     return _csv(columns)
 
@@ -73,7 +69,7 @@ def calibre_csv(analysis: Analysis) -> bytes:
             "region": [vessel.region for vessel in vessels],
             "class": [CLASS_NAMES[vessel.label] for vessel in vessels],
             "width_px": [vessel.width_px for vessel in vessels],
-            "width_px_sd": [vessel.width_sd_px for vessel in vessels],
+            "width_px_sd": np.array([vessel.width_sd_px for vessel in vessels], float),
             "angle_deg": np.degrees(np.arctan2(-offsets[:, 0], offsets[:, 1])) % 360,
             "share_outside_zone": [vessel.share_outside_zone for vessel in vessels],
             "correction": [vessel.correction for vessel in vessels],
@@ -81,21 +77,15 @@ def calibre_csv(analysis: Analysis) -> bytes:
             "x": places[:, 1],
             "y": places[:, 0],
             "measured_width_px": [vessel.measured_width_px for vessel in vessels],
-            "probability": [vessel.probability for vessel in vessels],
+            "probability": np.array([vessel.probability for vessel in vessels], float),
             "by_hand": ["true" if vessel.by_hand else "false" for vessel in vessels],
         }
     )
 
 
 def _csv(columns: dict[str, Any]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-    return text.getvalue().encode()
-
-
-def _cells(column: Any) -> Iterable[object]:
-    if not isinstance(column, np.ndarray):
-        return [rounded(cell) if isinstance(cell, float) else cell for cell in column]
-    return [f"{cell:.6g}" if cell == cell else "" for cell in column.tolist()]
+    """Every cell is a number or one of this module's own words, so none needs quotes. NaN is blank."""
+    cells = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values()]
+    line = ",".join("%s" if len(column) and isinstance(column[0], str) else "%.6g" for column in cells) + "\r\n"
+    rows = "".join([line % row for row in zip(*cells, strict=True)])
+    return (",".join(columns) + "\r\n" + rows.replace("nan", "")).encode()
