@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 PREVIEW_SIDE = 1600
 """The longest side of photo.jpg and overlay.jpg. Smaller photographs keep their size."""
+_FULL_COLOUR_SIDE = 1100
 # Amber and sky blue differ in lightness and along the blue-yellow axis, which nearly all colour-blind readers keep.
 # Unclassified vessels are mint, because most are those of grey photographs.
 OVERLAY_COLOURS = np.array([(0, 0, 0), (255, 214, 10), (20, 110, 255), (255, 255, 255), (0, 235, 170)], np.uint8)
@@ -57,7 +58,9 @@ def _read_png(path: Path, mode: int) -> np.ndarray:
 
 
 def jpeg(pixels: np.ndarray) -> bytes:
-    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 88, colorsubsampling="444"))
+    """A JPEG file. Only in a small picture are vessels so thin that each pixel needs a colour of its own."""
+    colours = "444" if max(pixels.shape) <= _FULL_COLOUR_SIDE else "420"
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 88, colorsubsampling=colours))
 
 
 def preview(fundus: Fundus) -> np.ndarray:
@@ -67,7 +70,7 @@ def preview(fundus: Fundus) -> np.ndarray:
     size = max(round(width / shrink), 1), max(round(height / shrink), 1)
     field = cv2.resize(fundus.field.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
     pixels = cv2.resize(fundus.pixels, size, interpolation=cv2.INTER_AREA if shrink > 2.5 else cv2.INTER_LINEAR)
-    return cv2.copyTo(pixels, field, np.zeros_like(pixels))
+    return cv2.copyTo(pixels, field)
 
 
 def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
@@ -78,7 +81,8 @@ def overlay(analysis: "Analysis", photograph: np.ndarray) -> np.ndarray:
     hidden = _hatch_hidden(picture, analysis, zoom)
     on = np.flatnonzero(labels != 0)
     flat, shown = picture.reshape(-1, 3), labels.ravel()[on]
-    flat[on] = flat.take(on, axis=0) // 4 + (OVERLAY_COLOURS // 4 * 3).take(shown, axis=0)
+    blended = flat.take(on, axis=0) // 4 + (OVERLAY_COLOURS // 4 * 3).take(shown, axis=0)
+    flat.view("V3")[:, 0].put(on, blended.view("V3")[:, 0])  # each pixel is moved as one item
     pen = max(round(analysis.findings.frame.side * zoom / 700), 1)
 
     def place(points: np.ndarray) -> np.ndarray:

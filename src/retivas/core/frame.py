@@ -55,8 +55,13 @@ class Frame:
             image, (self.side, self.side), interpolation=cv2.INTER_NEAREST_EXACT if labels else cv2.INTER_LINEAR
         )
         source = np.zeros(self.source_shape + image.shape[2:], image.dtype)
-        source[in_source] = square[in_square]
-        return cv2.flip(source, 1) if self.mirrored else source
+        rows, columns = in_source
+        if self.mirrored:
+            width = self.source_shape[1]
+            cv2.flip(square[in_square], 1, source[rows, width - columns.stop : width - columns.start])
+        else:
+            source[in_source] = square[in_square]
+        return source
 
     def points_to_source(self, points: np.ndarray) -> np.ndarray:
         """Map (..., 2) working (row, column) positions to the source."""
@@ -106,7 +111,9 @@ class Frame:
             part = image[rows, columns]
         above, below = square_rows.start, self.side - square_rows.stop
         before, after = square_columns.start, self.side - square_columns.stop
-        square = cv2.copyMakeBorder(part, above, below, before, after, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED)
+        square = part
+        if above or below or before or after:
+            square = cv2.copyMakeBorder(part, above, below, before, after, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED)
         del part
         if self.scale > 1:
             return shrink(square, self.size, self.size)

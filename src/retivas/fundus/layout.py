@@ -86,7 +86,7 @@ def _axis_ratio(outline: np.ndarray) -> float | None:
     if _fitted(points, np.ones((2, 1)))[1] > 0.85:
         return 1.0
     oval, on_oval = _fitted(points, np.eye(2))
-    return float(np.sqrt(oval[0] / oval[1])) if on_oval > 0.8 else None
+    return float(np.sqrt(oval[0] / oval[1])) if on_oval > 0.85 else None
 
 
 def _fitted(points: np.ndarray, tied: np.ndarray) -> tuple[np.ndarray, float]:

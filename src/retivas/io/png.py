@@ -1,27 +1,31 @@
-"""Masks as PNG files. zlib-ng packs their long runs five times faster than the picture libraries' own encoders."""
+"""Masks as PNG files, several times faster than by the picture libraries: see benchmarks/png_writing.py."""
 
 import struct
 import zlib
-from typing import cast
+from functools import reduce
 
+import cv2
 import numpy as np
+from isal import isal_zlib
+
+_BAND = 32
+"""So many rows are coloured and packed at a time, which keeps them in the processor's cache."""
 
 
 def mask_png(indices: np.ndarray, colours: np.ndarray) -> bytes:
-    """An 8-bit picture of (H, W) `uint8` indices into (N, 1) greys or (N, 3) colours, the first of which is black."""
-    from imagecodecs import zlibng_encode
-
+    """An 8-bit picture of (H, W) `uint8` indices into (N, 1) greys or (N, 3) colours, whose levels are 0 or 255."""
     (height, width), channels = indices.shape, colours.shape[1]
-    lines = np.zeros((height, 1 + width * channels), np.uint8)  # each starts with a zero, for no filter
-    if colours.shape == (2, 1):
-        np.multiply(indices, colours[1], out=lines[:, 1:])
-    else:
-        cells = np.flatnonzero(indices != 0)
-        places, lit = cells * channels + cells // width + 1, indices.ravel()[cells]
-        for channel in range(channels):
-            lines.ravel()[places + channel] = colours[:, channel].take(lit)
+    lines = np.zeros((_BAND, 1 + width * channels), np.uint8)  # each starts with a zero, for no filter
+    pixels = lines[:, 1:].reshape(_BAND, width, channels)
+    lit_by = [np.flatnonzero(levels).tolist() for levels in colours.T]
+    packer, packed = isal_zlib.compressobj(1), []
+    for top in range(0, height, _BAND):
+        band = indices[top : top + _BAND]
+        planes = [np.negative(reduce(np.logical_or, (band == i for i in lit)).view(np.uint8)) for lit in lit_by]
+        cv2.merge(planes, pixels[: len(band)])
+        packed.append(packer.compress(lines[: len(band)].data))
     header = struct.pack(">2I5B", width, height, 8, 2 if channels == 3 else 0, 0, 0, 0)
-    chunks = b"IHDR" + header, b"IDAT" + zlibng_encode(cast(bytes, lines), level=2), b"IEND"
+    chunks = b"IHDR" + header, b"".join([b"IDAT", *packed, packer.flush()]), b"IEND"
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     )
