@@ -42,8 +42,8 @@ def main() -> None:
     repeats: Seen = []
     for analyses in (eye for manifest in options.repeats for eye in _eyes(manifest)):
         repeats += [found for _, seen in _pairs(analyses) for found in seen]
-        if (last := analyses[-1]).fundus and last.landmarks.disc:
-            copy = analyze(spoilt(last.fundus.pixels, last.fundus.field, last.landmarks.disc.diameter_px, random))
+        if (last := analyses[-1]).status == "ok" and last.landmarks.disc:
+            copy = analyze(spoilt(last, random))
             repeats += [(_COPY_WEIGHT, found) for _, seen in _pairs([analyses[0], copy]) for _, found in seen]
     visits: dict[bool, Seen] = {True: [], False: []}
     for same_camera, seen in (pair for analyses in _eyes(options.cameras) for pair in _pairs(analyses)):
