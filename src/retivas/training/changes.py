@@ -39,41 +39,54 @@ def main() -> None:
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
 
-    repeats: Seen = []
-    for analyses in (eye for manifest in options.repeats for eye in _eyes(manifest)):
-        repeats += [found for _, seen in _pairs(analyses) for found in seen]
-        if (last := analyses[-1]).status == "ok" and last.landmarks.disc:
-            copy = analyze(spoilt(last, random))
-            repeats += [(_COPY_WEIGHT, found) for _, seen in _pairs([analyses[0], copy]) for _, found in seen]
+    repeats = [[found for eye in _eyes(manifest) for found in _repeats(eye, random)] for manifest in options.repeats]
     visits: dict[bool, Seen] = {True: [], False: []}
     for same_camera, seen in (pair for analyses in _eyes(options.cameras) for pair in _pairs(analyses)):
         visits[same_camera] += seen
     options.output.write_text(json.dumps(fit(repeats, visits[True], visits[False]), indent=1) + "\n")
 
 
-def fit(repeats: Seen, one_camera: Seen, two_cameras: Seen) -> Weights:
-    """Give each family's weights, from changes between repeats of one day, in which nothing has truly changed.
+def fit(repeats: list[Seen], one_camera: Seen, two_cameras: Seen) -> Weights:
+    """Give each family's weights, from each set's changes between repeats of one day, when nothing truly changed.
 
-    A change of camera adds what pairs on two cameras have beyond those on one. Both kinds may be years apart, and
-    their real change then cancels.
+    They are then enlarged until 95% of changes lie within two uncertainties that were fitted without their own set,
+    as a user's camera is none of these. A change of camera adds what pairs on two cameras have beyond those on one.
+    Both kinds may be years apart, and their real change then cancels. It adds at least a usual pair's variance.
     """
     weights: Weights = {}
-    for family, seen in sorted(_by_family(repeats).items()):
-        rows = ((weight, found.log_ratio**2, found.terms) for weight, found in seen)
-        weights[family] = {name: weight for name, weight in most_likely(*zip(*rows, strict=True)).items() if weight}
-    for family, own in weights.items():
-        one, two = (_unexplained(_by_family(seen)[family], own) for seen in (one_camera, two_cameras))
-        own["other_camera"] = float(f"{max(two - max(one, 0), 0):.3g}")
-        own |= {"blur_unknown": round(_BLUR_UNKNOWN[family] ** 2, 6)} if family in _BLUR_UNKNOWN else {}
+    sets, cameras = list(map(_by_family, repeats)), (_by_family(one_camera), _by_family(two_cameras))
+    for family in sorted(sets[0]):
+        seen, sizes = [found for own in sets for found in own[family]], []
+        for own in sets:
+            others = [found for other in sets if other is not own for found in other[family]] or seen
+            sizes += [_squares(own[family]) / _variances(own[family], _most_likely(others))]
+        worst = np.quantile(np.concatenate(sizes), 0.95, weights=[w for w, _ in seen], method="inverted_cdf")
+        terms = {name: weight * max(worst / 4, 1) for name, weight in _most_likely(seen).items()}
+        one, two = (_unexplained(own[family], terms) for own in cameras)
+        terms["other_camera"] = max(two - one, float(np.median(_variances(seen, terms))))
+        terms["blur_unknown"] = _BLUR_UNKNOWN.get(family, 0) ** 2
+        weights[family] = {name: float(f"{weight:.3g}") for name, weight in terms.items() if weight}
     return weights
 
 
+def _most_likely(seen: Seen) -> dict[str, float]:
+    return most_likely([weight for weight, _ in seen], _squares(seen), [found.terms for _, found in seen])
+
+
+def _squares(seen: Seen) -> np.ndarray:
+    return np.array([found.log_ratio**2 for _, found in seen])
+
+
+def _variances(seen: Seen, weights: dict[str, float]) -> np.ndarray:
+    return np.array([sum(weight * found.terms.get(name, 0) for name, weight in weights.items()) for _, found in seen])
+
+
 def _unexplained(seen: Seen, weights: dict[str, float]) -> float:
-    """The mean square of changes beyond their variance. The surest changes say most about it."""
-    squares = np.array([found.log_ratio**2 for _, found in seen])
-    variances = np.array([sum(w * found.terms.get(name, 0) for name, w in weights.items()) for _, found in seen])
-    trust = np.array([weight for weight, _ in seen]) / (variances + squares.mean()) ** 2
-    return float(np.average(squares - variances, weights=trust))
+    """The least variance to add, so that the changes' mean square is no more than theirs. Outliers are cut short."""
+    squares, variances = _squares(seen), _variances(seen, weights)
+    added = np.linspace(0, squares.mean(), 200)
+    sizes = np.average(np.minimum(squares / (variances + added[:, None]), 9), axis=1, weights=[w for w, _ in seen])
+    return float(added[sizes > 1].max(initial=0))
 
 
 def _by_family(seen: Seen) -> dict[str, Seen]:
@@ -90,6 +103,15 @@ def _eyes(manifest: Path) -> Iterator[list[Analysis]]:
     for number, paths in enumerate(images.values(), 1):
         yield [analyze(path) for path in paths]
         sys.stderr.write(f"{manifest}: {number}/{len(images)} eyes\n")
+
+
+def _repeats(analyses: list[Analysis], random: np.random.Generator) -> Seen:
+    """The changes among an eye's photographs, and from its first to a spoilt copy of its last."""
+    seen = [found for _, changes in _pairs(analyses) for found in changes]
+    if (last := analyses[-1]).status == "ok" and last.landmarks.disc:
+        copy = analyze(spoilt(last, random))
+        seen += [(_COPY_WEIGHT, found) for _, changes in _pairs([analyses[0], copy]) for _, found in changes]
+    return seen
 
 
 def _pairs(analyses: Sequence[Analysis]) -> Iterator[tuple[bool, Seen]]:
