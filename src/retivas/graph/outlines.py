@@ -14,7 +14,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _MIN_CONTRAST, _MIN_SIGNAL = 0.008, 3.5
 """The least depth of a wall: as a share of the ground, and over the ground's roughness."""
 _USUAL_GRAIN, _LONGEST_AVERAGE = 0.04, 6
-_FEWEST_PROBES, _PLAIN_CONTRAST = 8, 0.03
+_FEWEST_PROBES, _PLAIN_CONTRAST, _PLAIN_SIGNAL = 8, 0.02, 8
+"""So many probes must be this deep, and so many times as deep as the usual roughness, or they have found only noise."""
 _PROBE_WIDTH, _WIDEST_ARTERY = 0.011, 0.014
 """In field diameters."""
 _SHAPE = np.linspace(-4 / 3, 4 / 3, 29, dtype=np.float32)[:, None]
@@ -90,7 +91,9 @@ def probe_outlines(profiles: Profiles, otherwise: Outlines) -> Outlines:
     even = np.abs(walls.ground[1] - walls.ground[0]) < 0.8 * walls.depth * walls.ground.mean(axis=0)
     whole = (np.abs(walls.middle - _MIDDLE) < 0.5 * walls.width) & (walls.width < 0.9 * _MIDDLE)
     found = _outlines(np.arange(len(step)), colours, step, walls, even & whole, np.zeros(len(step), bool))
-    return found if np.count_nonzero(found.contrast > _PLAIN_CONTRAST) >= _FEWEST_PROBES else otherwise
+    noise = np.sort(walls.roughness)[len(step) // 2] if len(step) else 0
+    plain = found.contrast > max(_PLAIN_CONTRAST, _PLAIN_SIGNAL * noise)
+    return found if np.count_nonzero(plain) >= _FEWEST_PROBES else otherwise
 
 
 def _guess(walls: Walls, middle: np.ndarray, width: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
