@@ -18,6 +18,7 @@ _NEAR, _LIKE_WIDTH = 0.15, 0.25
 _FAR = 1e-3
 """The weight of everything else, so that a vessel with no neighbours is not split in two."""
 _STRETCH, _MOST_STRETCHES = 25, 250
+_SPLITS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,16 @@ class ColourFeatures:
 def colour_features(
     profiles: Profiles, edges: np.ndarray, weights: tuple[float, float, float] = LUMA
 ) -> ColourFeatures:
-    """The paper's Equations 1 and 2, for profiles with three pixels in the centre and in each flank."""
+    """The paper's Equations 1 and 2, for profiles with three pixels in the centre and in each flank.
+
+    Args:
+        profiles: What `sample_profiles` gave.
+        edges: The `offsets_px` of the edges that `with_widths` gave.
+        weights: Those of red, green and blue in Equation 2.
+
+    Returns:
+        Both ratios of each such profile. `with_colour_votes` has an example.
+    """
     step, edges = profiles.half_length_px * (ACROSS[1] - ACROSS[0]), edges[profiles.points]
     sides = [profiles.flank & side for side in (ACROSS < 0, ACROSS > 0)]
     informative = (edges[:, 1] - edges[:, 0] >= _MIN_PART_PX) & (2 * profiles.half_length_px > _MIN_PROFILE_PX)
@@ -51,20 +61,31 @@ def colour_features(
 def two_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The boundary of two-cluster k-means on N values, for each row of (M, N) weights; NaN if no values differ.
 
-    In one dimension the best of all splits can be found outright, so no seed or start changes the answer.
+    In one dimension the splits can simply be tried in order, so no seed or start changes the answer.
     """
     if len(values) < 2 or np.ptp(values) < 1e-6:
         return np.full(len(weights), np.nan)
-    order = np.argsort(values, kind="stable")
-    mass, moment = np.cumsum(weights[:, order], axis=1), np.cumsum(weights[:, order] * values[order], axis=1)
-    below, above = mass[:, :-1] + 1e-9, mass[:, -1:] - mass[:, :-1] + 1e-9
+    firsts = np.sort(values)[np.linspace(0, len(values) - 1, _SPLITS + 1).astype(int)]
+    under = np.column_stack([values[:, None] < firsts[1:], np.ones(len(values), bool)]).astype(weights.dtype)
+    mass, moment = np.split(
+        (weights @ np.hstack([under, under * values[:, None].astype(under.dtype)])).astype(float), 2, axis=1
+    )
+    below, above = mass[:, :-1] + 1e-9, np.maximum(mass[:, -1:] - mass[:, :-1], 1e-9)
     lower, upper = moment[:, :-1] / below, (moment[:, -1:] - moment[:, :-1]) / above
     best = np.arange(len(weights)), np.argmax(below * above * (upper - lower) ** 2, axis=1)
     return (lower[best] + upper[best]) / 2
 
 
 def plain_votes(graph: VesselGraph, features: ColourFeatures) -> np.ndarray:
-    """The paper's method: each pass clusters all of a photograph's profiles. (segments, 2) votes, artery then vein."""
+    """The paper's method: each pass clusters all of a photograph's profiles.
+
+    Args:
+        graph: The centrelines that the profiles were taken across.
+        features: What `colour_features` gave.
+
+    Returns:
+        (segments, 2) votes, for artery and then for vein. `with_colour_votes` has an example.
+    """
     everywhere = np.ones((1, len(features.points)))
     return _tally(graph, features, features.ratios - [two_means(ratios, everywhere)[0] for ratios in features.ratios.T])
 
@@ -84,8 +105,8 @@ def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px:
     size = np.log(graph.width_px[features.points]) / _LIKE_WIDTH
     logs = np.log(features.ratios.clip(0.05, 2))
     means = np.column_stack([np.bincount(stretch, column) / counts for column in (*place.T, size, *logs.T)])
-    apart = sum((axis[:, None] - axis) ** 2 for axis in means[:, :3].T)
-    weights = counts * (np.exp(-0.5 * apart) + _FAR)
+    apart = sum((axis[:, None] - axis) ** 2 for axis in means[:, :3].T.astype(np.float32, order="C"))
+    weights = counts.astype(np.float32) * (np.exp(-0.5 * np.minimum(apart, 60)) + _FAR)
     boundaries = np.column_stack([two_means(values, weights) for values in means[:, 3:].T])
     votes = _tally(graph, features, logs - boundaries[stretch])
 
@@ -102,7 +123,31 @@ def local_votes(graph: VesselGraph, features: ColourFeatures, field_diameter_px:
 def with_colour_votes(
     graph: VesselGraph, profiles: Profiles, edges: Edges, fundus: Fundus, *, plain: bool = False
 ) -> VesselGraph:
-    """The graph with each segment's `local_votes`, or its `plain_votes`. A grey photograph casts none."""
+    """Let each profile vote for artery or vein by its colour. A grey photograph casts no votes.
+
+    Args:
+        graph: Centrelines with widths.
+        profiles: What `sample_profiles` gave.
+        edges: What `with_widths` gave.
+        fundus: The photograph.
+        plain: Take the paper's `plain_votes` in place of `local_votes`.
+
+    Returns:
+        The graph with its `colour_votes`.
+
+    >>> from retivas.fundus import prepare
+    >>> from retivas.graph import build_graph, sample_profiles, with_widths
+    >>> pixels = np.full((300, 300, 3), (200, 110, 55), np.uint8)
+    >>> pixels[:50, :, 2] = 90  # a picture of one tint would count as grey
+    >>> pixels[96:104], pixels[196:204] = (190, 80, 45), (150, 60, 40)  # an artery above a vein
+    >>> fundus, mask = prepare(pixels), pixels[..., 1] < 100
+    >>> profiles = sample_profiles(graph := build_graph(mask), pixels, mask, fundus.field)
+    >>> graph, edges = with_widths(graph, profiles)
+    >>> print(with_colour_votes(graph, profiles, edges, fundus).colour_votes.argmax(axis=1))
+    [0 1]
+    >>> print(plain_votes(graph, colour_features(profiles, edges.offsets_px)).argmax(axis=1))
+    [0 1]
+    """
     if fundus.grey:
         return graph
     features = colour_features(profiles, edges.offsets_px)

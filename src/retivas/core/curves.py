@@ -112,8 +112,9 @@ def turn_deg(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def medians(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each curve's median, passing over NaN; NaN where there is nothing else."""
-    curve = owners(starts)
-    ordered = np.append(values[np.lexsort((values, curve))], np.nan)
+    order = np.argsort(values)
+    curve = owners(starts)[order].astype(np.min_scalar_type(len(starts)))  # small integers sort several times faster
+    ordered = np.append(values[order[np.argsort(curve, kind="stable")]], np.nan)
     counts = totals(np.isfinite(values), starts).astype(int)
     middle = (ordered[starts[:-1] + np.maximum(counts - 1, 0) // 2] + ordered[starts[:-1] + counts // 2]) / 2
     return np.where(counts > 0, middle, np.nan)

@@ -21,20 +21,13 @@ _HOLE_AREA = 24
 def build_graph(mask: np.ndarray, frame: Frame | None = None) -> VesselGraph:
     """Thin a vessel mask to smooth centrelines, and tell its crossings from its forks.
 
-    Parameters
-    ----------
-    mask
-        Boolean, (H, W). Spurs, holes and wiggles are judged as in a field about 1,000 pixels across.
-    frame
-        If given, the mask is in that working frame, and the graph will be in its source's pixels.
+    Args:
+        mask: Boolean, (H, W). Spurs, holes and wiggles are judged as in a field about 1,000 pixels across.
+        frame: If given, the mask is in that working frame, and the graph will be in its source's pixels.
 
-    Returns
-    -------
-    VesselGraph
+    Returns:
         Segments between junctions, with no widths or classes yet.
 
-    Examples
-    --------
     >>> cross = np.zeros((200, 200), bool)
     >>> cross[97:103] = cross[:, 97:103] = True
     >>> graph = build_graph(cross)

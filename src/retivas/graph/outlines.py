@@ -14,7 +14,7 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _MIN_CONTRAST, _MIN_SIGNAL = 0.008, 3.5
 """The least depth of a wall: as a share of the ground, and over the ground's roughness."""
 _USUAL_GRAIN, _LONGEST_AVERAGE = 0.04, 6
-_FEWEST_PROBES, _PLAIN_CONTRAST, _PLAIN_SIGNAL = 8, 0.02, 8
+_FEWEST_PROBES, _PLAIN_CONTRAST, _PLAIN_SIGNAL = 8, 0.02, 18
 """So many probes must be this deep, and so many times as deep as the usual roughness, or they have found only noise."""
 _PROBE_WIDTH, _WIDEST_ARTERY = 0.011, 0.014
 """In field diameters."""

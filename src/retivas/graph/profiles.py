@@ -57,17 +57,15 @@ class Profiles:
 def sample_profiles(graph: VesselGraph, pixels: np.ndarray, vessels: np.ndarray, field: np.ndarray) -> Profiles:
     """Sample a photograph across a graph's centrelines, for `with_widths` and the colour method.
 
-    Parameters
-    ----------
-    graph
-        Centrelines in the photograph's pixels.
-    pixels
-        The (H, W, 3) 8-bit RGB photograph.
-    vessels, field
-        Boolean masks of the same size.
+    Args:
+        graph: Centrelines in the photograph's pixels.
+        pixels: The (H, W, 3) 8-bit RGB photograph.
+        vessels: A boolean mask of the same size. Only the colour method reads it.
+        field: The field of view, likewise.
 
-    Examples
-    --------
+    Returns:
+        A profile for every fourth point, and probes of the whole photograph.
+
     >>> from retivas.graph import build_graph
     >>> mask = np.zeros((100, 200), bool)
     >>> mask[46:54] = True
@@ -95,25 +93,33 @@ def profiles_of(
     usual_radius = (curves.totals(radius, starts) / counts)[segment]
     half_length = np.maximum(_HALF_LENGTH * circle.diameter_px, 2.8 * usual_radius + 1.6 * room).astype(np.float32)
     normals = curves.normals(graph.points, graph.starts)[points].astype(np.float32)
-    rows, columns = _across(graph.points[points], normals, half_length)
-    inside, masked = (sample(mask.view(np.uint8), rows, columns, cv2.INTER_NEAREST) for mask in (field, vessels))
-    colours = _three_lines(pixels, rows, columns, normals, max(_SPACING * circle.diameter_px, 1) * EVERY / 3)
-    colours[inside == 0] = 0
+    places, spacing = graph.points[points], max(_SPACING * circle.diameter_px, 1) * EVERY / 3
+    colours = _three_lines(pixels, places, normals * half_length[:, None], normals * np.float32(spacing))
 
+    def of_mask(mask: np.ndarray, rows: np.ndarray | slice, samples: slice) -> np.ndarray:
+        at = _across(places[rows], normals[rows] * half_length[rows, None], ACROSS[samples])
+        return sample(mask.view(np.uint8), at[0], at[1], cv2.INTER_NEAREST).view(bool)
+
+    # Few profiles leave the field, and a rough look at the mask is enough to keep a flank off its neighbours.
+    inside = np.ones((len(points), SAMPLES), bool)
+    leaving = np.flatnonzero(~of_mask(field, np.s_[:], np.s_[:: SAMPLES // 4]).all(axis=1))
+    inside[leaving] = of_mask(field, leaving, np.s_[:])
+    colours[leaving] *= inside[leaving, :, None]
     aside, radii = half_length[:, None] * np.abs(ACROSS), radius[:, None]
-    flank = (inside > masked) & (aside > 1.3 * radii + room) & (aside < 2.1 * radii + 1.5 * room + 1)
-    clear = ~((inside == 0) & (aside < 1.3 * radii + 1)).any(axis=1) & ~graph.shared[points]
+    flank = inside & ~of_mask(vessels, np.s_[:], np.s_[1::3]).repeat(3, axis=1)
+    flank &= (aside > 1.3 * radii + room) & (aside < 2.1 * radii + 1.5 * room + 1)
+    clear = ~graph.shared[points]
+    clear[leaving] &= (inside[leaving] | (aside[leaving] >= 1.3 * radii[leaving] + 1)).all(axis=1)
     for end in (2 * segment, 2 * segment + 1):
-        from_end = np.hypot(*(graph.points[points] - graph.points[graph.end_point[end]]).T)
+        from_end = np.hypot(*(places - graph.points[graph.end_point[end]]).T)
         clear &= from_end >= np.where(graph.end_node[end] >= 0, 0.5, 1.0) * radius
     return Profiles(points, starts, normals, half_length, radius, colours, flank, clear, circle, probes)
 
 
 def probes_at(places: np.ndarray, normals: np.ndarray, pixels: np.ndarray, circle: FieldCircle) -> Probes:
     """The probes at (N, 2) places."""
-    half_length, normals = _PROBE_HALF_LENGTH * circle.diameter_px, normals.astype(np.float32)
-    rows, columns = _across(places, normals, np.full(len(places), half_length, np.float32))
-    return Probes(_three_lines(pixels, rows, columns, normals, _PROBE_SPACING * circle.diameter_px), half_length)
+    half_length, spacing = (length * circle.diameter_px for length in (_PROBE_HALF_LENGTH, _PROBE_SPACING))
+    return Probes(_three_lines(pixels, places, normals * half_length, normals * spacing), half_length)
 
 
 def room_px(circle: FieldCircle) -> float:
@@ -127,19 +133,23 @@ def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray, interpolati
         cv2.remap(image, columns[first : first + _ROWS_PER_CALL], rows[first : first + _ROWS_PER_CALL], interpolation)
         for first in range(0, len(rows), _ROWS_PER_CALL)
     ]
+    if len(parts) == 1:
+        return parts[0]
     return np.concatenate(parts) if parts else np.zeros(rows.shape + image.shape[2:], image.dtype)
 
 
-def _across(places: np.ndarray, normals: np.ndarray, half_length: np.ndarray) -> np.ndarray:
-    """(2, N, SAMPLES): the rows and columns of each profile's samples."""
-    return np.ascontiguousarray(places.T, np.float32)[..., None] + (normals.T * half_length).copy()[..., None] * ACROSS
+def _across(places: np.ndarray, reaches: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """(2, N, M): the rows and columns at M shares of each of (N, 2) reaches from (N, 2) places."""
+    lines = np.stack([places.T, reaches.T], axis=-1).astype(np.float32)
+    return np.asarray(lines @ np.stack([np.ones_like(shares), shares]))
 
 
-def _three_lines(
-    pixels: np.ndarray, rows: np.ndarray, columns: np.ndarray, normals: np.ndarray, spacing_px: float
-) -> np.ndarray:
-    down, right = normals[:, 1:] * np.float32(spacing_px), normals[:, :1] * np.float32(-spacing_px)
-    total = sample(pixels, rows, columns, cv2.INTER_LINEAR).astype(np.uint16)
-    total += sample(pixels, rows + down, columns + right, cv2.INTER_LINEAR)
-    total += sample(pixels, rows - down, columns - right, cv2.INTER_LINEAR)
+def _three_lines(pixels: np.ndarray, places: np.ndarray, reaches: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Each place's lines lie `steps` apart, at right angles to those. They are read together, which spares the cache."""
+    aside = steps[:, None, ::-1] * np.array([[-1, 1], [0, 0], [1, -1]])
+    rows, columns = _across((places[:, None] + aside).reshape(-1, 2), reaches.repeat(3, axis=0), ACROSS)
+    lines = sample(pixels, rows, columns, cv2.INTER_LINEAR).reshape(len(places), 3, SAMPLES, 3)
+    total = lines[:, 0].astype(np.uint16)
+    total += lines[:, 1]
+    total += lines[:, 2]
     return total

@@ -23,19 +23,23 @@ _REMOVABLE = _removable()
 def thin(mask: np.ndarray) -> np.ndarray:
     """The skeleton of a boolean mask.
 
-    Vessels cover a tenth of a picture, so only their own pixels are visited, which is several times faster than
-    scikit-image's passes over the whole.
+    Vessels cover a tenth of a picture, so only their own pixels are visited, which is twice as fast as
+    scikit-image's `skeletonize` and spares its import (benchmarks/own_routines.py).
     """
     padded = np.pad(mask, 1)
     flat, offsets = padded.ravel().view(np.uint8), _STEPS @ (padded.shape[1], 1)
     cells, idle, turn = np.flatnonzero(padded), 0, 0
-    codes = np.zeros(len(flat), np.uint8)
-    codes[cells] = sum(flat.take(cells + offset) << bit for bit, offset in enumerate(offsets))
+    codes, margin = np.zeros(len(flat), np.uint8), padded.shape[1] + 1
+    inner = codes[margin:-margin]
+    for offset in offsets[::-1]:
+        inner += inner
+        inner += flat[margin + offset : margin + offset + len(inner)]
     while idle < 2:
         going = _REMOVABLE[turn].take(codes.take(cells))
-        gone, cells = cells[going], cells[~going]
-        flat[gone] = 0
+        gone, cells = cells.compress(going), cells.compress(~going)
         for bit, offset in enumerate(offsets):
-            codes[gone - offset] &= 255 - (1 << bit)
+            np.subtract.at(codes, gone - offset, np.uint8(1 << bit))
         idle, turn = 0 if len(gone) else idle + 1, 1 - turn
+    flat[:] = 0
+    flat[cells] = 1
     return padded[1:-1, 1:-1]

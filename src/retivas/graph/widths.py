@@ -38,23 +38,14 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
 
     A width depends on the photograph alone. The graph says where to look, and no other vessel in it has any effect.
 
-    Parameters
-    ----------
-    graph
-        Centrelines in the photograph's pixels.
-    profiles
-        What `sample_profiles` gave for that graph.
+    Args:
+        graph: Centrelines in the photograph's pixels.
+        profiles: What `sample_profiles` gave for that graph.
 
-    Returns
-    -------
-    graph
-        With `width_px` and `width_sd_px`, which are NaN where no profile could be trusted. Its centrelines have moved
-        to lie midway between the edges.
-    edges
-        Those edges, and the photograph's blur and grain.
+    Returns:
+        The graph with `width_px` and `width_sd_px`, which are NaN where no profile could be trusted, and with its
+        centrelines moved to lie midway between the edges. Then those edges, with the photograph's blur and grain.
 
-    Examples
-    --------
     >>> from retivas.graph import build_graph
     >>> mask = np.zeros((300, 300), bool)
     >>> mask[146:154] = True

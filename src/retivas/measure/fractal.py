@@ -15,18 +15,15 @@ _FINEST_MULTIFRACTAL = 128
 def fractal_dimension(points: np.ndarray, *, finest: int = 256, weights: np.ndarray | None = None) -> float:
     """The box-counting dimension of some points: the slope of log boxes against log scale.
 
-    Parameters
-    ----------
-    points
-        (N, 2), closer together than the smallest box.
-    finest
-        The most boxes across the points' extent, a power of two. It is halved five times, or down to 4.
-    weights
-        From 0 to 1 for each point. A box counts for as much as its heaviest point. By default all count fully.
+    Args:
+        points: (N, 2), closer together than the smallest box.
+        finest: The most boxes across the points' extent, a power of two. It is halved five times, or down to 4.
+        weights: From 0 to 1 for each point. A box counts for as much as its heaviest point. By default all count fully.
 
-    Examples
-    --------
-    >>> rows, columns = np.indices((512, 512))
+    Returns:
+        The mean slope over grids at four angles: 1 for a line and 2 for a filled square.
+
+    >>> rows, columns = np.indices((1024, 1024))
     >>> round(fractal_dimension(np.argwhere(rows & columns == 0)), 1)  # Sierpinski's triangle has 1.585
     1.6
     """

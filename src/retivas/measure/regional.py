@@ -15,12 +15,10 @@ from retivas.measure.branching import measure_forks
 from retivas.measure.fractal import fractal_dimension
 from retivas.measure.readings import Reading, of_class, too_little
 from retivas.measure.regions import Region
-from retivas.measure.tortuosity import TORTUOSITY_WINDOW, mean_arc_over_chord
+from retivas.measure.tortuosity import mean_arc_over_chord
 from retivas.measure.unit import usual_radius_px
 from retivas.measure.view import View
 from retivas.measure.winding import Winding, winding
-
-__all__ = ["TORTUOSITY_WINDOW", "Regional"]
 
 # Lengths are in usual disc radii.
 _MIN_CENTRELINE = 3.0

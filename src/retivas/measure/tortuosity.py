@@ -30,20 +30,13 @@ class Tortuosity:
 def tortuosity(lines: list[np.ndarray], smoothing: float) -> Tortuosity:
     """Measure the tortuosity of whole centrelines.
 
-    Parameters
-    ----------
-    lines
-        Each is (n, 2) points in order.
-    smoothing
-        Wiggles shorter than this are removed first. It is in the unit of the points.
+    Args:
+        lines: Each is (n, 2) points in order.
+        smoothing: Wiggles shorter than this are removed first. It is in the unit of the points.
 
-    Returns
-    -------
-    Tortuosity
+    Returns:
         Each line's length, arc over chord, Hart's two curvature measures and Grisan's density.
 
-    Examples
-    --------
     >>> angle = np.linspace(0, np.pi, 300)
     >>> half_circle = tortuosity([100 * np.column_stack([np.cos(angle), np.sin(angle)])], smoothing=20)
     >>> print(half_circle.arc_over_chord.round(2), half_circle.mean_curvature.round(3))

@@ -28,7 +28,7 @@ _LAYERS = {
 }
 _DRAWINGS, _EYES, _PLACES, _PROBES = 12, 10, 80, 48
 """In one step. Each eye is seen in two views."""
-_RATE = 3e-3
+_RATE, _POWER = 3e-3, 4
 _MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 70.0, 14.0
 """Errors that a photograph's widths share do not average out, so they cost more: on a drawing, between two views of
 an eye, and against the model's own labels."""
@@ -64,16 +64,16 @@ class _Views:
 def fit(
     drawings: Sequence[drawn.Drawing], eyes: Sequence[real.EyeViews], steps: int, seed: int, progress: Progress
 ) -> dict[str, np.ndarray]:
-    """The fitted weights. Two fifths of the `steps` go to the drawings alone."""
+    """The fitted weights. A fifth of the `steps` goes to the drawings alone."""
     torch.manual_seed(seed)
     weights = {}
     for name, (inputs, outputs) in _LAYERS.items():
         weights[f"{name}_weight"] = (torch.randn(inputs, outputs) * (1 / inputs) ** 0.5).requires_grad_()
         weights[f"{name}_bias"] = torch.zeros(outputs, requires_grad=True)
     anchor = _Anchor(drawings)
-    _descend(weights, [anchor], steps * 2 // 5, "drawn vessels", progress)
+    _descend(weights, [anchor], steps // 5, "drawn vessels", progress)
     real_eyes = _Eyes(eyes, weights)
-    _descend(weights, [anchor, real_eyes], steps - steps * 2 // 5, "real eyes", progress)
+    _descend(weights, [anchor, real_eyes], steps - steps // 5, "real eyes", progress)
     weights["place"] = real_eyes.place(weights)
     return {name: weight.detach().numpy().astype(np.float16) for name, weight in weights.items()}
 
@@ -123,7 +123,8 @@ class _Eyes:
         estimate, log_error, _, seen = self.views.estimate(weights, rows, places)
         labels = self.labels[eyes[:, None], places]
         miss, seen = estimate - labels.nan_to_num(), seen * labels.isfinite()
-        (one, other), both = estimate.chunk(2), seen[:_EYES] * seen[_EYES:]
+        # An equivalent takes the widest vessels, so scatter raises it. It is a power mean that has to agree.
+        (one, other), both = (miss + _POWER / 2 * miss.clamp(-0.25, 0.25) ** 2).chunk(2), seen[:_EYES] * seen[_EYES:]
         between = _MEAN_DIFFERENCE * _shared(one - other, torch.maximum(*log_error.chunk(2)), both)
         common = _mean_misses(miss, log_error, seen).reshape(2, -1).mean(0).repeat(2)
         own = miss - common.repeat_interleave(_PLACES // 2).reshape(miss.shape)
