@@ -145,7 +145,7 @@ def _across(places: np.ndarray, reaches: np.ndarray, shares: np.ndarray) -> np.n
 
 
 def _three_lines(pixels: np.ndarray, places: np.ndarray, reaches: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Each place's lines lie `steps` apart, at right angles to those. They are read together, which spares the cache."""
+    """The lines lie as far apart as `steps` are long. A place's three are read together, which spares the cache."""
     aside = steps[:, None, ::-1] * np.array([[-1, 1], [0, 0], [1, -1]])
     rows, columns = _across((places[:, None] + aside).reshape(-1, 2), reaches.repeat(3, axis=0), ACROSS)
     lines = sample(pixels, rows, columns, cv2.INTER_LINEAR).reshape(len(places), 3, SAMPLES, 3)
