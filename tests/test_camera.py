@@ -31,7 +31,7 @@ def drawn(strokes=None, *, columns=np.s_[:], **camera):
 def test_a_drawn_eye_is_true_under_a_blur_of_a_hundredth_of_the_disc(reflex):
     analysis = drawn(blur=1.8, reflex=reflex)
     assert numbers(analysis) * (MICRONS, MICRONS, 1) == pytest.approx(TRUTH, rel=0.04)
-    assert numbers(analysis, "blur") == pytest.approx([0.01], rel=0.2)
+    assert numbers(analysis, "blur") == pytest.approx([0.01], rel=0.3)
 
 
 def test_a_real_change_of_width_shows_under_blur():

@@ -11,7 +11,7 @@ from retivas.graph.walls import Walls, find_walls, rows_at
 _MIDDLE = SAMPLES // 2
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """JPEG keeps this mix sharp and blurs the colours, so it shows what green has lost."""
-_MIN_CONTRAST, _MIN_SIGNAL = 0.008, 3.5
+_MIN_CONTRAST, _MIN_SIGNAL = 0.008, 5
 """The least depth of a wall: as a share of the ground, and over the ground's roughness."""
 _USUAL_GRAIN, _LONGEST_AVERAGE = 0.04, 6
 _FEWEST_PROBES, _PLAIN_CONTRAST, _PLAIN_SIGNAL = 8, 0.02, 18
