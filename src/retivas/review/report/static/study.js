@@ -3,8 +3,8 @@
 /* exported showStudy */
 "use strict";
 
-/** The tables that stand beside the figure, and those that are folded away at the end. */
-const BESIDE = ["groups", "bias"], FOLDED = ["flow", "flags", "cameras"];
+/** The tables that stand at the top, and those that are folded away at the end. */
+const FIRST = ["groups", "bias"], FOLDED = ["flow", "flags", "cameras"];
 
 function showStudy() {
   const panel = (name, title, ...parts) => make("div", { class: "panel", "data-name": name }, make("h2", {}, title), ...parts);
@@ -25,8 +25,9 @@ function showStudy() {
   const question = by ? `By ${by}${adjust.length ? `, adjusted for ${adjust.join(", ")}` : ""}` : "The whole study";
   $("#study-view").replaceChildren(
     ...(findings.length + notes.length ? [panel("findings", question, list(findings, "sentences"), list(notes, "sentences soft"))] : []),
-    make("div", { class: "pair even" }, make("div", { class: "column" }, ...figure("figure"), ...figure("flow")), make("div", { class: "column" }, ...named(BESIDE))),
-    ...tables.filter(({ name }) => ![...BESIDE, ...FOLDED].includes(name)).map(table), ...named(FOLDED),
+    make("div", { class: "pair even" }, make("div", { class: "column" }, ...figure("flow"), ...named(["groups"])), make("div", { class: "column" }, ...named(["bias"]))),
+    ...figure("figure"),
+    ...tables.filter(({ name }) => ![...FIRST, ...FOLDED].includes(name)).map(table), ...named(FOLDED),
   );
 }
 
