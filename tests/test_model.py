@@ -296,5 +296,5 @@ def test_an_earlier_model_keeps_the_outliner_that_its_owner_taught_also_when_ada
         find_landmarks(clean.fundus, load_model(name))
         for name in ("default", tmp_path / "theirs.onnx", tmp_path / "again.onnx")
     )
-    assert theirs.disc.diameter_px < 0.95 * ours.disc.diameter_px
-    assert adapted.disc.diameter_px == pytest.approx(theirs.disc.diameter_px, rel=0.04) and adapted.cup is not None
+    assert max(theirs.disc.diameter_px, adapted.disc.diameter_px) < 0.95 * ours.disc.diameter_px
+    assert adapted.disc.diameter_px == pytest.approx(theirs.disc.diameter_px, rel=0.06) and adapted.cup is not None

@@ -1,6 +1,7 @@
 """The optic disc and its cup, outlined in close-ups of the place that the landmark network points to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,7 +25,7 @@ _EXCESS_IF_CUT = 0.13
 """A completed disc is too large by this times the share of its outline that is hidden, in cut training photographs."""
 _MIN_SOLIDITY = 0.9
 """The least share of its convex hull that a disc fills. A myope's is a narrow oval, so roundness is no test."""
-_MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.1
+_MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.08
 """Close-ups are taken until the disc's edge moves by less than this share of its diameter."""
 _CUP_SIZES, _CUP_LEVELS = (0.5, 0.75), (0.85, 0.5)
 """The probability at which a cup is outlined, by its share of the disc's width.
@@ -35,20 +36,6 @@ _PAIRED_SHARES = (0.5, 0.8)
 """Which way is up is told from both arcades. It cannot be told, and can be, with these shares of them in view."""
 _FINER = 4
 """Outlines are traced at this many times a map's resolution, so that sizes do not move in steps."""
-
-
-@dataclass(frozen=True, eq=False)
-class CloseUp:
-    """What the outliner saw around one place, as the mean of the view and of its copy turned upside down."""
-
-    frame: Frame
-    """Where it lies in the working frame."""
-    field: np.ndarray
-    """The field, short of its edge."""
-    disc: np.ndarray
-    cup: np.ndarray
-    upside_down: float
-    """The log odds that the photograph is upside down."""
 
 
 @dataclass(frozen=True)
@@ -63,19 +50,43 @@ class _Outline:
     whole: bool
 
 
-def close_up(view: View, networks: Networks, centre: np.ndarray, diameter: float, *, both_ways: bool = True) -> CloseUp:
-    """Return the outliner's maps around a disc of about this centre and diameter, in the working `view`."""
-    framed = len(view) / np.clip(len(view) / diameter, *_DISCS_ACROSS_FIELD)
-    part, frame = view.around(centre, CLOSE_UP_DISCS * framed, CLOSE_UP_SIZE)
-    logits = networks.outlines(part)
-    if both_ways:
-        logits = (logits + networks.outlines(part.upside_down())[:, ::-1]) / 2
-    disc, cup = part.field / (1 + np.exp(-logits[:2].clip(-20, 20)))
-    paired = part.field & part.field[::-1]  # where the field's edge cuts one half, the other is cut to match
-    above, below = np.split(logits[2] * paired, 2)
-    upside_down = float(below.sum() - above.sum()) / max(int(paired.sum()), 1)
-    upside_down *= float(np.interp(paired.sum() / max(int(part.field.sum()), 1), _PAIRED_SHARES, (0, 1)))
-    return CloseUp(frame, interior(part.picture), disc, cup, upside_down)
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """What the outliner saw around one place."""
+
+    view: View
+    frame: Frame
+    """Where it lies in the working frame."""
+    logits: np.ndarray
+
+    @classmethod
+    def of(cls, working: View, networks: Networks, centre: np.ndarray, diameter: float) -> "CloseUp":
+        """Look at a disc of about this centre and diameter."""
+        framed = len(working) / np.clip(len(working) / diameter, *_DISCS_ACROSS_FIELD)
+        view, frame = working.around(centre, CLOSE_UP_DISCS * framed, CLOSE_UP_SIZE)
+        return cls(view, frame, networks.outlines(view))
+
+    def both_ways(self, networks: Networks) -> "CloseUp":
+        """Return the mean with the same view turned upside down."""
+        return replace(self, logits=(self.logits + networks.outlines(self.view.upside_down())[:, ::-1]) / 2)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Of the disc and of the cup."""
+        return self.view.field / (1 + np.exp(-self.logits[:2].clip(-20, 20)))
+
+    @cached_property
+    def disc(self) -> _Outline | None:
+        return _outline(self)
+
+    @property
+    def upside_down(self) -> float:
+        """The log odds that the photograph is upside down."""
+        field = self.view.field
+        paired = field & field[::-1]  # where the field's edge cuts one half, the other is cut to match
+        above, below = np.split(self.logits[2] * paired, 2)
+        trust = np.interp(paired.sum() / max(field.sum(), 1), _PAIRED_SHARES, (0, 1))
+        return float(trust * (below.sum() - above.sum()) / max(paired.sum(), 1))
 
 
 def find_disc(view: View, frame: Frame, networks: Networks, rough: np.ndarray) -> tuple[Disc, CloseUp] | None:
@@ -90,15 +101,17 @@ def find_disc(view: View, frame: Frame, networks: Networks, rough: np.ndarray) -
     zoom = len(view) / len(rough)
     centre = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5
     diameter = max(2 * np.sqrt(region.sum() / np.pi) * zoom, len(view) / _FIRST_DISCS_ACROSS_FIELD)
-    for taken in range(_MAX_CLOSE_UPS):
-        close = close_up(view, networks, centre, diameter, both_ways=taken > 0)
-        if (seen := _outline(close)) is None:
+    for _ in range(_MAX_CLOSE_UPS):
+        close = CloseUp.of(view, networks, centre, diameter)
+        if (seen := close.disc) is None:
             return None
-        moved = np.linalg.norm(seen.centre - centre) + abs(seen.diameter - diameter) / 2
-        if taken and moved < _MAX_LAST_MOVE * diameter:
+        if np.linalg.norm(seen.centre - centre) + abs(seen.diameter - diameter) / 2 < _MAX_LAST_MOVE * diameter:
             break
         centre, diameter = seen.centre, seen.diameter
     else:
+        return None
+    close = close.both_ways(networks)
+    if (seen := close.disc) is None:
         return None
     if seen.confidence < _MIN_CONFIDENCE or not _DISCS_ACROSS_FIELD[0] < len(view) / diameter < _DISCS_ACROSS_FIELD[1]:
         return None
@@ -108,15 +121,15 @@ def find_disc(view: View, frame: Frame, networks: Networks, rough: np.ndarray) -
 
 def find_cup(close: CloseUp, frame: Frame, disc: Disc, ratio_sd: float) -> Cup | None:
     """Return the cup in a close-up of `disc`, or None if the disc is cut or doubtful, or shows no cup."""
-    seen = _outline(close)
+    seen = close.disc
     if seen is None or not seen.whole or seen.confidence < _MIN_CONFIDENCE:
         return None
-    probability = np.minimum(close.cup, close.disc)
-    size = np.sqrt(np.sum(probability > 0.5) / np.sum(close.disc > 0.5))
+    probability = close.probabilities.min(axis=0)
+    size = np.sqrt(np.sum(probability > 0.5) / np.sum(close.probabilities[0] > 0.5))
     level = np.clip(_CUP_LEVELS[0] * probability.max(), 0.1, np.interp(size, _CUP_SIZES, _CUP_LEVELS))
     if (cup := _finely(probability * np.float32(0.5 / level))) is None:
         return None
-    outline = frame.points_to_source(_in_working_frame(outline_of(cup), close))
+    outline = frame.points_to_source(close.frame.points_to_source(cup))
     # A disc that was given as a circle has no height of its own, and is taken to have the shape that is seen here.
     height = (
         disc.height_px if disc.outline is not None else disc.diameter_px * np.ptp(seen.outline[:, 0]) / seen.diameter
@@ -127,26 +140,23 @@ def find_cup(close: CloseUp, frame: Frame, disc: Disc, ratio_sd: float) -> Cup |
 
 
 def _finely(probability: np.ndarray) -> np.ndarray | None:
-    """Return the strongest region of a map at `_FINER` times its resolution, or None if there is next to none."""
+    """Return the outline of a map's strongest region, to a fraction of a pixel, or None if there is next to none."""
     region, _ = strongest(probability, 0.5)
     if region.sum() < 4:
         return None
     near = cv2.dilate(region.view(np.uint8), np.ones((3, 3), np.uint8))
-    fine = cv2.resize(probability * near, None, fx=_FINER, fy=_FINER) > 0.5
-    return fine if fine.any() else None
-
-
-def _in_working_frame(fine_points: np.ndarray, close: CloseUp) -> np.ndarray:
-    return close.frame.points_to_source((fine_points + 0.5) / _FINER - 0.5)
+    left, top, width, height = cv2.boundingRect(near)
+    fine = cv2.resize((probability * near)[top : top + height, left : left + width], None, fx=_FINER, fy=_FINER) > 0.5
+    return (outline_of(fine) + 0.5) / _FINER - 0.5 + (top, left) if fine.any() else None
 
 
 def _outline(close: CloseUp) -> _Outline | None:
-    if (fine := _finely(close.disc)) is None:
+    probability = close.probabilities[0]
+    if (outline := _finely(probability)) is None or not (moments := cv2.moments(outline.astype(np.float32)))["m00"]:
         return None
-    moments, outline = cv2.moments(fine.view(np.uint8), binaryImage=True), outline_of(fine)
     area = moments["m00"]
-    centre, radius = np.array([moments["m01"], moments["m10"]]) / area, np.sqrt(area / np.pi)
-    in_view = close.field[tuple((outline // _FINER).astype(int).clip(0, len(close.field) - 1).T)]
+    centre, radius = np.array([moments["m10"], moments["m01"]]) / area, np.sqrt(area / np.pi)
+    in_view = interior(close.view.picture)[tuple(outline.round().astype(int).clip(0, len(probability) - 1).T)]
     if in_view.mean() < 0.4:
         return None
     if in_view.mean() < _WHOLLY_IN_VIEW:
@@ -158,11 +168,11 @@ def _outline(close: CloseUp) -> _Outline | None:
         radius /= 1 + _EXCESS_IF_CUT * (1 - in_view.mean())
     hull = cv2.contourArea(cv2.convexHull(outline.astype(np.float32)))
     disc_like = area >= _MIN_SOLIDITY * hull and area >= _MIN_IN_VIEW * np.pi * radius**2
-    region, share = strongest(close.disc, 0.5)
+    region, share = strongest(probability, 0.5)
     return _Outline(
-        _in_working_frame(centre, close),
-        float(2 * radius / _FINER * close.frame.scale),
-        _in_working_frame(outline, close),
-        float(close.disc[region].mean()) * share * bool(disc_like),
+        close.frame.points_to_source(centre),
+        float(2 * radius * close.frame.scale),
+        close.frame.points_to_source(outline),
+        float(probability[region].mean()) * share * bool(disc_like),
         bool(in_view.mean() >= _WHOLLY_IN_VIEW),
     )

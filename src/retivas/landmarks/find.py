@@ -4,7 +4,7 @@ from retivas.core.choices import Eye
 from retivas.core.flags import Flag, Note
 from retivas.core.landmarks import Disc, Fovea, Landmarks
 from retivas.core.photograph import Fundus
-from retivas.landmarks.disc import close_up, find_cup, find_disc
+from retivas.landmarks.disc import CloseUp, find_cup, find_disc
 from retivas.landmarks.eye import decide, left_probability, upside_down_odds
 from retivas.landmarks.fovea import find_fovea
 from retivas.landmarks.regions import interior
@@ -39,9 +39,8 @@ def find_landmarks(
     if disc is None:
         disc, close = find_disc(look.working, working, networks, disc_map) or (None, None)
     else:
-        close = close_up(
-            look.working, networks, working.points_to_working(disc.centre), disc.diameter_px / working.scale
-        )
+        centre, diameter = working.points_to_working(disc.centre), disc.diameter_px / working.scale
+        close = CloseUp.of(look.working, networks, centre, diameter).both_ways(networks)
     fovea = fovea or find_fovea(fovea_map, inside, look.maps.visible, frame, disc)
     cup = confidence = doubt = None
     if disc is not None and close is not None:

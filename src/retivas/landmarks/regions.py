@@ -9,9 +9,12 @@ from retivas.core.landmarks import Disc
 
 def strongest(probability: np.ndarray, level: float) -> tuple[np.ndarray, float]:
     """Return the region above `level` that holds the most probability, and its share of all such regions'."""
-    count, labels = cv2.connectedComponents((probability > level).view(np.uint8))
-    mass = np.bincount(labels.ravel(), probability.ravel(), count)[1:]
-    return (labels == mass.argmax() + 1, float(mass.max() / mass.sum())) if count > 1 else (labels > 0, 0.0)
+    above = probability > level
+    count, labels = cv2.connectedComponents(above.view(np.uint8))
+    if count <= 2:
+        return above, float(count - 1)
+    mass = np.bincount(labels[above], probability[above], count)
+    return labels == mass.argmax(), float(mass.max() / mass.sum())
 
 
 def outline_of(mask: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.model.normalise import COARSE_STEP, LANDMARK_BACKGROUND, VESSEL_BACKGROUND, equalisation, normalised
 from retivas.model.session import Model
-from retivas.model.views import View, window, with_margin
+from retivas.model.views import View, clear_margin, window, with_margin
 
 _WEAKENING = 0.3
 """The share of its contrast that an equalised picture loses, since the vessel network would take it for width."""
@@ -44,10 +44,12 @@ class Networks:
         if equalised := equalisation(features, lighting):
             features[..., :3] *= 1 - _WEAKENING * equalised
         outputs = self._run(photograph=features, lighting=lighting)
+        del features
         maps = np.zeros((3, size, size), np.float32)
         _unfold(outputs["vessels"], maps[:, rows, columns])
         visible = _in_whole_frame(outputs["visible"][0, 0], rows, columns, size) if "visible" in outputs else None
-        return VesselMaps(with_margin(maps[0]), maps[1], maps[2], visible, equalised)
+        clear_margin(maps[0])
+        return VesselMaps(maps[0], maps[1], maps[2], visible, equalised)
 
     def landmarks(self, overview: View) -> np.ndarray:
         """Return the (3, S, S) probabilities of: the disc; within its radius of the fovea; temporal to the disc."""

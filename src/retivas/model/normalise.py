@@ -8,6 +8,8 @@ VESSEL_BACKGROUND, LANDMARK_BACKGROUND = 24, 40
 COARSE_STEP = 16
 _LIFT = 4
 """Grey levels added to every colour, so that noise in black is not magnified without bound."""
+_LIFTED = np.column_stack([np.eye(4, 3), [_LIFT / 255] * 3 + [1]]) / 255
+"""The matrix that lifts each colour in the field, and scales all from 0 to 1."""
 _BAND = 128
 _EQUALISED_GAIN, _EQUALISED_SPREAD = (5.6, 6.8), (0.72, 0.77)
 """Between these values, photographs give way to their equalised copies."""
@@ -19,9 +21,9 @@ def normalised(picture: np.ndarray, background: float) -> tuple[np.ndarray, np.n
     The first, (H, W, 4), is each colour's departure from its local mean, in units of green's local contrast, and then
     the field. The second, a sixteenth as high and wide, is the logarithm of that mean and contrast.
     """
-    field = np.ascontiguousarray(picture[..., 3])
-    lifted = cv2.add(picture, (_LIFT, _LIFT, _LIFT, 0), mask=field, dtype=cv2.CV_16U)  # type: ignore[call-overload]
-    quarter = _shrunk(_shrunk(lifted, 2).astype(np.float32), 2) / np.float32(255)
+    field = cv2.extractChannel(picture, 3)
+    lit = cv2.copyTo(picture, field)
+    quarter = cv2.transform(_shrunk(_shrunk(lit, 2).astype(np.float32), 2), _LIFTED)
     local = _smoothed(_shrunk(quarter, 4), background / COARSE_STEP) + np.float32(1e-6)
     mean = local[..., :3] / local[..., 3:]
     relative = quarter[..., 1] / cv2.resize(mean[..., 1], quarter.shape[1::-1])
@@ -31,13 +33,14 @@ def normalised(picture: np.ndarray, background: float) -> tuple[np.ndarray, np.n
     lighting = np.log(np.dstack([mean * 4, gain / 16])) * local[..., 3:]
 
     ones = np.ones_like(gain)
-    scale, offset = np.dstack([gain / mean, ones]) / 255, np.dstack([gain, gain, gain, 0 * ones])
+    scale = np.dstack([gain / mean, ones]) / 255
+    offset = np.dstack([gain - _LIFT * scale[..., :3], 0 * ones])
     # Both are enlarged along the rows first, and then used band by band, which keeps the work in the cache.
     scale, offset = (cv2.resize(part, (picture.shape[1], len(part))) for part in (scale, offset))
     features = np.zeros(picture.shape, np.float32)
     for top in range(0, len(picture), _BAND):
         rows = slice(top, top + _BAND)
-        band = cv2.multiply(lifted[rows], _band_of(scale, top), dtype=cv2.CV_32F)
+        band = cv2.multiply(lit[rows], _band_of(scale, top), dtype=cv2.CV_32F)
         cv2.subtract(band, _band_of(offset, top), features[rows], mask=field[rows])
         np.clip(features[rows], -8, 8, out=features[rows])
     return features, lighting

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -31,6 +32,8 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # from the second photograph on, it takes more memory and saves no time
+        # A cohort's worker tells glibc to keep freed memory, so that the networks and NumPy can share it.
+        options.enable_cpu_mem_arena = not (sys.platform == "linux" and "MALLOC_MMAP_THRESHOLD_" in os.environ)
         options.log_severity_level = 3
         content = self.path.read_bytes()
         if hashlib.sha256(content).hexdigest() != self.sha256:

@@ -62,10 +62,15 @@ def reduced(picture: np.ndarray, size: int) -> np.ndarray:
     return picture if size == len(picture) else _with_hard_field(shrink(picture, size, size))
 
 
+def clear_margin(square: np.ndarray) -> None:
+    """Black out a square's border in place: where the field touches it, a dark rim would pass for a vessel."""
+    square[:MARGIN] = square[-MARGIN:] = square[:, :MARGIN] = square[:, -MARGIN:] = 0
+
+
 def with_margin(square: np.ndarray) -> np.ndarray:
-    """Return a square with its border blacked out: where the field touches it, a dark rim would pass for a vessel."""
-    inner = square[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    return cv2.copyMakeBorder(inner, *[MARGIN] * 4, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED)
+    """Return a copy of a square with a clear margin."""
+    clear_margin(square := square.copy())
+    return square
 
 
 def window(field: np.ndarray) -> tuple[slice, slice]:
