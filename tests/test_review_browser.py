@@ -31,7 +31,7 @@ def test_layers_switch_from_disk_and_text_stays_text(out, page):
     visit(page, write_report(out).as_uri(), ODD_ID)
     assert page.inner_text("#name") == ODD_ID and page.text_content("#all-values [data-name=site] td") == ODD_TEXT
     press(page, "-")
-    places = at(60, 1.2), at(30, 1.2), at(45, 4), at(60, 2.5), at(45, 2.5)
+    places = at(60, 0.88), at(30, 0.88), at(45, 4), at(60, 2.5), at(45, 2.5)  # on the disc, nothing is measured
     artery, vein, background, *_ = colours_at(page, *places)
     assert (class_of(artery), class_of(vein)) == (Label.ARTERY, Label.VEIN) and background[0] > 150
     press(page, "3")
@@ -47,7 +47,8 @@ def test_layers_switch_from_disk_and_text_stays_text(out, page):
     width, across = float(page.inner_text("[data-vessel=A2] b")), at(150, 1) - at(0, 0)
     offsets = np.linspace(-width, width, 81)
     shown = np.array(colours_at(page, *(at(60, 2.5) + offset * across / np.hypot(*across) for offset in offsets)))
-    assert np.ptp(offsets[shown[:, 0] > 100]) == pytest.approx(width, rel=0.1) and shown[40].max() == 0
+    edges = offsets[shown[:, 0] > 100]
+    assert edges[edges > 0].mean() - edges[edges < 0].mean() == pytest.approx(width, rel=0.1) and shown[40].max() == 0
 
 
 def test_retina_that_could_not_be_seen_is_hatched(out, page):
