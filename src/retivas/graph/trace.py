@@ -67,7 +67,7 @@ def _to_ends(
     out = (np.cumsum(degree) - degree)[heads]
     last = ahead = np.where(passing[heads], out + (heads[out] == tails), np.arange(len(tails)))
     left, lowest, waiting = passing[heads].astype(int), tails, len(tails) + 1
-    while 0 < (unfinished := np.count_nonzero(passing[heads[last]])) < waiting:
+    while 0 < (unfinished := int(np.count_nonzero(passing[heads[last]]))) < waiting:
         last, left, waiting = last[last], left + left[last], unfinished
     if not unfinished:
         return last, left

@@ -28,7 +28,8 @@ def fractal_dimension(points: np.ndarray, *, finest: int = 256, weights: np.ndar
     1.6
     """
     weights = np.ones(len(points)) if weights is None else weights
-    grids, counts = np.zeros((len(_TURNS), finest, finest)), []
+    grids = np.zeros((len(_TURNS), finest, finest))
+    counts: list[np.ndarray] = []
     for grid, boxes in zip(grids, _boxes(points, finest), strict=True):
         np.maximum.at(grid.ravel(), boxes, weights)
     while len(counts) < _GRIDS and grids.shape[1] >= _COARSEST:

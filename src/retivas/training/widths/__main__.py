@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("data", nargs="+", type=Path, help="data sets or manifests; one photograph of each eye is used")
     parser.add_argument("--repeats", nargs="*", default=[], type=Path, help="manifests of eyes seen again on one day")
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--drawings", type=int, default=9_000)
+    parser.add_argument("--drawings", type=int, default=10_000)
     parser.add_argument("--steps", type=int, default=40_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -29,8 +29,8 @@ class Drawing:
 def drawing(seed: int) -> Drawing:
     """A row of straight vessels, drawn and then photographed."""
     random = np.random.default_rng(seed)
-    plain = random.random() < 0.35  # as a test chart is: flat profiles of like contrast on an even ground
-    unit = np.exp(random.uniform(np.log(4.5), np.log(32 if plain else 22)))
+    plain = random.random() < 0.45  # as a test chart is: flat profiles of like contrast on an even ground
+    unit = np.exp(random.uniform(np.log(3.8), np.log(32 if plain else 22)))
     count = 1 if plain and random.random() < 0.2 else int(random.integers(10, 26))
     widths = np.maximum(unit * random.uniform(random.uniform(0.2, 0.5), 1.15, count), 1.2)
     gaps = unit * np.where(random.random(count) < 0.15, random.uniform(0.35, 1.2, count), random.uniform(1.8, 3, count))
@@ -52,7 +52,7 @@ def drawing(seed: int) -> Drawing:
     lines = [(height / 2, column) + steps * (along + random.normal(0, 0.012) * normal) for column in centres]
     points, starts = curves.flatten(lines)
     owner = curves.owners(starts)
-    seen, blur = photographed(pixels, unit, random, 0.6 if plain else 0.2)
+    seen, blur = photographed(pixels, unit, random, 0.75 if plain else 0.2)
     graph, field, zoom = zoomed(graph_of_lines(points, starts, radii[owner]), np.ones(across.shape, bool), seen)
 
     # A test chart's vessels may be far wider, for its field, than any retina's.
@@ -75,6 +75,7 @@ def _darkness(
     contrast, growth = random.uniform(0.1, 0.5), random.uniform(0.2, 1) * (not plain)
     reflex, reflex_width = random.uniform(0, 0.6) * (random.random() < 0.75), random.uniform(0.12, 0.35)
     red, sheen = random.uniform(0.1, 0.7, 2), random.random() ** 3
+    paleness = 0.8 if random.random() < 0.1 else 0.1
     for width, middle, is_artery in zip(widths, middles, arteries.astype(int), strict=True):
         chord = np.sqrt(np.maximum(1 - _ACROSS**2, 0))
         # Light crosses a round vessel's chord, and is absorbed by the law of Beer and Lambert.
@@ -84,9 +85,9 @@ def _darkness(
         half = np.interp(0.5, shape[:199:-1], _ACROSS[:199:-1])
         shine = reflex * (1 if plain else random.uniform(0, 1.3) * min(width / unit, 1))
         depth = contrast * (width / unit) ** growth * (1, 0.66)[is_artery] * np.exp(random.normal(0, 0.12))
-        if random.random() < 0.12:  # a pale vessel, perhaps with a reflex that is brighter than the ground
+        if random.random() < paleness:  # a pale vessel, perhaps with a reflex that is brighter than the ground
             depth *= random.uniform(0.2, 0.7)
-            shine = random.uniform(0.6, 1.4) if random.random() < 0.4 and width > 0.5 * unit else shine
+            shine = random.uniform(0.7, 1.8) if random.random() < 0.6 and width > 0.5 * unit else shine
         gleam = shine * shape * np.exp(-0.5 * ((_ACROSS - random.normal(0, 0.08) * (not plain)) / reflex_width) ** 2)
         if not plain and random.random() < sheen:  # the retina's surface gleams where the vessel lifts it
             for side in (-1, 1):

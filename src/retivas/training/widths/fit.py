@@ -26,10 +26,10 @@ _LAYERS = {
     "joint2": (96, 64),
     "width": (64, 2),
 }
-_DRAWINGS, _EYES, _PLACES, _PROBES = 12, 10, 80, 48
+_DRAWINGS, _EYES, _PLACES, _PROBES = 22, 10, 80, 48
 """In one step. Each eye is seen in two views."""
 _RATE, _POWER = 3e-3, 4
-_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 24.0, 70.0, 14.0
+_MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 40.0, 70.0, 14.0
 """Errors that a photograph's widths share do not average out, so they cost more: on a drawing, between two views of
 an eye, and against the model's own labels."""
 
