@@ -14,11 +14,12 @@ from retivas.measure.ring import Widths
 from retivas.measure.table import Kind, Table
 
 _DRAWS, _STREAMS = 200, 509
-_FORK_DOUBT = 0.3
+_FORK_DOUBT = 0.4
 """A fork this near the zone's inner edge may lie on either side of it."""
 _CARRIED_ON = 0.45
 """The share of a trunk's squared width that its daughters must have, if they are to stand for it."""
 _MAJOR_BRANCH, _SHORTEST_TRUNK = 0.6, 0.3
+_WIDEST_DAUGHTER, _WIDTH_DOUBT, _LONG = 1.3, 0.15, 1.5
 _NEAR_PARTING = 0.4
 _SHORTEST_GUESSED = 0.4
 
@@ -85,14 +86,16 @@ class Zone:
         ring, parents, parent = self.table.ring, self.table.parents, self.table.parents.row
         widths = np.where(draws.merged, self.apart.width_px, self.single.width_px)
         unmeasured, edge = np.isnan(widths), self.inner + draws.edge_shift
-        linked = draws.has_parent & ~draws.none & ~draws.none[:, parent]
         near_origin, at_tip = self._merged_at
         gives_way = unmeasured | (ring.farthest < edge) | (draws.merged & at_tip)
-        able = ~draws.none & ~(gives_way & (linked @ self._carried_on >= _CARRIED_ON))
+        able = ~draws.none & ~(gives_way & ((draws.has_parent & ~draws.none) @ self._carried_on >= _CARRIED_ON))
         able &= ~unmeasured | (guessing & ~draws.merged & self._may_guess)
         late = (ring.radii[parents.origin] >= edge) | parents.at_tip | (ring.nearest >= self.outer)
-        linked &= ~(draws.merged[:, parent] & near_origin)
-        covered = linked & late & able[:, parent]
+        # A trunk that measures much narrower than a long daughter is pale or misjudged, and cannot stand for it.
+        widest = _WIDEST_DAUGHTER + _WIDTH_DOUBT * draws.edge_shift / _FORK_DOUBT
+        wider = (ring.rough_width_px > widest * ring.rough_width_px[parent]) & (ring.length > _LONG)
+        linked = draws.has_parent & ~(draws.merged[:, parent] & near_origin)
+        covered = linked & late & able[:, parent] & ~wider
         while not np.array_equal(covered, further := covered | (linked & covered[:, parent])):
             covered = further
         counts = (able & ~covered & ~self.taken_out) | (self.put_in & ~unmeasured)

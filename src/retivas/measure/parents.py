@@ -82,6 +82,7 @@ def options(ring: Ring) -> Options:
         "joined_in_forest": loose & (ring.parent[daughter] == parent),
         "distance_from_disc": ring.nearest[daughter] * loose,
         "width": ring.relative_width[daughter].clip(-1, 0) * loose,
+        "starts_alongside": np.exp((ring.nearest[parent] - ring.nearest[daughter]).clip(max=0) / _TIP) * loose,
         "gap": np.log1p(gap / _SPACING),
         "gap_unseen": gap * (1 - seen.reshape(-1, 5).mean(axis=1)),
         "round_the_disc": np.abs(np.angle(start / places[origin])) * loose,
@@ -90,6 +91,8 @@ def options(ring: Ring) -> Options:
         "widening": np.maximum(widening, 0),
         "narrowing": np.maximum(-widening, 0).clip(max=0.5) * loose,
         "same_class": lean[daughter] * lean[parent] * loose,
+        "tree_of_other_class": (ring.label[daughter] != ring.label[parent]) * np.log1p(ring.tree_length[daughter]),
+        "tree": np.log1p(ring.tree_length[daughter]) * loose,
         "dead_end": dead_end,
         "dead_end_gap": dead_end * np.log1p(gap / _SPACING),
         "dead_end_misses": dead_end * aimed * (1 - (way / along).real),
@@ -109,6 +112,7 @@ def _over_gaps(ring: Ring, places: np.ndarray, heading: np.ndarray) -> tuple[np.
     offsets = ((start[:, None] - places[samples]) / _unit(heading[loose] + _unit(start))[:, None]).astype(np.complex64)
     cost = np.abs(offsets.imag) + np.maximum(0.4 * offsets.real, -2 * offsets.real)
     near = (cost < _FARTHEST_ASIDE) & (ring.nearest[row] < ring.nearest[loose, None] - 0.05)
+    near &= ring.radii[samples] < ring.radii[firsts[loose], None] + _SPACING
     one, sample = np.nonzero(near)
     order = np.argsort(cost[one, sample], kind="stable")
     best = order[np.unique((one * len(ring) + row[sample])[order], return_index=True)[1]]

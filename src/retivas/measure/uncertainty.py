@@ -12,8 +12,10 @@ from retivas.core.flags import Flag, Note
 
 MAX_RELATIVE_SD = {"crae": 0.1, "crve": 0.1, "avr": 0.12, "tortuosity": 0.02, "density": 0.2, "fractal": 0.05}
 """A value is withheld if the photograph and its framing alone would make it less certain than this."""
-_USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.06, "contrast": 0.15, "vessels": 10.0, "visible_share": 1.0}
+_USUAL_SIGNS = {"blur_px": math.nan, "grain": 0.03, "contrast": 0.15, "vessels": 10.0, "visible_share": 1.0}
 """These stand in for the signs that a result lacks."""
+_FROM_EARLIER_RELEASES = {"grain": 0.52, "blur_px": 0.72}
+"""Releases 0.5.0 and 0.6.0, which stored no redness, judged these on other scales. The factors are median ratios."""
 _USUAL_BLUR = 0.01
 _CAUSES = {
     **dict.fromkeys(("floor", "blur", "heavy_blur", "grain", "haze", "coarse", "few_vessels"), Flag.TOO_UNCERTAIN),
@@ -25,6 +27,8 @@ _CAUSES = {
 
 def photograph_terms(signs: Mapping[str, float], disc_radius_px: float) -> dict[str, float]:
     """The terms that all of a photograph's readings share. Each is about one, or less, for a usable photograph."""
+    if "redness" not in signs:
+        signs = {name: sign * _FROM_EARLIER_RELEASES.get(name, 1) for name, sign in signs.items()}
     signs = _USUAL_SIGNS | dict(signs)
     blur = 1.0 if math.isnan(signs["blur_px"]) else signs["blur_px"] / (2 * disc_radius_px) / _USUAL_BLUR
     return {

@@ -55,21 +55,24 @@ def fit_errors(eyes: Sequence[Eye]) -> None:
         if pair[1].kind in ("photograph", "cut", "bled") and pair[0].has_disc and pair[1].has_disc
     ]
     views = {sight: framed(Survey(sight.findings())) for sight in {s for pair in framed_alike for s in pair[:2]}}
-    fitted().update(fit_framing([(views[a], views[b], scale, weight) for a, b, scale, weight in framed_alike]))
+    fitted().update(fit_framing([(views[a], views[b], scale, weight) for a, b, scale, weight, _ in framed_alike]))
     seen = {sight: observe(sight.findings()) for sight in sights}
-    fitted()["variance"] = fit_variances(Pair(seen[a], seen[b], scale, weight, b.kind) for a, b, scale, weight in pairs)
+    fitted()["variance"] = fit_variances(
+        Pair(seen[a], seen[b], scale, weight, b.kind, overlap) for a, b, scale, weight, overlap in pairs
+    )
 
 
-def _pairs(eye: Eye) -> Iterator[tuple[Sight, Sight, float, float]]:
-    """A photograph and another sight, the logarithm of that one's scale, and the pair's weight."""
+def _pairs(eye: Eye) -> Iterator[tuple[Sight, Sight, float, float, float]]:
+    """A photograph and another sight, the logarithm of that one's scale, the pair's weight, and their overlap."""
     for sight, matches in eye.matches.items():
         for match in (match for match in matches if match.reference.kind == "photograph"):
             # One camera at one setting has one scale, and users compare its pixels as they are.
             log_scale = -match.log_scale * (sight.frame.source_shape != match.reference.frame.source_shape)
+            overlap = float(match.shown.mean()) if len(match.shown) else 1.0
             if sight.kind not in ("photograph", "joined"):
-                yield match.reference, sight, log_scale, _COPY_WEIGHT
+                yield match.reference, sight, log_scale, _COPY_WEIGHT, overlap
             elif sight.kind == "photograph" and sight.name > match.reference.name:
-                yield match.reference, sight, log_scale, 2 / (len(matches) + 1)
+                yield match.reference, sight, log_scale, 2 / (len(matches) + 1), overlap
 
 
 if __name__ == "__main__":

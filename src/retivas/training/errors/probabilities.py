@@ -168,6 +168,9 @@ def _parents(ring: Ring, matches: Sequence[Match], rings: dict[Sight, Ring]) -> 
     lowest = np.minimum(ring.radii[found.origin], 2) - _SLACK
     for match in matches:
         forest, partners = rings[match.reference].forest, match.partner[ring.points]
+        # An artery that runs beside a vein lies near enough to be taken for it.
+        theirs = np.append(forest.graph.label[forest.graph.segment_of_point], 0)[partners]
+        alike = theirs == ring.label[ring.row_of_point]
         right, settled = np.zeros(len(found.daughter), bool), np.zeros(len(ring), bool)
         for row in np.unique(found.daughter).tolist():
             own = partners[ring.starts[row] : ring.starts[row + 1]]
@@ -177,7 +180,7 @@ def _parents(ring: Ring, matches: Sequence[Match], rings: dict[Sight, Ring]) -> 
             way = forest.way_to(int(known[len(known) // 3]))
             on_way = np.zeros(len(forest.upstream) + 1, bool)
             on_way[way] = True
-            shared, its = on_way[partners], found.daughter == row
+            shared, its = on_way[partners] & alike, found.daughter == row
             met = np.where(np.bincount(ring.row_of_point, shared) > 2, ring.most(ring.radii * shared), 0)
             right[its] = met[found.parent[its]] >= lowest[its]
             back = forest.ruler.radii(forest.graph.points[way[:1]])[0] < max(ring.nearest[row] - 2 * _SLACK, 1.15)

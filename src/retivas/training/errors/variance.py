@@ -18,6 +18,8 @@ _LOST = 0.25
 """A calibre that a spoilt copy lacks altogether counts as this much out."""
 _WHOLE = ("photograph", "spoilt")
 """The sights that have lost no vessel, and so show what the photograph itself costs."""
+_OF_THE_DISC, _SAME_RETINA = ("crae", "crve", "avr"), 0.8
+"""The other families truly differ between sights that share less of their retina than this."""
 _OTHERS = 0.15
 """The weight of a reading of another region."""
 _OUTLIER = 4.0
@@ -39,6 +41,8 @@ class Pair:
     weight: float
     kind: str = "photograph"
     """Of the second sight."""
+    overlap: float = 1.0
+    """The share of the second sight's vessels that the first shows."""
 
 
 def observe(findings: Findings) -> Observation:
@@ -61,6 +65,8 @@ def fit_variances(pairs: Iterable[Pair]) -> dict[str, dict[str, float]]:
     for pair in pairs:
         for name in sorted(pair.first.keys() & pair.second.keys() - {_PHOTOGRAPH}):
             (family, before, terms), (_, after, other_terms) = pair.first[name], pair.second[name]
+            if family not in _OF_THE_DISC and (pair.overlap < _SAME_RETINA or pair.kind == "cut"):
+                continue
             weight = pair.weight * (1 if name[1] in _HEADLINES.get(name[0], ()) else _OTHERS)
             squared = (after - before - pair.log_scale * name[1].endswith("_px")) ** 2
             rows[family].append((weight, squared, _summed(terms, other_terms)))
@@ -70,7 +76,7 @@ def fit_variances(pairs: Iterable[Pair]) -> dict[str, dict[str, float]]:
             terms = _summed(pair.first[_PHOTOGRAPH][2], pair.second[_PHOTOGRAPH][2])
             rows["calibre"] += [(pair.weight, miss**2, terms)] * (pair.kind != "photograph" or not lost)
     # A shadow costs a calibre only where it hides the disc's vessels, which the term for framing covers.
-    for _, _, terms in (row for family in ("calibre", "crae", "crve", "avr") for row in rows[family]):
+    for _, _, terms in (row for family in ("calibre", *_OF_THE_DISC) for row in rows[family]):
         del terms["shadow"]
     return {family: most_likely(*zip(*found, strict=True)) for family, found in sorted(rows.items())}
 
