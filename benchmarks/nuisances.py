@@ -1,12 +1,16 @@
 """What moves the numbers although the vessels are the same: photographs against changed copies of themselves."""
 
+import argparse
 import csv
 from collections import defaultdict
+from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 
 import changed_copies as copies
 import numpy as np
-from common import arguments, table
+from common import table
+from scipy.spatial import KDTree
 
 import retivas
 from retivas import Label
@@ -33,7 +37,12 @@ def pixels(change, *settings, **options):
 
 def masks(**options):
     """Our own map of arteries and veins, given as it is, against that map changed."""
-    return lambda a: [given(a, av_mask=copies.av_mask(a, **chosen)) for chosen in ({}, options)]
+    return lambda a: (on_own_mask(a), given(a, av_mask=copies.av_mask(a, **options)))
+
+
+@lru_cache(maxsize=1)
+def on_own_mask(analysis):
+    return given(analysis, av_mask=copies.av_mask(analysis))
 
 
 def given(analysis, size=1.0, **options):
@@ -116,6 +125,21 @@ def real_pairs(options):
     return found
 
 
+def under_experts_masks(options):
+    """Per eye, in percent: how much wider the vessels of our equivalents are under our mask than under the experts'."""
+    changes = []
+    for name in ("RITE", "HRF-AV"):
+        for example in getattr(open_dataset(options.data / name), options.split)[:: 16 // options.each or 1]:
+            ours = retivas.analyze(example.image)
+            if ours.measurements["avr"].value:
+                theirs, graph = given(ours, av_mask=example.av).graph, ours.graph
+                points = np.concatenate([vessel.points for vessel in ours.measured_vessels])
+                distance, same = KDTree(theirs.points).query(graph.points[points])
+                ratios = (graph.width_px[points] / theirs.width_px[same])[distance < graph.radius_px[points] / 2]
+                changes.append(100 * np.nanmean(np.log(ratios)))
+    return np.array(changes)
+
+
 def by_eye(manifest):
     eyes = defaultdict(list)
     with manifest.open(newline="") as file:
@@ -130,9 +154,11 @@ def summary(values, statistic):
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds HRF and the other data sets")
+    parser.add_argument("--split", choices=["test", "training"], default="test")
     parser.add_argument("--sets", nargs="*", default=SETS)
-    parser.add_argument("--each", type=int, default=6, help="the eyes to take from each set")
+    parser.add_argument("--each", type=int, default=4, help="the eyes to take from each set")
     parser.add_argument("--only", nargs="+", help="only the changes whose names hold one of these words")
     options = parser.parse_args()
     found = changed_copies(options) | ({} if options.only else real_pairs(options))
@@ -154,6 +180,10 @@ def main():
     table(
         ["Cause", "Pairs", "With AVR", "AVR's RMS change, %", "CRAE misleads", "CRVE misleads", "AVR misleads"], lines
     )
+    if not options.only:
+        wider = under_experts_masks(options)
+        line = [len(wider), summary(wider, np.mean), summary(wider, statistics["Worst eye, %"])]
+        table(["Eyes", "Widths under our mask against experts', mean %", "Worst eye, %"], [line])
 
 
 if __name__ == "__main__":

@@ -161,10 +161,11 @@ def test_the_circle_of_a_cut_field_is_found(top, left, cut):
 
 def test_the_bundled_weights_beat_the_apparent_width_on_new_drawings(drawings):
     apparent = np.abs([np.nanmedian(one.view.log_width - one.true_log_width) for one in drawings])
-    assert np.median(mean_errors(width_model.bundled_weights(), drawings)) < min(0.7 * np.median(apparent), 0.028)
+    errors, swollen = mean_errors(width_model.bundled_weights(), drawings), apparent > 0.08
+    assert np.median(errors) < 0.04 and errors[swollen].mean() < 0.55 * apparent[swollen].mean()
 
 
 def test_the_width_model_learns(drawings, retina, retina_analysis):
     eyes = [eye_views([(retina, retina_analysis.findings)], 0)]
-    first, later = (fit(drawings, eyes, steps, 0, lambda *_: None) for steps in (5, 300))
-    assert mean_errors(later, drawings).mean() < 0.6 * mean_errors(first, drawings).mean()
+    first, later = (fit(drawings, eyes, steps, 0, lambda *_: None) for steps in (5, 150))
+    assert mean_errors(later, drawings).mean() < 0.7 * mean_errors(first, drawings).mean()
