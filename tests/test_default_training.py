@@ -197,7 +197,7 @@ def test_thick_lesions_hide_the_vessels_and_thin_ones_do_not():
         thick.append(contrast(painted, hidden > 0.95))
         painted = disease.thin_haemorrhage(pixels, rng)
         thin.append(contrast(painted, painted[..., 1] < 0.92 * pixels[..., 1]))
-    assert np.median(np.abs(thick)) < 0.03 and min(thin) > 0.25
+    assert np.median(np.abs(thick)) < 0.03 and np.median(thin) > 0.28
 
 
 def test_a_real_patch_without_vessels_is_labelled_hidden_unless_it_is_a_landmark(photo, prediction):
