@@ -25,8 +25,8 @@ _EXCESS_IF_CUT = 0.13
 """A completed disc is too large by this times the share of its outline that is hidden, in cut training photographs."""
 _MIN_SOLIDITY = 0.9
 """The least share of its convex hull that a disc fills. A myope's is a narrow oval, so roundness is no test."""
-_MAX_CLOSE_UPS, _MAX_LAST_MOVE = 4, 0.08
-"""Close-ups are taken until the disc's edge moves by less than this share of its diameter."""
+_SETTLED_WITHIN = (0.04, 0.1, 0.1, 0.1)
+"""Close-ups are taken until, in turn, the disc's edge has moved by less than these shares of its diameter."""
 _CUP_SIZES, _CUP_LEVELS = (0.5, 0.75), (0.85, 0.5)
 """The probability at which a cup is outlined, by its share of the disc's width.
 
@@ -101,11 +101,11 @@ def find_disc(view: View, frame: Frame, networks: Networks, rough: np.ndarray) -
     zoom = len(view) / len(rough)
     centre = (np.argwhere(region).mean(axis=0) + 0.5) * zoom - 0.5
     diameter = max(2 * np.sqrt(region.sum() / np.pi) * zoom, len(view) / _FIRST_DISCS_ACROSS_FIELD)
-    for _ in range(_MAX_CLOSE_UPS):
+    for settled in _SETTLED_WITHIN:
         close = CloseUp.of(view, networks, centre, diameter)
         if (seen := close.disc) is None:
             return None
-        if np.linalg.norm(seen.centre - centre) + abs(seen.diameter - diameter) / 2 < _MAX_LAST_MOVE * diameter:
+        if np.linalg.norm(seen.centre - centre) + abs(seen.diameter - diameter) / 2 < settled * diameter:
             break
         centre, diameter = seen.centre, seen.diameter
     else:

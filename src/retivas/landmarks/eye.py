@@ -9,10 +9,10 @@ from retivas.core.landmarks import Disc, Fovea
 from retivas.landmarks.regions import from_disc
 
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_TO_CONTRADICT = 0.85, 0.95
-_LOG_ODDS_PER_DEGREE = 0.4
+_LOG_ODDS_PER_DEGREE = 0.6
 """The evidence in each degree that the fovea lies above the disc.
 
-It lies about 6.5 degrees below, with an SD of 4, which gives 0.8. The network sees half of that in the vessels.
+It lies about 6.5 degrees below, with an SD of 4, which gives 0.8. The outliner sees some of that in the vessels.
 """
 _UPRIGHT_BELOW, _UPSIDE_DOWN_ABOVE = -1, 1
 """Between these log odds, it is not known which way up a photograph is."""
