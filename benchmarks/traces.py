@@ -56,18 +56,18 @@ def contrast(picture, zoom, line, width):
 
 
 def trace(tracer, av, line, width, rng):
-    """The clicks that it took to stay within a width of the artery and be saved, or None; and the last path."""
+    """The clicks that it took to stay within a width of the artery, or None; and the last way."""
     clicks = {at: line[at] + rng.normal(0, width / 4, 2) for at in (0, len(line) - 1)}
     while True:
-        path = tracer.follow(
+        way = tracer.follow(
             np.clip([clicks[at] for at in sorted(clicks)], 0, np.subtract(av.shape, 1)), av, Label.ARTERY
         )
-        drawn = path.line[:, 1::-1]
+        drawn = way.line[:, 1::-1]
         missed = KDTree(drawn).query(line)[0]
-        if path.shows and max(missed.max(), KDTree(line).query(drawn)[0].max()) <= width:
-            return len(clicks), path
+        if max(missed.max(), KDTree(line).query(drawn)[0].max()) <= width:
+            return len(clicks), way
         if len(clicks) == MOST_CLICKS or (worst := int(missed.argmax())) in clicks:
-            return None, path
+            return None, way
         clicks[worst] = line[worst] + rng.normal(0, width / 4, 2)
 
 
@@ -120,28 +120,30 @@ def cases(options):
         yield name, analysis.findings, picture, list(arteries(truth)), bare
 
 
+def outcomes(clicks, way):
+    followed = clicks <= MOST_CLICKS
+    return clicks <= 2, followed, followed and way.shows, followed and way.measurable
+
+
 def report(cases):
     traced, bare, errors, rng = [], [], [], np.random.default_rng(0)
     for name, findings, picture, lines, pairs in cases:
         tracer, zoom = Tracer(picture, findings), len(picture) / len(findings.field)
         for line, width in lines:
-            clicks, path = trace(tracer, without(findings.av, line, width), line, width, rng)
-            traced.append((name, contrast(picture, zoom, line, width), clicks or np.inf, path))
-            errors += [width_error(path, picture, findings, width)] if clicks else []
+            clicks, way = trace(tracer, without(findings.av, line, width), line, width, rng)
+            traced.append((name, contrast(picture, zoom, line, width), clicks or np.inf, way))
+            errors += [width_error(way, picture, findings, width)] if clicks else []
         bare += [(name, tracer.follow(pair, findings.av, Label.ARTERY)) for pair in pairs]
 
     palest = np.quantile([row[1] for row in traced], 0.25)
     groups = {name: [row for row in traced if row[0] == name] for name in dict.fromkeys(row[0] for row in traced)}
     groups |= {f"Palest quarter, under {palest:.1%}": [row for row in traced if row[1] < palest], "All": traced}
+    rows = [[name, len(own), *np.mean([outcomes(*row[2:]) for row in own], axis=0)] for name, own in groups.items()]
+    table(["Arteries", "Number", "Followed, two clicks", "Up to four", "Also not refused", "Also measured"], rows)
     rows = [
-        [name, len(own), *np.mean([(row[2] <= 2, row[2] <= MOST_CLICKS, row[3].measurable) for row in own], axis=0)]
-        for name, own in groups.items()
-    ]
-    table(["Arteries", "Number", "Followed with two clicks", "With up to four", "Dark enough to measure"], rows)
-    rows = [
-        [name, len(own), sum(path.shows for path in own), sum(path.measurable for path in own)]
+        [name, len(own), sum(way.shows for way in own), sum(way.measurable for way in own)]
         for name in dict.fromkeys(name for name, _ in bare)
-        for own in [[path for other, path in bare if other == name]]
+        for own in [[way for other, way in bare if other == name]]
     ]
     table(["Bare retina", "Lines", "Not refused", "Dark enough to measure"], rows)
     errors = 100 * np.array(errors)[np.isfinite(errors)]
