@@ -68,7 +68,7 @@ def test_a_flipped_vessel_changes_avr_and_survives_a_kill(out, page):
     visit(page, write_report(out).as_uri(), "plain")
     expect(page.locator(AVR)).to_have_text(corrected)
     expect(page.locator("#accept")).to_have_count(0)
-    assert [class_of(colour) for colour in colours_at(page, at(0, 1.2), at(60, 1.2))] == [Label.VEIN, Label.ARTERY]
+    assert [class_of(colour) for colour in colours_at(page, at(0, 0.9), at(60, 0.9))] == [Label.VEIN, Label.ARTERY]
 
 
 def test_the_tools_and_keys_of_the_editor(out, page):
