@@ -72,7 +72,8 @@ def print_repeats(chosen):
 
 def print_strict(chosen):
     lines = []
-    for name, rows in chosen.items():
+    for name in ("RIDB", "MEXICO-DME", "GRAPE"):
+        rows = chosen[name]
         both = np.array([[[row["strict"][c], row[c]] for c in CALIBRES] for row in rows], float)
         changes, found = 100 * np.log(both[..., 0] / both[..., 1]), repeats(rows, "avr", "strict")
         figures = *np.nanmean(changes, axis=0), np.nanstd(changes[:, 2]), found.within_eye_sd_pct

@@ -16,7 +16,7 @@ from retivas.core.vessels import VesselGraph
 from retivas.graph import Edges, Ruler
 from retivas.measure.uncertainty import MAX_RELATIVE_SD, photograph_terms, variances
 
-_DOUBTFUL = 0.75
+_DOUBTFUL = 0.8
 """Under this score, a note names the main cause."""
 _SHADOWED = 0.9
 _BLACK_LEVEL = 4

@@ -1,7 +1,7 @@
 """Two vessels that run together, which a mask shows as one wide vessel.
 
-Where the classes show a seam, the mask is cut along it. Any other merging shows only where the two part: the vessel
-before that place is wider than a trunk of those two would be. Lengths are in working pixels or in the graph's points.
+Where the classes show a seam, the mask is cut along it. Any other merging shows by its width: it is wider than a trunk
+of the two that part from it would be, or than any vessel of its class. Lengths are in working pixels, or in points.
 """
 
 from dataclasses import replace
@@ -14,7 +14,7 @@ from retivas.artery_vein.courses import HEADING_POINTS, onward_ends, walks
 from retivas.core import curves
 from retivas.core.fitted import Signs, probability_of, score
 from retivas.core.nearby import pairs_within
-from retivas.core.vessels import VesselGraph
+from retivas.core.vessels import Label, VesselGraph
 
 _SURE = 0.65
 _MIN_SEAM = 16
@@ -26,6 +26,10 @@ _TOUCH = 6
 _THINNEST, _MAX_PARTING_DEG = 0.35, 70
 _NARROWEST = 0.85
 """Two vessels that are together narrower than this share of a main one cannot be told from a fork."""
+_MAIN, _SWOLLEN = 0.95, 1.2
+"""The quantile of a class's widths that is its main vessels', and the ratio to that from which a width is in doubt."""
+_ONSET = 0.15
+"""That doubt comes in gradually over this logarithm of width, so that no value jumps at its start."""
 _UNLIKELY = 0.05
 
 
@@ -59,8 +63,30 @@ def with_merged(graph: VesselGraph) -> VesselGraph:
     if len(graph):
         stretch, signs = partings(graph)
         chance = probability_of(score("merged", signs))
-        np.maximum.at(merged, stretch[chance > _UNLIKELY], chance[chance > _UNLIKELY, None])
-    return replace(graph, merged_probability=merged[:-1])
+        np.maximum.at(merged, stretch, chance[:, None])
+        points, signs = swellings(graph)
+        onset = np.minimum(signs["excess"] / _ONSET, 1)
+        merged[points] = np.maximum(merged[points], onset * probability_of(score("swollen", signs)))
+    return replace(graph, merged_probability=merged[:-1] * (merged[:-1] > _UNLIKELY))
+
+
+def swellings(graph: VesselGraph) -> tuple[np.ndarray, Signs]:
+    """The points that measure wider than the main vessels of their class, and by how much."""
+    label, main_px = graph.label[graph.segment_of_point], np.full(len(graph.points), np.nan)
+    for own in (label == Label.ARTERY, label == Label.VEIN):
+        if len(widths := np.sort(graph.width_px[own & (graph.width_px > 0)])):
+            main_px[own] = widths[int(_MAIN * len(widths))]
+    points = np.flatnonzero(graph.width_px > _SWOLLEN * main_px)
+    excess, artery = (
+        np.log(graph.width_px[points] / main_px[points] / _SWOLLEN).clip(max=0.5),
+        label[points] == Label.ARTERY,
+    )
+    return points, {
+        "any": np.ones(len(points)),
+        "excess": excess,
+        "artery": artery,
+        "excess_if_artery": excess * artery,
+    }
 
 
 def partings(graph: VesselGraph) -> Partings:

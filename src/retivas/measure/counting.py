@@ -73,7 +73,7 @@ class Zone:
         self.table, self.inner, self.outer, ring = table, *radii, table.ring
         allowed = self._before_forks() & (ring.radii >= self.inner) & (ring.radii < self.outer) if strict else True
         self.single: Widths = ring.widths(radii, allowed)
-        self.apart: Widths = ring.widths(radii, allowed & ~table.merging) if table.merged.any() else self.single
+        self.apart: Widths = ring.widths(radii, allowed * (1 - table.merging)) if table.merged.any() else self.single
         """Without the stretches that may be merged."""
         marks = ring.graph.counted[ring.points]
         self.put_in, self.taken_out = ring.most(marks) > 0, ring.most(-marks) > 0
@@ -81,7 +81,8 @@ class Zone:
     def counted(self, draws: Draws, *, guessing: bool) -> np.ndarray:
         """For each reading and row: the vessel's width if it counts, and else 0.
 
-        With `guessing`, a vessel that is seen but cannot be measured counts too, with its rough width.
+        With `guessing`, a vessel that is seen but cannot be measured counts too, with its rough width, but as no
+        wider than the main vessels of its class.
         """
         ring, parents, parent = self.table.ring, self.table.parents, self.table.parents.row
         widths = np.where(draws.merged, self.apart.width_px, self.single.width_px)
@@ -89,7 +90,7 @@ class Zone:
         near_origin, at_tip = self._merged_at
         gives_way = unmeasured | (ring.farthest < edge) | (draws.merged & at_tip)
         able = ~draws.none & ~(gives_way & ((draws.has_parent & ~draws.none) @ self._carried_on >= _CARRIED_ON))
-        able &= ~unmeasured | (guessing & ~draws.merged & self._may_guess)
+        able &= ~unmeasured | (guessing & self._may_guess)
         late = (ring.radii[parents.origin] >= edge) | parents.at_tip | (ring.nearest >= self.outer)
         # A trunk that measures much narrower than a long daughter is pale or misjudged, and cannot stand for it.
         widest = _WIDEST_DAUGHTER + _WIDTH_DOUBT * draws.edge_shift / _FORK_DOUBT
@@ -98,8 +99,9 @@ class Zone:
         covered = linked & late & able[:, parent] & ~wider
         while not np.array_equal(covered, further := covered | (linked & covered[:, parent])):
             covered = further
+        guess = ring.rough_width_px / np.exp(ring.relative_width.clip(min=0))
         counts = (able & ~covered & ~self.taken_out) | (self.put_in & ~unmeasured)
-        return np.asarray(np.where(unmeasured, ring.rough_width_px, widths) * counts)
+        return np.asarray(np.where(unmeasured, guess, widths) * counts)
 
     @cached_property
     def _carried_on(self) -> np.ndarray:
@@ -124,7 +126,7 @@ class Zone:
     @cached_property
     def _merged_at(self) -> tuple[np.ndarray, np.ndarray]:
         """Per row: whether it leaves its parent, and whether it ends, on or just past a stretch that may be merged."""
-        ring, passed = self.table.ring, np.append(0, np.cumsum(self.table.merging))
+        ring, passed = self.table.ring, np.append(0, np.cumsum(self.table.merging > 0.5))
         places, reach = np.array([self.table.parents.origin, ring.starts[1:] - 1]), round(_NEAR_PARTING / ring.step)
         near = passed[places + 1] > passed[np.maximum(places - reach, ring.starts[ring.row_of_point[places]])]
         return near[0], near[1]

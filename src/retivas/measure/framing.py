@@ -6,11 +6,14 @@ Bearings are in degrees from the fovea's direction, and distances in disc radii.
 import numpy as np
 
 from retivas.core.fitted import Signs
+from retivas.core.vessels import Label
 from retivas.measure.arcades import TEMPORAL_DEG, signed_deg
 from retivas.measure.table import Table
 
 _BEARINGS = np.arange(-177.5, 180, 5)
 _RADII = {"rim": 1.1, "inner": 1.6, "outer": 2.2}
+_BEYOND = 4.5
+"""A vessel that is hidden nearer the disc, but comes into view again by here, has its row in the table."""
 _SECTORS = {"temporal": 0, "arcades": 60, "upper_and_lower": 120, "nasal": 180}
 _IN_SECTOR = np.maximum(1 - np.abs(np.abs(_BEARINGS) - np.array([*_SECTORS.values()])[:, None]) / 60, 0) / len(
     _BEARINGS
@@ -20,6 +23,7 @@ _ACCOUNTED_DEG = (30, 45)
 _ARCADES = np.array([(side * _BEARINGS > 30) & (side * _BEARINGS < 100) for side in (1, -1)])
 _BALANCED, _TWIG = 0.85, 0.6
 """The width of one half's main vessel over the other's: what is usual, and what whole eyes do not show."""
+_STEEPEST_ARCADE_DEG, _ARCADE_SHARE = 110, 0.95
 _EVEN_FLOW = 0.4
 
 
@@ -32,14 +36,19 @@ class Framing:
         assert disc is not None
         bearings = signed_deg(ring.tree_centre - disc.centre, direction)
         self.temporal = np.abs(bearings) < TEMPORAL_DEG
-        """Per row: whether the tree beyond it lies on the fovea's side."""
+        """Per row: whether the tree beyond it lies on the fovea's side, or it is an arcade that runs nearly upright."""
         self._halves = np.array([bearings > 0, bearings <= 0])
+        near_arcade = ring.rough_width_px * (np.abs(bearings) < _STEEPEST_ARCADE_DEG) * (ring.reach > 3)
+        for own in (half & (ring.label == label) for half in self._halves for label in (Label.ARTERY, Label.VEIN)):
+            self.temporal |= own & (near_arcade > _ARCADE_SHARE * near_arcade.max(where=own, initial=0))
         places, near = ring.graph.points[ring.points] - disc.centre, 1 / (1 + (ring.radii - 2) ** 4)
         self._bearings = signed_deg(np.column_stack([ring.means(axis, near) for axis in places.T]), direction)
         turns = np.radians(_BEARINGS)[:, None]
         outward = disc.radius_px * (np.cos(turns) * direction + np.sin(turns) * direction[::-1] * (1, -1))
         self._hidden = {name: ~ring.view.shows(disc.centre + radii * outward) for name, radii in _RADII.items()}
-        self.hides = any(hidden.any() for hidden in self._hidden.values())
+        beyond = ~ring.view.shows(disc.centre + _BEYOND * outward)
+        self._lost = {name: hidden & beyond for name, hidden in self._hidden.items()}
+        self.hides = any(lost.any() for lost in self._lost.values())
 
     def unaccounted(self, chances: np.ndarray) -> Signs:
         """The shares of each sector in which a vessel may run unseen, given each row's chance of being among the six.
@@ -50,7 +59,7 @@ class Framing:
         unmeasured = (1 - chances * np.interp(apart, _ACCOUNTED_DEG, (1, 0))).prod(axis=1)
         return {
             f"{name}_{sector}": share
-            for name, hidden in self._hidden.items()
+            for name, hidden in self._lost.items()
             for sector, share in zip(_SECTORS, _IN_SECTOR @ (hidden * (name == "rim" or unmeasured)), strict=True)
         }
 

@@ -135,17 +135,18 @@ class Ring:
     def hand_width_px(self) -> np.ndarray:
         return curves.medians(self.graph.hand_width_px[self.points], self.starts)
 
-    def widths(self, zone: tuple[float, float], allowed: np.ndarray | bool = True) -> Widths:
+    def widths(self, zone: tuple[float, float], allowed: np.ndarray | float = 1.0) -> Widths:
         """The mean of the middle three fifths of each row's profiles in the zone, and of the nearest outside it.
 
-        A vessel that is hidden in the zone is so measured on either side. `allowed` may leave some points out.
+        A vessel that is hidden in the zone is so measured on either side. `allowed` may give some points less weight, or none.
         """
-        kept = np.flatnonzero(self._profiled & allowed)
+        allowed = self._profiled * allowed
+        kept = np.flatnonzero(allowed)
         row, points = self.row_of_point[kept], self.points[kept]
         beyond = np.abs(self.radii[kept] - self.radii[kept].clip(*zone))
         nearest = np.full(len(self), np.inf)
         np.minimum.at(nearest, row, beyond)
-        nearness = np.maximum(1 - (beyond - nearest[row]) / _MARGIN, 0)
+        nearness = np.maximum(1 - (beyond - nearest[row]) / _MARGIN, 0) * allowed[kept]
         widths = self.graph.width_px[points]
         variance = np.nan_to_num(self.graph.width_sd_px[points] / widths) ** 2 + _ALIKE**2
 

@@ -49,9 +49,9 @@ class Table:
 
     @cached_property
     def merging(self) -> np.ndarray:
-        """Per point of the ring: whether it is on the stretch that its row's `merged` is about."""
+        """Per point of the ring: how far it is part of the stretch that its row's `merged` is about, from 0 to 1."""
         chance = self.ring.graph.merged_probability[self.ring.points]
-        return np.asarray((chance > 0) & (2 * chance >= self.ring.most(chance)[self.ring.row_of_point]))
+        return np.asarray(np.minimum(chance / self.ring.most(chance).clip(1e-9, 0.5)[self.ring.row_of_point], 1))
 
 
 def tabulate(ring: Ring) -> Table:

@@ -11,7 +11,7 @@ from retivas.measure.calibre import CLASSES
 from retivas.measure.regions import MIN_COVERAGE, Region, standard_regions
 from retivas.measure.suite import Survey
 
-_MAX_LOSS = 0.5
+_MAX_LOSS, _RIDGE = 0.5, 0.02
 
 Framed = dict[Label, tuple[float, Signs]]
 """For each class: the logarithm of zone B's equivalent with no allowance for framing, and what is unaccounted for."""
@@ -37,6 +37,7 @@ def fit_framing(pairs: Sequence[tuple[Framed, Framed, float, float]]) -> dict[st
             (before, signs), (after, other_signs) = first[label], second[label]
             if abs(loss := after - before - log_scale) < _MAX_LOSS:
                 rows.append(weight**0.5 * np.array([loss, *(signs[name] - other_signs[name] for name in signs)]))
-        table = np.array(rows)
+        # The added rows keep a share that is hardly ever hidden from getting a wild weight.
+        table = np.vstack([rows, _RIDGE * np.eye(len(signs) + 1)[1:]])
         fitted[f"{key}_framing"] = dict(zip(signs, nnls(table[:, 1:], table[:, 0])[0].round(3).tolist(), strict=True))
     return fitted

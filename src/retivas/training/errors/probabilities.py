@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from retivas.artery_vein.consensus import segment_signs, with_fitted_classes
-from retivas.artery_vein.merging import partings, with_merged
+from retivas.artery_vein.merging import partings, swellings, with_merged
 from retivas.core import curves
 from retivas.core.fitted import fitted
 from retivas.core.quantities import ZONES
@@ -28,6 +28,7 @@ _OWN_OPINION = ("photograph", "spoilt")
 _POINTS_PER_CASE = 20
 _SWOLLEN, _JOINED_WEIGHT = 1.2, 4.0
 """Two photographs mostly share a real merging, and so hide it. The copies that have one drawn in make up for that."""
+_WIDER = 1.1
 _FOUND, _NOT_FOUND = 0.55, 0.3
 _TOO_WIDE, _LONGEST_SCRAP, _UNCOUNTED = 1.4, 2.0, 0.3
 _SLACK = 0.35
@@ -47,6 +48,8 @@ def fit_probabilities(eyes: Sequence[Eye]) -> None:
     weights["merged"] = most_likely_weights(
         [_partings(s, own) for s, own in judged if s.kind in ("photograph", "joined")]
     )
+
+    weights["swollen"] = most_likely_weights([_swellings(s, own) for s, own in judged if s.kind == "photograph"])
 
     rings = {}
     for sight in (sight for eye in eyes for sight in eye.sights() if sight.has_disc):
@@ -102,10 +105,23 @@ def _partings(sight: Sight, matches: Sequence[Match]) -> Choices:
     """A stretch was merged if it is much wider than in every reference."""
     stretch, signs = partings(sight.graph)
     points, starts = curves.joined([row[row >= 0][: 2 * _POINTS_PER_CASE] for row in stretch])
-    others = (np.append(m.reference.graph.width_px, np.nan)[m.partner[points]] / np.exp(m.log_scale) for m in matches)
-    ratios = np.fmin.reduce([curves.medians(sight.graph.width_px[points] / other, starts) for other in others])
+    ratios = np.fmin.reduce([curves.medians(_widening(sight, match, points), starts) for match in matches])
     weight = _JOINED_WEIGHT if sight.kind == "joined" else 1.0
     return yes_or_no(signs, weight * (ratios >= _SWOLLEN), weight * (ratios < _SWOLLEN))
+
+
+def _swellings(sight: Sight, matches: Sequence[Match]) -> Choices:
+    """A point was merged if it is wider than in a reference. Most mergings hide in both, so those count double."""
+    points, signs = swellings(sight.graph)
+    ratios = np.array([_widening(sight, match, points) for match in matches])
+    yes, no = (said.mean(axis=0) / _POINTS_PER_CASE for said in (ratios >= _WIDER, ratios < _WIDER))
+    return yes_or_no(signs, 2 * yes, no)
+
+
+def _widening(sight: Sight, match: Match, points: np.ndarray) -> np.ndarray:
+    """The widths at some points over the reference's, or NaN."""
+    theirs = np.append(match.reference.graph.width_px, np.nan)[match.partner[points]]
+    return np.asarray(sight.graph.width_px[points] * np.exp(match.log_scale) / theirs)
 
 
 def _importance(ring: Ring) -> np.ndarray:
