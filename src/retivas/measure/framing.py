@@ -8,6 +8,7 @@ import numpy as np
 from retivas.core.fitted import Signs
 from retivas.core.vessels import Label
 from retivas.measure.arcades import TEMPORAL_DEG, signed_deg
+from retivas.measure.equivalents import MOST_VESSELS
 from retivas.measure.table import Table
 
 _BEARINGS = np.arange(-177.5, 180, 5)
@@ -57,7 +58,9 @@ class Framing:
         """
         apart = np.abs((_BEARINGS[:, None] - self._bearings + 180) % 360 - 180)
         unmeasured = (1 - chances * np.interp(apart, _ACCOUNTED_DEG, (1, 0))).prod(axis=1)
-        return {
+        # Where no narrower vessel takes a lost one's place, the loss is greater.
+        vacant = (MOST_VESSELS - chances.sum()).clip(0) * (self._lost["inner"] * unmeasured).mean()
+        return {"vacant": vacant} | {
             f"{name}_{sector}": share
             for name, hidden in self._lost.items()
             for sector, share in zip(_SECTORS, _IN_SECTOR @ (hidden * (name == "rim" or unmeasured)), strict=True)

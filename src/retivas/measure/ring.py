@@ -138,7 +138,7 @@ class Ring:
     def widths(self, zone: tuple[float, float], allowed: np.ndarray | float = 1.0) -> Widths:
         """The mean of the middle three fifths of each row's profiles in the zone, and of the nearest outside it.
 
-        A vessel that is hidden in the zone is so measured on either side. `allowed` may give some points less weight, or none.
+        A vessel that is hidden in the zone is so measured on either side. `allowed` weighs each point.
         """
         allowed = self._profiled * allowed
         kept = np.flatnonzero(allowed)
