@@ -63,8 +63,13 @@ def repeats(options):
 def planted(options):
     """Each repeat stands for a later visit, with every vessel narrowed by its years, or not at all."""
     lines = []
-    for name in YEARS_APART:
-        rows, folder = listed(options, name), options.runs / f"{name}-narrowed-photographs"
+    series = {name: listed(options, name) for name in YEARS_APART}
+    # RIDB's vessels widen from its first flash to its last, which a random order spreads over the years.
+    rows, random = series["RIDB"], np.random.default_rng(0)
+    order = rows.groupby(["subject", "eye"]).image.transform(lambda own: random.permutation(own.index)).astype(int)
+    series["RIDB-shuffled"] = rows.assign(image=rows.image[order].to_numpy())
+    for name, rows in series.items():
+        folder = options.runs / f"{name}-narrowed-photographs"
         folder.mkdir(parents=True, exist_ok=True)
         narrowed = rows.copy()
         for place, row in rows[rows.years > 0].iterrows():

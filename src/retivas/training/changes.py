@@ -49,19 +49,19 @@ def main() -> None:
 def fit(repeats: list[Seen], one_camera: Seen, two_cameras: Seen) -> Weights:
     """Give each family's weights, from each set's changes between repeats of one day, when nothing truly changed.
 
-    They are then enlarged until 95% of changes lie within two uncertainties that were fitted without their own set,
+    The floor is then raised by the most that any set's changes have beyond weights that were fitted without it,
     as a user's camera is none of these. A change of camera adds what pairs on two cameras have beyond those on one.
     Both kinds may be years apart, and their real change then cancels. It adds at least a usual pair's variance.
     """
     weights: Weights = {}
     sets, cameras = list(map(_by_family, repeats)), (_by_family(one_camera), _by_family(two_cameras))
     for family in sorted(sets[0]):
-        seen, sizes = [found for own in sets for found in own[family]], []
-        for own in sets:
+        seen, lacking = [found for own in sets for found in own[family]], [0.0]
+        for own in (own for own in sets if own[family]):
             others = [found for other in sets if other is not own for found in other[family]] or seen
-            sizes += [_squares(own[family]) / _variances(own[family], _most_likely(others))]
-        worst = np.quantile(np.concatenate(sizes), 0.95, weights=[w for w, _ in seen], method="inverted_cdf")
-        terms = {name: weight * max(worst / 4, 1) for name, weight in _most_likely(seen).items()}
+            lacking.append(_unexplained(own[family], _most_likely(others)))
+        terms = _most_likely(seen)
+        terms["floor"] += max(lacking) / 2  # each of the two photographs has it
         one, two = (_unexplained(own[family], terms) for own in cameras)
         terms["other_camera"] = max(two - one, float(np.median(_variances(seen, terms))))
         terms["blur_unknown"] = _BLUR_UNKNOWN.get(family, 0) ** 2
