@@ -22,6 +22,8 @@ CALIBRE_RING = (1.2, 6.0)
 # Lengths and areas are in the radii of a usual disc.
 _FEWEST_VESSELS, _MIN_CALIBRE_LENGTH, _MIN_BEND_LENGTH = 2, 3.0, 4.0
 _MIN_COMMON_AREA = 12.0
+_OWN_LENGTH, _OWN_SHARE = 1.0, 0.05
+"""A shorter stretch is given no change of its own, unless it has this share in that of its class."""
 _FEWEST_TREE_POINTS = 200
 _CLASSES = {"crae": (Label.ARTERY, "artery"), "crve": (Label.VEIN, "vein")}
 _TOO_UNCERTAIN = Note(Flag.TOO_UNCERTAIN, "the photographs are too poor, or too unlike, for some changes to be given")
@@ -93,12 +95,14 @@ class Change:
         changes, vessels = width_changes(self.stretches.forests[0], *self.stretches.sightings), []
         for place, number in enumerate(changes.vessel.tolist()):
             length, width = float(changes.length_px[place]), float(changes.width_px[place])
+            label, share = Label(changes.label[place]), self._calibres[1].get(number, 0.0)
+            if length < _OWN_LENGTH * self._unit_px and share < _OWN_SHARE:
+                continue
             terms = {"thin": (self._unit_px / 10 / width) ** 2, "short": self._unit_px / length}
             terms |= self._terms | {"scatter": float(changes.variance[place])}
             found = Estimate(float(changes.log_ratio[place]), "vessel_width", terms)
             bends = [bend for bend in self._bends if bend.vessel == number]
             tortuosity = self._tortuosity(bends, "vessel_tortuosity") if bends else None
-            label, share = Label(changes.label[place]), self._calibres[1].get(number, 0.0)
             vessels.append(VesselChange(number, label, changes.points[place], length, width, found, tortuosity, share))
         return vessels
 

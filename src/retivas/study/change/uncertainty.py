@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 WEIGHTS_FILE = Path(__file__).with_name("uncertainty.json")
 """Each family's weight for each term. `python -m retivas.training.changes` fits them."""
 _MOST_SHADOW = 0.02
+_MOST_SD = {"crae": 0.07, "crve": 0.07, "width": 0.07, "avr": 0.08}
+"""A change of calibre that is less certain is hardly surer than comparing two people."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,11 @@ class Estimate:
 
     @property
     def too_uncertain(self) -> bool:
-        """Whether it is useless. The scatter of tortuosity is left out, as a true change may be in one vessel alone."""
-        limit = MAX_RELATIVE_SD["crae" if self.family == "width" else self.family]
-        return self.variance(without=("scatter",) * (self.family == "tortuosity")) > limit**2
+        """Whether the photographs make it useless, on whatever cameras they were taken."""
+        if self.family in _MOST_SD:
+            return self.variance(without=("other_camera",)) > _MOST_SD[self.family] ** 2
+        # A true change of shape may be in one vessel alone, so its scatter is no fault.
+        return self.variance(without=("other_camera", "scatter")) > MAX_RELATIVE_SD[self.family] ** 2
 
     @property
     def pct(self) -> float:
