@@ -190,7 +190,7 @@ def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for
     assert avr.plain.estimate == pytest.approx(0.04, abs=0.012) and abs(avr.allowed["blur",].estimate) < 0.012
     assert tortuosity.allowed["blur",].clear and not avr.allowed["blur",].clear
     words = " ".join(found.findings)
-    assert "also differ in blur," in words and "no longer excludes zero" in words and "still excludes zero" in words
+    assert "also differ in blur," in words and "may explain it" in words and "so it remains" in words
 
 
 def test_a_camera_for_each_group_and_unequal_exclusions_are_named(tmp_path):

@@ -23,6 +23,8 @@ LABELS = {
     "crve_pct_per_year": "CRVE's change in percent a year",
     "avr_pct_per_year": "AVR's change in percent a year",
 }
+_EXPLAINED = 0.5
+"""A difference may be explained if less than this share of it is left."""
 _MOST_TOLD = 4
 """The most groups whose differences are put in words."""
 
@@ -100,10 +102,12 @@ def _movement(found: Difference, after: Contrast | None) -> str:
     if after is None:
         return "cannot be estimated: the groups cannot be told apart from what else differs"
     before, places = found.adjusted or found.plain, decimals(found.measurement)
-    verdict = "no longer" if not after.clear else "still" if before.clear else "only then"
-    return (
-        f"moves from {before.estimate:+.{places}f} to {_amount(found, after)}, and its interval {verdict} excludes zero"
-    )
+    moves = f"moves from {before.estimate:+.{places}f} to {_amount(found, after)}"
+    if not before.clear:
+        return f"{moves}. That is no finding: the allowance is rough, and can overshoot where groups hardly overlap"
+    if after.estimate / before.estimate < _EXPLAINED and not (after.clear and after.estimate * before.estimate > 0):
+        return f"{moves}, so the photographs may explain it"
+    return f"{moves}, so it remains" if after.clear else f"{moves}, which is too uncertain to say whether it remains"
 
 
 def _clear(contrast: Contrast | None) -> bool:
