@@ -27,7 +27,8 @@ Loss = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]
 """Takes a network's outputs, and the rest of a batch of examples."""
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-_WARM_UP_STEPS = 100
+_WARM_UP_STEPS = (10, 100)
+"""The learning rate rises over a tenth of a stage, within these limits. A first step at full rate spoils a network."""
 _STEPS_PER_ROUND = 96
 """Each round of steps is seeded and saved, so that a resumed run draws the same examples."""
 
@@ -86,7 +87,7 @@ def fit(
     if done >= stage.steps:
         return
 
-    draw = samples()
+    draw, warm_up = samples(), float(np.clip(0.1 * stage.steps, *_WARM_UP_STEPS))
     while done < stage.steps:
         rng = np.random.default_rng([seed, done])
         for inputs, answers in _round(network, draw, stage, min(_STEPS_PER_ROUND, stage.steps - done), rng):
@@ -98,7 +99,7 @@ def fit(
             done += 1
             for optimiser, factor in pace.items():
                 for group in optimiser.param_groups:
-                    group["lr"] = factor * rate * min(done / min(_WARM_UP_STEPS, 0.1 * stage.steps), 1)
+                    group["lr"] = factor * rate * min(done / warm_up, 1)
                 optimiser.step()
             progress(stage.name, done, stage.steps)
         checkpoint.store(done, network, list(pace))
