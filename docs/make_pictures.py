@@ -76,13 +76,18 @@ def zones() -> Image.Image:
 def width_profile() -> Image.Image:
     """A line across a vein, and the green channel along that line."""
     graph, pixels = demo().graph, demo().fundus.pixels
-    vessels = (vessel for vessel in demo().measured_vessels if vessel.label == retivas.Label.VEIN)
-    vein = max(vessels, key=lambda vessel: vessel.width_px * len(vessel.points))
-    point = vein.points[len(vein.points) // 2]
-    middle, normal, reach = graph.points[point], curves.normals(graph.points, graph.starts)[point], 1.5 * vein.width_px
+    veins = [vessel for vessel in demo().measured_vessels if vessel.label == retivas.Label.VEIN]
+    *_, third, vein, _ = sorted(veins, key=lambda vessel: vessel.width_px)
+    normals, reach, channel = curves.normals(graph.points, graph.starts), 1.5 * vein.width_px, pixels[..., 1] * 1.0
     across, along = np.linspace(-reach, reach, 241), np.linspace(-0.5, 0.5, 9) * vein.width_px
-    places = middle + across[:, None, None] * normal + along[:, None] * normal[::-1] * (1, -1)
-    green = map_coordinates(pixels[..., 1].astype(float), places.transpose(2, 0, 1), order=1).mean(axis=1)
+
+    def profile(point: int) -> np.ndarray:
+        offsets = across[:, None, None] * normals[point] + along[:, None] * normals[point, ::-1] * (1, -1)
+        return map_coordinates(channel, (graph.points[point] + offsets).transpose(2, 0, 1), order=1).mean(axis=1)
+
+    # Where the retina on both sides is most even, no other vessel is near.
+    point = min([*vein.points, *third.points], key=lambda point: np.ptp(profile(point)[np.abs(across) > vein.width_px]))
+    middle, normal, green = graph.points[point], normals[point], profile(point)
     retina, darkest = np.mean([green[:30], green[-30:]]), green.min()
     half = (retina + darkest) / 2
     edges = across[green < half][[0, -1]]
