@@ -74,7 +74,8 @@ def test_a_mirror_image_another_eye_and_an_empty_graph_do_not_match(retina_analy
     findings = retina_analysis.findings
     for disc in (True, False):
         assert register(findings, moved(findings, mirror=True, disc=disc)[0]) is None
-    assert register(analysed(0).findings, analysed(1).findings) is None
+    # The spokes of the last two nearly coincide at half the scale, which their discs rule out.
+    assert not any(register(analysed(seed).findings, analysed(seed + 1).findings) for seed in (0, 1))
     nothing = replace(findings, graph=replace(findings.graph, label=0 * findings.graph.label))
     assert register(findings, nothing) is None and register(nothing, findings) is None
 

@@ -18,6 +18,7 @@ _STIFFNESS = np.array([0, 0, 0, 1, 1, 1, 1, 1, 1, 1]) * 2e-4 + 1e-9
 _ON_VESSEL = 0.003
 """Two centrelines that are closer are one vessel."""
 _PROMISING, MIN_AGREEMENT = 0.25, 0.4
+_ODD_ZOOM, _DESPITE_THE_DISCS = 1.4, 0.55
 _MIN_LENGTH = 0.8
 _CHANCE_SHIFTS = 0.035 * np.exp(2j * np.pi * np.arange(4) / 4 + 0.5j)
 
@@ -164,9 +165,18 @@ def register(baseline: Findings | Centrelines, follow_up: Findings | Centrelines
         return None
     for guess in first_guesses(old, new):
         rough = _starting_from(old, new, guess).refined(_ROUGH, 0.012)
-        if rough.agreement >= _PROMISING and (fine := rough.refined(_FINE, 0.005)).agreement >= MIN_AGREEMENT:
+        if rough.agreement >= _PROMISING and _convincing(fine := rough.refined(_FINE, 0.005)):
             return fine
     return None
+
+
+def _convincing(found: Registration) -> bool:
+    """A map that the discs' sizes contradict needs more agreement. It may still be true, as a disc can be misdrawn."""
+    old, new = found.baseline.findings.landmarks.disc, found.follow_up.findings.landmarks.disc
+    if found.agreement < MIN_AGREEMENT:
+        return False
+    odd = old and new and abs(np.log(found.scale * old.diameter_px / new.diameter_px)) > np.log(_ODD_ZOOM)
+    return not odd or found.agreement >= _DESPITE_THE_DISCS
 
 
 def _starting_from(baseline: Centrelines, follow_up: Centrelines, guess: Similarity) -> Registration:
