@@ -40,6 +40,10 @@ def lay_out_data(data):
     for name in ("RIDB", "MEXICO-DME", "GRAPE"):
         lay_out(data / name, ["1"], "{}.jpg", "", seed=20 + len(name))
         (data / name / "repeats.csv").write_text("image,subject,eye,visit,split\n1.jpg,1,left,1,training\n")
+    for name, table in (("MFIDDR", "fields"), ("DR-CLINIC", "grades"), ("PALM", "discs"), ("Drishti-GS", "cups")):
+        lay_out(data / name, ["1"], "{}.jpg", "", seed=30 + len(name))
+        masks = {"PALM": ",disc_mask", "Drishti-GS": ",disc_mask,cup_mask"}.get(name, "")
+        (data / name / f"{table}.csv").write_text(f"image,subject{masks}\n1.jpg,1\n")
     for name, table in (("IDRiD", "centres.csv"), ("CODRAS", "discs.csv")):
         lay_out(data / name, ["1"], "images/{}.jpg", "", seed=len(name))
         (data / name / table).write_text("image,disc_x,disc_y\n1.jpg,30,60\n")
@@ -54,7 +58,7 @@ def test_page_runs(tmp_path, retina, page):
     cv2.imwrite(str(tmp_path / "photos/left.jpg"), photograph)
     cv2.imwrite(str(tmp_path / "photos/right.jpg"), photograph[:, ::-1])
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
-    (tmp_path / "default-0.5.0.onnx").symlink_to(load_model().path)
+    (tmp_path / "default-0.6.0.onnx").symlink_to(load_model().path)
     lay_out_data(tmp_path / "data")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, title, code in BLOCK.findall(page.read_text()):

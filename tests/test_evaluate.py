@@ -8,7 +8,9 @@ import visits
 from drawn_sets import draw, drive, lay_out, save
 from reviewing import row_of
 
+import retivas
 from retivas.cli import main
+from retivas.cohort.table import read_rows
 from retivas.errors import InputError
 from retivas.evaluation.predictions import read_prediction
 from retivas.evaluation.repeatability import repeatability
@@ -51,12 +53,17 @@ def test_saved_masks_on_the_test_split(evaluate, tmp_path):
 def test_the_output_of_analyze_with_arteries_and_veins_swapped(evaluate, tmp_path):
     data = lay_out(tmp_path / "own", ["a"], "images/{}.png", "", av="labels/{}.png")
     colours, out = draw(0)[1], tmp_path / "out"
-    save(out / "x/vessels.png", colours.any(axis=2))
-    save(out / "x/av.png", colours[..., ::-1])
-    save(out / "x/probability.png", colours.max(axis=2) // 4)
-    (out / "results.csv").write_text("id,status,folder\nimages/a.png,ok,x\nlabels/a.png,ok,y\n")
+    # These are not the data set's pixels, so rows can only be paired by their names.
+    for name, seed in (("images/a.png", 1), ("labels/a.png", 2), ("b.png", 3)):
+        save(tmp_path / "photos" / name, draw(seed)[0])
+    retivas.analyze_cohort(tmp_path / "photos", out=out, workers=1)
     assert "more than one file fits a" in evaluate(data, "--predictions", out)[2]
-    (out / "results.csv").write_text("id,status,folder\na.png,ok,x\nb.png,failed,\n")
+    (tmp_path / "photos/labels/a.png").unlink()
+    retivas.analyze_cohort(tmp_path / "photos", out=out, workers=1)
+    folder = out / next(row["folder"] for row in read_rows(out) if row["id"] == "images/a.png")
+    save(folder / "vessels.png", colours.any(axis=2))
+    save(folder / "av.png", colours[..., ::-1])
+    save(folder / "probability.png", colours.max(axis=2) // 4)
     _, result, messages = evaluate(data, "--predictions", out, "--json")
     (image,) = result["images"]
     assert (image["frame"]["dice"], image["frame"]["auc"]) == (1, 1)
