@@ -1,6 +1,7 @@
 """Each vessel as the camera shows it: its edges at half of the contrast, and its shape around them."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _SHAPE = np.linspace(-4 / 3, 4 / 3, 29, dtype=np.float32)[:, None]
 """Where a shape is sampled, in apparent widths from the vessel's middle."""
 _OTHER_WALL = np.linspace(1, 2.6, 5, dtype=np.float32)[:, None, None] * np.array([[-1], [1]], np.float32)
 """Where the other wall of a pale artery may be, in widths of the first."""
-FEATURES = 2 * len(_SHAPE) + 3
+FEATURES = 2 * len(_SHAPE) + 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +41,17 @@ class Outlines:
     roughness: np.ndarray
     """That of the ground, over the contrast."""
     shapes: np.ndarray
-    """All of the `features` but the last. None says how pale the vessel is."""
+    """All of the `features` but the last two."""
     from_wall: np.ndarray
     """Whether the centreline ran along one wall of a pale artery."""
 
-    def features(self, unit_px: float) -> np.ndarray:
-        """What the width model is shown, given the apparent width of the photograph's main vessels."""
-        return np.column_stack([self.shapes, np.log(self.width_px / unit_px).clip(-2, 1).astype(np.float32)])
+    def features(self, probes: "Outlines") -> np.ndarray:
+        """What the width model is shown. Under heavy blur, only its contrast tells a wide vessel from a thin one."""
+        usual_contrast = np.exp(np.average(np.log(probes.contrast), weights=probes.prominence))
+        sizes = np.log([self.width_px / probes.unit_px, self.contrast / usual_contrast]).clip(-2, 1)
+        return np.column_stack([self.shapes, sizes.T.astype(np.float32)])
 
-    @property
+    @cached_property
     def prominence(self) -> np.ndarray:
         """From 0 to 1. Faint vessels have little, and so have lashes and pigment, which darken all colours alike."""
         ink, middle = self.contrast * self.width_px, len(_SHAPE) // 2
@@ -77,7 +80,7 @@ def find_outlines(profiles: Profiles) -> Outlines:
     green = np.ascontiguousarray(colours[..., 1])
     walls = find_walls(green, *_guess(first, middle, width), room)
     from_wall = _join_walls(walls, colours, starts, room, _WIDEST_ARTERY * profiles.circle.diameter_px / step)
-    centred = np.abs(walls.middle - _MIDDLE) < np.where(from_wall, 0.55, 0.17) * walls.width + 0.2 * room
+    centred = np.abs(walls.middle - _MIDDLE) < np.where(from_wall, 0.55, 0.11) * walls.width + 0.25 * room
     return _outlines(rows, colours, step, walls, centred, from_wall)
 
 

@@ -62,7 +62,7 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
         probes, weights = probe_outlines(profiles, found), width_model.bundled_weights()
         unit, shares = probes.unit_px, (probes.prominence / probes.prominence.sum()).astype(np.float32)
         correction, error, log_blur = width_model.run(
-            weights, found.features(unit), probes.features(unit), shares[None]
+            weights, found.features(probes), probes.features(probes), shares[None]
         )
         blur, grain = float(unit * np.exp(log_blur)), float(shares @ probes.roughness)
         places = graph.points[profiles.points[found.rows]] + profiles.normals[found.rows] * found.middle_px[:, None]

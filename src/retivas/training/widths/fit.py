@@ -26,9 +26,9 @@ _LAYERS = {
     "joint2": (96, 64),
     "width": (64, 2),
 }
-_DRAWINGS, _EYES, _PLACES, _PROBES = 22, 10, 80, 48
+_DRAWINGS, _EYES, _PLACES, _PROBES = 18, 10, 80, 48
 """In one step. Each eye is seen in two views."""
-_RATE, _POWER = 3e-3, 4
+_RATE, _POWER = 3e-3, 3
 _MEAN_ERROR, _MEAN_DIFFERENCE, _MEAN_REAL_ERROR = 40.0, 70.0, 14.0
 """Errors that a photograph's widths share do not average out, so they cost more: on a drawing, between two views of
 an eye, and against the model's own labels."""
@@ -124,7 +124,7 @@ class _Eyes:
         labels = self.labels[eyes[:, None], places]
         miss, seen = estimate - labels.nan_to_num(), seen * labels.isfinite()
         # An equivalent takes the widest vessels, so scatter raises it. It is a power mean that has to agree.
-        (one, other), both = (miss + _POWER / 2 * miss.clamp(-0.25, 0.25) ** 2).chunk(2), seen[:_EYES] * seen[_EYES:]
+        (one, other), both = (miss + _POWER / 2 * miss.clamp(-0.15, 0.15) ** 2).chunk(2), seen[:_EYES] * seen[_EYES:]
         between = _MEAN_DIFFERENCE * _shared(one - other, torch.maximum(*log_error.chunk(2)), both)
         common = _mean_misses(miss, log_error, seen).reshape(2, -1).mean(0).repeat(2)
         own = miss - common.repeat_interleave(_PLACES // 2).reshape(miss.shape)

@@ -37,9 +37,9 @@ def view_of(profiles: Profiles, places: np.ndarray, zoom: float, random: np.rand
     row[found.rows] = np.arange(len(found.rows))
     row = np.where(places >= 0, row[np.searchsorted((profiles.points[1:] + profiles.points[:-1]) / 2, places)], -1)
     return View(
-        np.vstack([found.features(unit), np.zeros(FEATURES)]).astype(np.float16)[row],
+        np.vstack([found.features(probes), np.zeros(FEATURES)]).astype(np.float16)[row],
         np.append(np.log(found.width_px / zoom), np.nan).astype(np.float32)[row],
-        probes.features(unit).astype(np.float16)[drawn],
+        probes.features(probes).astype(np.float16)[drawn],
         unit / zoom,
     )
 
