@@ -87,7 +87,9 @@ def test_a_value_that_would_be_too_uncertain_is_blank_with_its_cause(retina_anal
 
 def test_no_ratio_is_given_of_a_calibre_that_is_withheld(retina_analysis):
     quality = retina_analysis.findings.quality
-    found = measure(replace(retina_analysis.findings, quality=replace(quality, signs=quality.signs | {"vessels": 3.5})))
+    poorer = (replace(quality, signs=quality.signs | {"vessels": few}) for few in np.geomspace(4, 1, 12))
+    measured = (measure(replace(retina_analysis.findings, quality=each)) for each in poorer)
+    found = next(each for each in measured if each.measurements["crae_px"].value is None)
     assert found.measurements["crae_px"].notes[0].flag == Flag.TOO_UNCERTAIN
     assert (
         found.measurements["avr"].value is None

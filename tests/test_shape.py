@@ -33,12 +33,12 @@ def test_a_larger_disc_moves_no_measure_of_shape(retina_analysis):
     assert values(large, "curvature") == pytest.approx(values(small, "curvature"), rel=0.03)
 
 
-def test_the_usual_radius_is_near_a_real_disc_and_half_follows_the_vessels(retina_analysis):
+def test_the_usual_radius_is_near_a_real_disc_and_hardly_follows_the_vessels(retina_analysis):
     findings = retina_analysis.findings
     wider = replace(findings, graph=replace(findings.graph, width_px=1.21 * findings.graph.width_px))
     usual = usual_radius_px(forest_of(findings))
     assert usual == pytest.approx(findings.landmarks.disc.radius_px, rel=0.15)
-    assert usual_radius_px(forest_of(wider)) == pytest.approx(1.1 * usual, rel=0.015)
+    assert usual_radius_px(forest_of(wider)) == pytest.approx(1.049 * usual, rel=0.01)
 
 
 @pytest.mark.parametrize(("width", "disc_px"), [(5, 80), (10, 130)])
@@ -74,3 +74,11 @@ def test_a_zone_without_forks_does_not_lack_vessel():
     assert found.measurements["branch_count_zone_b"].value == 0
     assert found.measurements["branching_angle_deg_zone_b"].notes[0].flag == Flag.NO_FORK
     assert Flag.TOO_LITTLE_VESSEL not in found.flags
+
+
+def test_holes_in_the_view_hardly_move_the_fractal_dimension(retina_analysis):
+    findings = retina_analysis.findings
+    holes = np.ones((256, 256), bool)
+    holes[(np.indices(holes.shape) % 48 < 20).all(axis=0)] = False  # a sixth of the retina
+    whole, holed = (values(measure(replace(findings, visible=seen)), "fractal_dimension") for seen in (None, holes))
+    assert holed == pytest.approx(whole, abs=0.02)

@@ -14,6 +14,8 @@ from retivas.graph.outlines import Outlines, find_outlines, probe_outlines
 from retivas.graph.profiles import EVERY, Profiles, sample_profiles
 
 _MAX_RELATIVE_SD = 0.3
+_HEAVY_BLUR, _BELIEVED = (0.16, 0.24), 0.75
+"""The model has seen few real photographs so blurred, for their vessels' width, and takes too much off their widths."""
 _NEIGHBOURS, _LEAST_SEEN = 4, 0.5
 """A profile counts if this share of so many on each side show a vessel too. A few good ones among many are luck."""
 
@@ -65,6 +67,7 @@ def with_widths(graph: VesselGraph, profiles: Profiles) -> tuple[VesselGraph, Ed
             weights, found.features(probes), probes.features(probes), shares[None]
         )
         blur, grain = float(unit * np.exp(log_blur)), float(shares @ probes.roughness)
+        correction *= np.interp(blur / unit, _HEAVY_BLUR, (1, _BELIEVED))
         places = graph.points[profiles.points[found.rows]] + profiles.normals[found.rows] * found.middle_px[:, None]
         width = found.width_px * np.exp(correction + weights["place"] * profiles.circle.off_centre(places))
         edges = (found.middle_px + side * found.width_px for side in (-0.5, 0.5))

@@ -29,14 +29,19 @@ def fractal_dimension(points: np.ndarray, *, finest: int = 256, weights: np.ndar
     """
     weights = np.ones(len(points)) if weights is None else weights
     grids = np.zeros((len(_TURNS), finest, finest))
-    counts: list[np.ndarray] = []
     for grid, boxes in zip(grids, _boxes(points, finest), strict=True):
         np.maximum.at(grid.ravel(), boxes, weights)
+    return float(box_slopes(grids).mean())
+
+
+def box_slopes(grids: np.ndarray) -> np.ndarray:
+    """The box-counting slope of each of (N, M, M) grids, none of them empty, whose boxes hold their weights."""
+    counts: list[np.ndarray] = []
     while len(counts) < _GRIDS and grids.shape[1] >= _COARSEST:
         counts.append(grids.sum(axis=(1, 2)))
         grids = np.maximum(grids[:, ::2], grids[:, 1::2])
         grids = np.maximum(grids[..., ::2], grids[..., 1::2])
-    return float(_slope(np.log(counts).mean(axis=1)))
+    return _slope(np.log(counts))
 
 
 def multifractal_dimensions(points: np.ndarray) -> tuple[float, float, float]:

@@ -12,7 +12,7 @@ from retivas.core.quantities import VESSELS, Vessels
 from retivas.core.vessels import Label
 from retivas.graph import Forest
 from retivas.measure.branching import measure_forks
-from retivas.measure.fractal import fractal_dimension
+from retivas.measure.fractal import box_slopes, fractal_dimension
 from retivas.measure.readings import Reading, of_class, too_little
 from retivas.measure.regions import Region
 from retivas.measure.tortuosity import mean_arc_over_chord
@@ -24,6 +24,8 @@ from retivas.measure.winding import Winding, winding
 _MIN_CENTRELINE = 3.0
 """For a fractal dimension."""
 FINEST_GRID = 64
+_HOLE_COST = 2 / 3
+"""What holes in the view take from the vessels' dimension, as a share of what they take from the retina's own."""
 _FINE, _FINEST_COUNTED = (0.037, 0.098), 0.055
 """Fine vessels come and go with the focus. In the fractal dimension their weight rises from none to full between the
 first two widths. Forks and the multifractal dimensions count a vessel from the last."""
@@ -74,9 +76,12 @@ class Regional:
     def fractal_dimensions(self, region: Region) -> Iterator[Reading]:
         points, labels = self.centrelines
         weights, inside = self.fineness_weights, region.contains(points)
+        # A hole in the view takes more of the small boxes than of the large, whatever the vessels do.
+        grids = self.view.box_grids(region.contains, FINEST_GRID)
+        hidden = -_HOLE_COST * float(np.diff(box_slopes(grids))[0]) if grids[1].any() else 0.0
         for vessels in VESSELS:
             here = np.flatnonzero(inside & of_class(labels, vessels))
-            value = self.too_short(here, region) or fractal_dimension(
+            value = self.too_short(here, region) or hidden + fractal_dimension(
                 points[here], finest=FINEST_GRID, weights=weights[here]
             )
             terms = self._terms(vessels, weights[here].sum() * self.centreline_spacing_px, 1)

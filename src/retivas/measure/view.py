@@ -1,5 +1,6 @@
 """The retina that a photograph shows, and the vessels on it, as even samples from which areas are counted."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import cv2
@@ -19,9 +20,9 @@ class View:
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
         self._grid = findings.frame.resized(_AREA_GRID)
-        self._seen = self._sampled(findings.field.view(np.uint8), _AREA_GRID) > 0
+        self._field = self._seen = self._sampled(findings.field.view(np.uint8), _AREA_GRID) > 0
         if findings.visible is not None:
-            self._seen &= cv2.resize(findings.visible * np.float32(1), (_AREA_GRID,) * 2) > 0.5
+            self._seen = self._field & (cv2.resize(findings.visible * np.float32(1), (_AREA_GRID,) * 2) > 0.5)
         self.sample_area_px = self._grid.scale**2
         """The area that each of `retina`'s samples stands for."""
 
@@ -39,6 +40,12 @@ class View:
         seen = cv2.resize(self._seen.view(np.uint8), labels.shape, interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
         cells = np.flatnonzero((labels != Label.BACKGROUND.value) & seen)
         return _places(grid, cells), labels.ravel()[cells], grid.scale**2
+
+    def box_grids(self, contains: Callable[[np.ndarray], np.ndarray], across: int) -> np.ndarray:
+        """(2, across, across): the boxes of a region that lie in the field, and those of them that are in view."""
+        grid, step = self._grid.resized(across), _AREA_GRID // across
+        inside = contains(_places(grid, np.arange(across**2))).reshape(across, across)
+        return np.asarray(np.array([self._field, self._seen])[:, step // 2 :: step, step // 2 :: step] & inside)
 
     def shows(self, points: np.ndarray) -> np.ndarray:
         """Which of (N, 2) points are in view."""
