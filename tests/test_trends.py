@@ -7,6 +7,7 @@ from retivas.study.cameras import Camera, Cameras
 from retivas.study.change.levels import _solved
 from retivas.study.change.trends import Trends
 from retivas.study.change.uncertainty import Estimate, fitted
+from retivas.training.changes import fit
 
 OLD, NEW = Camera("old", 1500), Camera("new", 2000)
 NOISE = 0.015
@@ -77,3 +78,13 @@ def test_cameras_differ_by_name_or_by_field_and_an_unnamed_one_joins_its_like():
     for own in seen:
         cameras.see(*own)
     assert [cameras.of(*own) for own in seen] == [*[("A", 1524)] * 4, *seen[4:]]
+
+
+def test_the_fit_covers_the_noisiest_set_and_takes_no_real_change_for_a_cameras():
+    def changes(sd):
+        return [(1.0, Estimate(ratio, "crae", {"floor": 2.0})) for ratio in random.normal(0, sd, 1500)]
+
+    random = np.random.default_rng(0)
+    found = fit([changes(0.01), changes(0.02)], changes(0.04), changes(0.05))["crae"]
+    assert 0.02 <= (2 * found["floor"]) ** 0.5 < 0.026
+    assert found["other_camera"] ** 0.5 == pytest.approx(0.03, abs=0.005)
