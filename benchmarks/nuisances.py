@@ -129,7 +129,7 @@ def under_experts_masks(options):
     """Per eye, in percent: how much wider the vessels of our equivalents are under our mask than under the experts'."""
     changes = []
     for name in ("RITE", "HRF-AV"):
-        for example in getattr(open_dataset(options.data / name), options.split)[:: 16 // options.each or 1]:
+        for example in getattr(open_dataset(options.data / name), options.split)[:: 12 // options.each or 1]:
             ours = retivas.analyze(example.image)
             if ours.measurements["avr"].value:
                 theirs, graph = given(ours, av_mask=example.av).graph, ours.graph
@@ -158,7 +158,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds HRF and the other data sets")
     parser.add_argument("--split", choices=["test", "training"], default="test")
     parser.add_argument("--sets", nargs="*", default=SETS)
-    parser.add_argument("--each", type=int, default=4, help="the eyes to take from each set")
+    parser.add_argument("--each", type=int, default=6, help="the eyes to take from each set")
     parser.add_argument("--only", nargs="+", help="only the changes whose names hold one of these words")
     options = parser.parse_args()
     found = changed_copies(options) | ({} if options.only else real_pairs(options))
