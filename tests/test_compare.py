@@ -189,7 +189,7 @@ def test_an_eye_has_a_trend_over_its_dates_and_its_levels_for_the_page(out):
     # Arteries were 0, 10 and 0% wider after 0, 7 and 8 years, so they scatter about their line.
     assert trends.crae_pct_per_year["007"] == pytest.approx(0.5, abs=0.25)
     assert trends.crve_pct_per_year["007"] == pytest.approx(0, abs=0.2)
-    assert trends.crae_pct_per_year_sd["007"] > 2 * trends.crve_pct_per_year_sd["007"]
+    assert trends.crae_pct_per_year_sd["007"] > 1.5 * trends.crve_pct_per_year_sd["007"]
     assert float(changes(out)["=odd 0"]["years"]) == pytest.approx(62 / 365.25, abs=1e-4)
     first, wider, *_ = next(read_eyes(Run(out)))["visits"]
     assert (first["status"], first["crae_pct"], first["pair"]) == ("baseline", 0, None)

@@ -180,8 +180,8 @@ def test_adjusting_takes_away_what_age_explains_and_writes_the_files_of_a_paper(
 def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for(tmp_path):
     out = study(
         tmp_path,
-        blur=lambda random, case, row: row["blur"] + 0.004 * case,
-        avr=lambda random, case, row: row["avr"] + 10 * row["blur"],
+        blur=lambda random, case, row: row["blur"] + 0.002 * case,
+        avr=lambda random, case, row: row["avr"] + 20 * row["blur"],
         tortuosity_vein=lambda random, case, row: random.normal(1.02 + 0.01 * case, 0.002),
     )
     found = retivas.summarize(out, "group", reference="control")
@@ -191,6 +191,12 @@ def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for
     assert tortuosity.allowed["blur",].clear and not avr.allowed["blur",].clear
     words = " ".join(found.findings)
     assert "also differ in blur," in words and "may explain it" in words and "so it remains" in words
+
+
+def test_a_difference_is_not_said_to_remain_where_the_groups_share_no_blur(tmp_path):
+    columns = {"blur": lambda random, case, row: row["blur"] + 0.006 * case}
+    out = study(tmp_path, **columns, avr=lambda random, case, row: row["avr"] + 0.05 * case)
+    assert "cannot be ruled out as its cause" in retivas.summarize(out, "group").findings[-1]
 
 
 def test_a_camera_for_each_group_and_unequal_exclusions_are_named(tmp_path):

@@ -25,6 +25,8 @@ LABELS = {
 }
 _EXPLAINED = 0.5
 """A difference may be explained if less than this share of it is left."""
+_LITTLE_OVERLAP = 1.5
+"""An allowance that widens an interval this much rests on extrapolation."""
 _MOST_TOLD = 4
 """The most groups whose differences are put in words."""
 
@@ -107,6 +109,8 @@ def _movement(found: Difference, after: Contrast | None) -> str:
         return f"{moves}. That is no finding: the allowance is rough, and can overshoot where groups hardly overlap"
     if after.estimate / before.estimate < _EXPLAINED and not (after.clear and after.estimate * before.estimate > 0):
         return f"{moves}, so the photographs may explain it"
+    if after.high - after.low > _LITTLE_OVERLAP * (before.high - before.low):
+        return f"{moves}. But the groups hardly overlap in these, so the photographs cannot be ruled out as its cause"
     return f"{moves}, so it remains" if after.clear else f"{moves}, which is too uncertain to say whether it remains"
 
 
