@@ -180,6 +180,7 @@ def test_adjusting_takes_away_what_age_explains_and_writes_the_files_of_a_paper(
 def test_a_difference_that_blur_makes_is_named_and_goes_when_blur_is_allowed_for(tmp_path):
     out = study(
         tmp_path,
+        120,
         blur=lambda random, case, row: row["blur"] + 0.002 * case,
         avr=lambda random, case, row: row["avr"] + 20 * row["blur"],
         tortuosity_vein=lambda random, case, row: random.normal(1.02 + 0.01 * case, 0.002),
