@@ -24,8 +24,8 @@ _COMPARED, _FEWEST, _LONGEST = 36, 8, 110
 _TOUCH = 6
 """How near to a vessel's edge another must start to have come out of it, in points."""
 _THINNEST, _MAX_PARTING_DEG = 0.35, 70
-_NARROWEST = 0.85
-"""Two vessels that are together narrower than this share of a main one cannot be told from a fork."""
+_WIDE = 0.8
+"""Two vessels that are together narrower than this quantile of their class's widths cannot be told from a fork."""
 _MAIN, _SWOLLEN = 0.95, 1.2
 """The quantile of a class's widths that is its main vessels', and the ratio to that from which a width is in doubt."""
 _ONSET = 0.15
@@ -72,10 +72,7 @@ def with_merged(graph: VesselGraph) -> VesselGraph:
 
 def swellings(graph: VesselGraph) -> tuple[np.ndarray, Signs]:
     """The points that measure wider than the main vessels of their class, and by how much."""
-    label, main_px = graph.label[graph.segment_of_point], np.full(len(graph.points), np.nan)
-    for own in (label == Label.ARTERY, label == Label.VEIN):
-        if len(widths := np.sort(graph.width_px[own & (graph.width_px > 0)])):
-            main_px[own] = widths[int(_MAIN * len(widths))]
+    label, main_px = graph.label[graph.segment_of_point], _of_class(graph, _MAIN)
     points = np.flatnonzero(graph.width_px > _SWOLLEN * main_px)
     excess, artery = (
         np.log(graph.width_px[points] / main_px[points] / _SWOLLEN).clip(max=0.5),
@@ -117,8 +114,8 @@ def partings(graph: VesselGraph) -> Partings:
     others = np.bincount(pairs_within(graph.points[host], graph.points[tips], 2 * touch)[0], minlength=len(host))
     kept = (counts.min(axis=0) >= _FEWEST) & (parting < _MAX_PARTING_DEG) & (together > np.maximum(alone, own))
     kept &= np.minimum(alone, own) > _THINNEST * np.maximum(alone, own)
-    main_px = np.quantile(graph.rough_width_px[graph.segment_of_point], 0.9)
-    kept &= together > _NARROWEST * main_px
+    main_px = _of_class(graph, _WIDE)[host]
+    kept &= together > main_px
     together, alone, own = together[kept], alone[kept], own[kept]
 
     # The stretch goes back until the vessel has been no wider than one of the two for a while.
@@ -127,14 +124,24 @@ def partings(graph: VesselGraph) -> Partings:
     stretch[narrow | (np.cumsum(narrow, axis=1) > 2 * _FEWEST)] = -1
     leans = np.append(np.nan_to_num(2 * graph.artery_probability - 1)[graph.segment_of_point], 0)[ways[1:, kept]]
     excess = np.log(together / np.cbrt(alone**3 + own**3)).clip(0, 0.5)
-    wide = np.log(together / main_px).clip(0, 0.5)
+    wide = np.log(together / main_px[kept]).clip(0, 0.7)
     signs = {
         "any": np.ones(len(own)),
         "excess": excess,
         "wide": wide,
-        "excess_if_wide": 4 * excess * wide * (others[kept] <= 1),
+        "more_than_both": np.log(together / (alone + own)).clip(0, 0.3),
+        "narrower_one": np.log(np.minimum(alone, own) / main_px[kept]).clip(-0.7, 0.2),
         "other_class": (1 - np.sign(leans.sum(axis=2)).prod(axis=0)) / 2,
         "others": others[kept] > 1,
         "parting": np.radians(parting[kept]),
     }
     return Partings(stretch, signs)
+
+
+def _of_class(graph: VesselGraph, quantile: float) -> np.ndarray:
+    """Per point: a quantile of the widths of all arteries, or of all veins, and NaN for any other class."""
+    label, found = graph.label[graph.segment_of_point], np.full(len(graph.points), np.nan)
+    for own in (label == Label.ARTERY, label == Label.VEIN):
+        if len(widths := np.sort(graph.width_px[own & (graph.width_px > 0)])):
+            found[own] = widths[int(quantile * len(widths))]
+    return found

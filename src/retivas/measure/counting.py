@@ -89,7 +89,8 @@ class Zone:
         unmeasured, edge = np.isnan(widths), self.inner + draws.edge_shift
         near_origin, at_tip = self._merged_at
         gives_way = unmeasured | (ring.farthest < edge) | (draws.merged & at_tip)
-        able = ~draws.none & ~(gives_way & ((draws.has_parent & ~draws.none) @ self._carried_on >= _CARRIED_ON))
+        enough = np.where(draws.merged & at_tip, _CARRIED_ON / 4, _CARRIED_ON)  # it is twice as wide as either vessel
+        able = ~draws.none & ~(gives_way & ((draws.has_parent & ~draws.none) @ self._carried_on >= enough))
         able &= ~unmeasured | (guessing & self._may_guess)
         late = (ring.radii[parents.origin] >= edge) | parents.at_tip | (ring.nearest >= self.outer)
         # A trunk that measures much narrower than a long daughter is pale or misjudged, and cannot stand for it.

@@ -1,7 +1,7 @@
 """Fitting the probabilities of classes, merged stretches, parents and false vessels to other sights of the same eye.
 
 Two photographs share some of their errors. To allow for that, the other photograph's class counts only as much as
-it is itself probable.
+the network found it probable.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ from retivas.training.errors.logistic import Choices, most_likely_weights, yes_o
 _OWN_OPINION = ("photograph", "spoilt")
 """The other copies are mostly the original's own pixels, and so would only repeat its classes."""
 _POINTS_PER_CASE = 20
-_SWOLLEN, _JOINED_WEIGHT = 1.2, 4.0
+_SWOLLEN, _JOINED_WEIGHT = 1.2, 8.0
 """Two photographs mostly share a real merging, and so hide it. The copies that have one drawn in make up for that."""
 _WIDER = 1.1
 _FOUND, _NOT_FOUND = 0.55, 0.3
@@ -40,10 +40,9 @@ def fit_probabilities(eyes: Sequence[Eye]) -> None:
     weights = fitted()
     judged = [(s, matches) for eye in eyes for s, matches in eye.matches.items() if _by_network(s) and s.has_disc]
     classed = [(sight, matches) for sight, matches in judged if sight.kind in _OWN_OPINION]
-    for _ in range(2):
-        weights["segment"] = most_likely_weights([_segments(*one) for one in classed])
-        for sight in (sight for eye in eyes for sight in eye.sights() if _by_network(sight)):
-            sight.graph = with_fitted_classes(sight.graph, sight.frame)
+    weights["segment"] = most_likely_weights([_segments(*one) for one in classed])
+    for sight in (sight for eye in eyes for sight in eye.sights() if _by_network(sight)):
+        sight.graph = with_fitted_classes(sight.graph, sight.frame)
     weights["colour"] = most_likely_weights([_segments(*one, by_colour=True) for one in classed])
     weights["merged"] = most_likely_weights(
         [_partings(s, own) for s, own in judged if s.kind in ("photograph", "joined")]
@@ -85,13 +84,11 @@ def _by_network(sight: Sight) -> bool:
 
 def _votes(matches: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
     """Per point: the references' mean probability of artery, and of vein. One that lacks the point gives neither."""
-    graphs = (match.reference.graph for match in matches)
-    said = np.array(
-        [
-            np.append(g.artery_probability[g.segment_of_point], np.nan)[m.partner]
-            for g, m in zip(graphs, matches, strict=True)
-        ]
-    )
+    said = np.empty((len(matches), len(matches[0].partner)))
+    for row, match in zip(said, matches, strict=True):
+        graph = match.reference.graph
+        own = graph.network_probability if _by_network(match.reference) else graph.artery_probability
+        row[:] = np.append(own[graph.segment_of_point], np.nan)[match.partner]
     return np.nan_to_num(said).mean(axis=0), np.nan_to_num(1 - said).mean(axis=0)
 
 
