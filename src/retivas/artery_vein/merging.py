@@ -28,6 +28,8 @@ _WIDE = 0.8
 """Two vessels that are together narrower than this quantile of their class's widths cannot be told from a fork."""
 _MAIN, _SWOLLEN = 0.95, 1.2
 """The quantile of a class's widths that is its main vessels', and the ratio to that from which a width is in doubt."""
+_MOSTLY_FORKS = (0.4, 0.55)
+"""The fit had more mergings than eyes do. In real repeats, a parting that it finds less likely than this is a fork."""
 _ONSET = 0.15
 """That doubt comes in gradually over this logarithm of width, so that no value jumps at its start."""
 _UNLIKELY = 0.05
@@ -63,7 +65,7 @@ def with_merged(graph: VesselGraph) -> VesselGraph:
     if len(graph):
         stretch, signs = partings(graph)
         chance = probability_of(score("merged", signs))
-        np.maximum.at(merged, stretch, chance[:, None])
+        np.maximum.at(merged, stretch, (chance * np.interp(chance, _MOSTLY_FORKS, (0, 1)))[:, None])
         points, signs = swellings(graph)
         onset = np.minimum(signs["excess"] / _ONSET, 1)
         merged[points] = np.maximum(merged[points], onset * probability_of(score("swollen", signs)))

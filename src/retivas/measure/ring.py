@@ -20,7 +20,7 @@ _THINNEST = 0.3
 """Of the mask of the widest vessels. A vessel that starts beyond zone B and is thinner is only a twig."""
 _MARGIN = 1.0
 """A profile counts for less the further it lies outside the zone, and for nothing this far beyond the nearest."""
-_SHORTEST_MEASURED, _SHORTEST_AT_EDGE = 0.15, 0.08
+_SHORTEST_MEASURED, _SHORTEST_AT_EDGE = 0.3, 0.08
 _ALIKE = 0.04
 """The relative error that even the best profile has, which keeps it from outweighing the others."""
 _TRIMMED = 0.2
