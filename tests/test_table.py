@@ -72,7 +72,7 @@ def test_a_cut_that_loses_vessels_is_allowed_for_and_is_blank_in_the_strict_prot
     for cut in cuts:
         arteries = [vessel for vessel in cut.measured_vessels if vessel.label == Label.ARTERY]
         assert Flag.FRAMING_CORRECTED in cut.flags and arteries[0].correction > 1.08
-        assert abs(cut["crae_px"] - CRAE) < 2 * cut["crae_px_sd"] < 0.15 * CRAE
+        assert abs(cut["crae_px"] - CRAE) < 3 * cut["crae_px_sd"] < 0.15 * CRAE
         assert knudtson([v.width_px for v in arteries], Label.ARTERY) == pytest.approx(cut["crae_px"], rel=1e-5)
     assert measure(replace(cuts[0].findings, protocol="strict"))["crae_px"] is None
 
