@@ -28,7 +28,9 @@ _HOLE_COST = 2 / 3
 """What holes in the view take from the vessels' dimension, as a share of what they take from the retina's own."""
 _FINE, _FINEST_COUNTED = (0.037, 0.098), 0.055
 """Fine vessels come and go with the focus. In the fractal dimension their weight rises from none to full between the
-first two widths. Forks and the multifractal dimensions count a vessel from the last."""
+first two widths. The multifractal dimensions count a vessel from the last."""
+_FINEST_DAUGHTER = 0.04
+"""Of a fork that counts. Many twigs are a little wider, and blur would carry them over a higher limit."""
 
 
 class Regional:
@@ -90,7 +92,7 @@ class Regional:
     def branchings(self, region: Region) -> Iterator[Reading]:
         forks, none = self._forks, Note(Flag.NO_FORK, f"no fork could be measured in {region.title}")
         inside = region.contains(forks.position) & self.view.shows(forks.position)
-        inside &= forks.narrowest_px >= _FINEST_COUNTED * self.radius_px
+        inside &= forks.narrowest_px >= _FINEST_DAUGHTER * self.radius_px
         for vessels in VESSELS:
             here = inside & of_class(forks.label, vessels)
             measured = np.flatnonzero(here & np.isfinite(forks.coefficient))
