@@ -27,8 +27,6 @@ ONE_THREAD = dict.fromkeys(_SET_TO_ONE, "1")
 """The environment of a worker. Libraries read it as they are imported."""
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 """With these, glibc keeps one photograph's memory for the next. Dask's own setting makes it fetch every array anew."""
-_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
-"""Where Linux offers them, large pages spare a worker most of its page faults."""
 _START_SECONDS = 600
 _PROGRAM = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:]; "
@@ -115,7 +113,7 @@ def _spawn(handle: int, modules: Sequence[str]) -> subprocess.Popen[bytes]:
         inherit: dict[str, Any] = {"pass_fds": [handle]}
     command = [sys.executable, "-P", "-c", _PROGRAM, str(handle), " ".join(modules), *map(str, sys.path)]
     nothing = subprocess.DEVNULL
-    environment = _HUGE_PAGES | dict(os.environ) | ONE_THREAD | _KEEP_MEMORY
+    environment = os.environ | ONE_THREAD | _KEEP_MEMORY
     return subprocess.Popen(command, stdin=nothing, stdout=nothing, env=environment, **inherit)
 
 
