@@ -84,11 +84,11 @@ def test_a_doubtful_stretch_takes_its_vessels_class_through_a_crossing():
         draw([Stroke(line((150, 10), (150, 290)), 7), Stroke(line((10, 200), (290, 200)), 7)], 300).vessels
     )
     artery = np.full((300, 300), 0.02, np.float32)
-    artery[140:160, :195], artery[140:160, 205:] = 0.98, 0.4
+    artery[140:160, :195], artery[140:160, 205:] = 0.98, 0.45
     classed = artery_vein.classify_by_network(graph, artery, FRAME)
     across = np.abs(graph.points[graph.starts[:-1], 0] - graph.points[graph.starts[1:] - 1, 0]) < 5
     assert np.array_equal(classed.label, np.where(across, Label.ARTERY, Label.VEIN))
-    assert sorted(classed.network_probability[across]) == pytest.approx([0.4, 0.98], abs=0.03)
+    assert sorted(classed.network_probability[across]) == pytest.approx([0.45, 0.98], abs=0.03)
 
 
 @pytest.mark.parametrize("certain", [0, 1])
