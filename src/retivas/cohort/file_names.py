@@ -15,11 +15,10 @@ from retivas.images import is_image_name
 from retivas.io.atomic import replacing
 from retivas.io.escaping import escape
 from retivas.store import derived, records
-from retivas.store.formats import CORRECTIONS, EARLIER, IMAGES, REPORT, STATE
+from retivas.store.formats import CORRECTIONS, EARLIER, IMAGES, REPORT, REPORT_SIGNATURE, STATE
 from retivas.store.result import read_result
 from retivas.store.roster import Roster
 
-_SIGNATURE = b"Written by retivas"
 _FORMER = "_former"
 """What a folder is called in place of a name. No id gives a folder that begins so."""
 
@@ -45,7 +44,7 @@ def forget_file_names(
         shutil.rmtree(cache)
     for path in [path for path in (out / REPORT).rglob("*") if path.is_file()]:
         with path.open("rb") as file:
-            ours = _SIGNATURE in file.readline(200)
+            ours = REPORT_SIGNATURE.encode() in file.readline(200)
         if ours:
             path.unlink()
 

@@ -13,6 +13,7 @@ from retivas.cohort.output import keep_copy
 from retivas.cohort.results import Row, Run
 from retivas.cohort.table import changed_by_others, write_tables
 from retivas.core.flags import Flag
+from retivas.core.words import listing
 from retivas.corrections.following import follow_photographs
 from retivas.errors import UsageError
 from retivas.io.sheets import column_name
@@ -74,7 +75,7 @@ def gather(
         versions = {name: ", ".join(sorted(found)) for name, found in sorted(libraries.items())}
         write_run(out, about | {"libraries": versions})
     if waiting:
-        notes.append(f"corrections are kept but not applied for {_some(waiting)}: see 'retivas review'")
+        notes.append(f"corrections are kept but not applied for {listing(waiting, _NAMED)}: see 'retivas review'")
     if mixed := [f"{name} {versions[name]}" for name in versions if len(libraries[name]) > 1]:
         notes.append(
             f"the results were made with several versions of a library ({'; '.join(mixed)}), which can move values by "
@@ -103,11 +104,8 @@ def _duplicates(
     for entry, pixels in twins:
         subjects[pixels] |= {cells[number].strip() for number in columns if (cells := json.loads(entry.carried))}
     flagged = {entry.id for entry, pixels in twins if len(subjects[pixels] - {""}) > 1}
-    return flagged, [f"the very same pixels are listed more than once: {_some([e.id for e, _ in twins])}"] * bool(twins)
-
-
-def _some(ids: list[str]) -> str:
-    return ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
+    named = listing([entry.id for entry, _ in twins], _NAMED)
+    return flagged, [f"the very same pixels are listed more than once: {named}"] * bool(twins)
 
 
 def _keep_what_is_lost(

@@ -14,8 +14,6 @@ from retivas.store.locks import Busy, lock
 from retivas.store.roster import write_roster
 from retivas.store.runs import is_output, read_run, upgrade, write_run
 
-__all__ = ["FOLDERS", "claiming", "is_output", "keep_copy"]
-
 FOLDERS = (formats.IMAGES, formats.REPORT, CORRECTIONS, formats.EARLIER)
 _FILES = (RUN, formats.ROSTER, UNFINISHED, formats.MADE_FROM, *derived.GATHERED)
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from retivas.core.flags import Flag
 from retivas.core.vessels import Label
+from retivas.core.words import listing
 from retivas.datasets.examples import UNSTATED, Dataset, Example, Split
-from retivas.datasets.pairing import listing, pair, pictures, stem
+from retivas.datasets.pairing import pair, pictures, stem
 from retivas.datasets.published import open_published
 from retivas.errors import InputError, UsageError
 from retivas.images import read_av

@@ -4,10 +4,11 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from retivas.core.words import listing
 from retivas.errors import UsageError
 from retivas.images import is_image_name
 
@@ -27,10 +28,6 @@ def pictures(folder: Path) -> dict[str, Path]:
 def stem(name: str) -> str:
     """A picture's name without its extension, `.ppm.gz` counting as one."""
     return re.sub(r"\.\w+(\.gz)?$", "", name, flags=re.IGNORECASE) if is_image_name(Path(name)) else name
-
-
-def listing(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def pair(names: Iterable[str], files: Mapping[str, File], *, wanted: Iterable[str] | None = None) -> dict[str, File]:

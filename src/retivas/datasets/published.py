@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retivas.core.choices import Eye
+from retivas.core.words import listing
 from retivas.datasets.examples import Dataset, Example, Split
-from retivas.datasets.pairing import listing, pictures, stem
+from retivas.datasets.pairing import pictures, stem
 from retivas.errors import UsageError
 
 

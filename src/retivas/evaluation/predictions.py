@@ -10,14 +10,16 @@ import numpy as np
 from retivas.core.choices import AvMethod
 from retivas.core.photograph import Fundus
 from retivas.core.vessels import Label
+from retivas.core.words import listing
 from retivas.datasets import Dataset, Example
-from retivas.datasets.pairing import listing, pair, pictures
+from retivas.datasets.pairing import pair, pictures
 from retivas.errors import InputError, UsageError
-from retivas.evaluation.runs import is_run, rows_of
+from retivas.evaluation.runs import rows_of
 from retivas.fundus import fingerprint, same_photograph
 from retivas.images import read_av, read_mask
 from retivas.images.decode import decode
 from retivas.model import Model
+from retivas.store.runs import is_output
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def from_folder(folder: Path, dataset: Dataset, examples: Sequence[Example]) -> 
     """Read saved predictions. Raises `UsageError` unless each of `examples` has exactly one."""
     if not folder.is_dir():
         raise UsageError(f"there is no folder of predictions {folder}")
-    analysed, wanted = is_run(folder), [example.name for example in examples]
+    analysed, wanted = is_output(folder), [example.name for example in examples]
     if analysed:
         rows = rows_of(folder, dataset, examples)
         paired = {name: folder / row["folder"] for name, row in rows.items() if row["status"] != "failed"}

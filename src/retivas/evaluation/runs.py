@@ -5,16 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from retivas.cohort.results import Run
+from retivas.core.words import listing
 from retivas.datasets import Dataset, Example
-from retivas.datasets.pairing import listing, pair
+from retivas.datasets.pairing import pair
 from retivas.errors import InputError, UsageError
 from retivas.images import identity, read_photograph
-from retivas.store.runs import is_output
-
-
-def is_run(folder: Path) -> bool:
-    """Whether `retivas analyze` wrote a folder."""
-    return is_output(folder)
 
 
 def rows_of(out: Path, dataset: Dataset, examples: Sequence[Example]) -> dict[str, dict[str, str]]:

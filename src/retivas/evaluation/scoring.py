@@ -8,8 +8,8 @@ import numpy as np
 
 from retivas.core.photograph import Fundus
 from retivas.core.vessels import Label
+from retivas.core.words import listing
 from retivas.datasets import Dataset, Example, vessel_mask
-from retivas.datasets.pairing import listing
 from retivas.errors import InputError, UsageError
 from retivas.evaluation.av_scores import av_scores
 from retivas.evaluation.predictions import Prediction, Predictor

@@ -57,15 +57,10 @@ def measure(findings: Findings) -> Analysis:
                 keeps_sd = quantity.uncertain or measurement.sd is None
                 measurements[name] = measurement if keeps_sd else replace(measurement, sd=None)
     entered = [] if isinstance(found["zone_b"], Note) else list(_settled(measurements, survey.calibres))
-    doubt = survey.calibres.doubt[0] if measurements["avr"].value else None
-    if (
-        doubt
-        and doubt.probability > _NOTED_CHANCE
-        and abs(doubt.avr / (measurements["avr"].value or 1) - 1) > _NOTED_CHANGE
-    ):
-        measurements["avr"] = replace(
-            measurements["avr"], notes=(*measurements["avr"].notes, Note(Flag.VESSEL_IN_DOUBT))
-        )
+    avr = measurements["avr"]
+    doubt = survey.calibres.doubt[0] if avr.value else None
+    if avr.value and doubt and doubt.probability > _NOTED_CHANCE and abs(doubt.avr / avr.value - 1) > _NOTED_CHANGE:
+        measurements["avr"] = replace(avr, notes=(*avr.notes, Note(Flag.VESSEL_IN_DOUBT)))
     scaled = in_microns(measurements, entered, findings.microns_per_pixel)
     return Analysis(findings, scaled, tuple(entered), doubt=doubt)
 

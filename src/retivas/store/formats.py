@@ -9,6 +9,8 @@ MADE_FROM, MADE_FROM_FORMAT = "tables.json", 1
 TABLE, PARQUET, DICTIONARY, REGIONS = "results.csv", "results.parquet", "data_dictionary.csv", "regions.csv"
 CHANGES, PEOPLE = "changes.csv", "people.csv"
 IMAGES, CORRECTIONS, REPORT, EARLIER, STATE = "images", "corrections", "report", "earlier", ".retivas"
+REPORT_SIGNATURE = "Written by retivas"
+"""These words in its first line mark a file of the report as ours."""
 STAMPS = (f"{IMAGES}/stamp.js", f"{CORRECTIONS}/stamp.js")
 """Scripts that change with the results and with the corrections. By them a page on disk tells that it is outdated."""
 

@@ -84,18 +84,16 @@ def _result_from_2(result: dict[str, Any]) -> dict[str, Any]:
     row = result["values"]
     absent = [name for name, column in COLUMNS.items() if column.region and name not in row]
     added = {name: None for name in COLUMNS if name not in ("id", "folder")}
-    return (
-        {"protocol": "default", "doubt": None}
-        | result
-        | {
-            "format": 3,
-            "values": added | {"magnification": row["microns_per_pixel"] and 1.0} | row,
-            "measurement_notes": [
-                *result["measurement_notes"],
-                {"flag": Flag.OLDER_RESULT, "detail": "", "columns": " ".join(absent)},
-            ],
-        }
-    )
+    return result | {
+        "format": 3,
+        "values": added | {"magnification": row["microns_per_pixel"] and 1.0} | row,
+        "measurement_notes": [
+            *result["measurement_notes"],
+            {"flag": Flag.OLDER_RESULT, "detail": "", "columns": " ".join(absent)},
+        ],
+        "protocol": "default",
+        "doubt": None,
+    }
 
 
 def _bears_on(words: str, name: str) -> bool:

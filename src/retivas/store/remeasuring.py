@@ -46,19 +46,21 @@ def measured_again(
     stored = read_analysis(folder) if needs_arrays else without_arrays(result)
     scale = chosen_scale(stored.findings.scale, stored.findings.frame, microns_per_pixel, axial_length_mm, refraction_d)
     settings = stored.provenance["settings"] | {"microns_per_pixel": microns_per_pixel}
-    provenance = stored.provenance | {"settings": settings}
+    stored = replace(stored, provenance=stored.provenance | {"settings": settings})
     if same_protocol:
         analysis, row = _rescaled(stored, result["values"], scale)
         files = {}
     else:
         with one_thread():
-            analysis = replace(measure(replace(stored.findings, scale=scale, protocol=protocol)), provenance=provenance)
+            analysis = replace(
+                measure(replace(stored.findings, scale=scale, protocol=protocol)), provenance=stored.provenance
+            )
         photograph = simplejpeg.decode_jpeg((folder / formats.PHOTO).read_bytes())
         row, files = values(analysis), vessel_files(analysis, drawn.overlay(analysis, photograph))
         files |= {formats.SEGMENTS: segments_csv(analysis), formats.CALIBRE: calibre_csv(analysis)}
     if regions:
         files[formats.REGIONS] = regions_csv(analysis)
-    return files | {formats.RESULT: result_json(result | describe(replace(analysis, provenance=provenance), row))}
+    return files | {formats.RESULT: result_json(result | describe(analysis, row))}
 
 
 def _rescaled(stored: Analysis, row: dict[str, Any], scale: Scale) -> tuple[Analysis, dict[str, Any]]:

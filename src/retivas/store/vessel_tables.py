@@ -28,10 +28,7 @@ def segments_csv(analysis: Analysis) -> bytes:
     ends = analysis.findings.frame.points_to_file(graph.points[graph.end_point])
     first, last = ends[::2], ends[1::2]
     measured = {
-        int(s)
-        for vessel in analysis.measured_vessels
-        if vessel.entered
-        for s in np.unique(graph.segment_of_point[vessel.points])
+        int(s) for vessel in analysis.measured_vessels for s in np.unique(graph.segment_of_point[vessel.points])
     }
     columns = {
         "segment": range(len(graph)),

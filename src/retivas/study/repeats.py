@@ -12,13 +12,14 @@ from retivas.cohort.results import Run
 from retivas.cohort.run import analyze_cohort
 from retivas.core.choices import AvMethod, Progress
 from retivas.core.columns import COLUMNS
+from retivas.core.words import listing
 from retivas.datasets import Dataset, Example
-from retivas.datasets.pairing import listing
 from retivas.errors import UsageError
 from retivas.evaluation.repeatability import Repeatability, repeatability
-from retivas.evaluation.runs import is_run, rows_of
+from retivas.evaluation.runs import rows_of
 from retivas.evaluation.scoring import SplitChoice, members
 from retivas.evaluation.table import Cell, Table
+from retivas.store.runs import is_output
 from retivas.study.subjects import Row
 from retivas.study.summary.people import MAIN, number, pixels_differ
 
@@ -70,7 +71,7 @@ def analysed_rows(examples: Sequence[Example], model: str, av: AvMethod, progres
 
 def stored_rows(examples: Sequence[Example], dataset: Dataset, out: Path) -> dict[str, Row]:
     """Each photograph's row in a finished run, corrections included, by its example's name."""
-    if not is_run(out):
+    if not is_output(out):
         raise UsageError(f"repeatability is scored on an output folder of 'retivas analyze', and {out} is none")
     rows = rows_of(out, dataset, examples)
     if missing := [example.name for example in examples if example.name not in rows]:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from retivas.cohort.inputs.files import FileSet
 from retivas.cohort.jobs import Entry
-from retivas.cohort.output import FOLDERS, is_output
+from retivas.cohort.output import FOLDERS
 from retivas.errors import UsageError
 from retivas.images import is_dicom, is_image_name
+from retivas.store.runs import is_output
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
 _SHEETS = (".csv", ".tsv", ".xlsx")

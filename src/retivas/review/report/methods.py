@@ -6,6 +6,7 @@ from typing import Any
 
 from retivas.cohort.results import Run
 from retivas.core.flags import Flag
+from retivas.core.words import joined_by_and
 from retivas.review.report import rules
 from retivas.review.report.counts import Counts
 
@@ -156,8 +157,8 @@ def _outcomes(counts: Counts) -> list[str]:
     valued += [f"{cups:,} a cup-to-disc ratio"] if (cups := counts.valued["cup_disc_ratio"]) else []
     valued[0] = valued[0].replace(" ", " had ", 1)
     return [
-        f"Of the photographs, {_listed([*lost, kept])}",
-        *[f"Of the gradable, {_listed(valued)}"] * bool(rows["ok"]),
+        f"Of the photographs, {joined_by_and([*lost, kept])}",
+        *[f"Of the gradable, {joined_by_and(valued)}"] * bool(rows["ok"]),
     ]
 
 
@@ -172,10 +173,10 @@ def _review(counts: Counts, release: str) -> list[str]:
         share = f" for {reviewed['masked']:,} of them" * (reviewed["masked"] < reviewed["all"])
         masked = f", masked to ids, groups and values{share}" * bool(reviewed["masked"])
         seen = f"{_count(reviewed['all'], 'photograph')} {_were(reviewed['all'])} reviewed{by}{masked}"
-        sentences = [f"In the retivas editor, {seen}: {_listed(done)}"]
+        sentences = [f"In the retivas editor, {seen}: {joined_by_and(done)}"]
     by_hand = [f"{words} in {_count(n, 'photograph')}" for flag, words in _BY_HAND.items() if (n := counts.flags[flag])]
     if by_hand:
-        sentences.append(f"By hand, {_listed(by_hand)}")
+        sentences.append(f"By hand, {joined_by_and(by_hand)}")
     if second := counts.second_gradings:
         sentences.append(
             f"To measure agreement, {_count(second, 'photograph')} had a second grading, which is in no result"
@@ -193,7 +194,3 @@ def _count(count: int, noun: str) -> str:
 
 def _were(count: int) -> str:
     return "was" if count == 1 else "were"
-
-
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -7,8 +7,9 @@ from typing import Any
 
 from retivas.errors import UsageError
 from retivas.io.atomic import write_atomically
+from retivas.store.formats import REPORT_SIGNATURE
 
-_SIGNATURE = "Written by retivas, and replaced after every run."
+_SIGNATURE = f"{REPORT_SIGNATURE}, and replaced after every run."
 
 
 def _first_line(path: Path) -> bytes:

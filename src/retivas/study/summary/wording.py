@@ -1,8 +1,9 @@
 """A study's measurements and findings in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from retivas.core.columns import COLUMNS
+from retivas.core.words import joined_by_and
 from retivas.study.summary.bias import EXCLUSIONS, Factor
 from retivas.study.summary.differences import Difference
 from retivas.study.summary.overview import Overview
@@ -58,14 +59,14 @@ def findings(overview: Overview) -> Iterator[str]:
     groups = list(dict.fromkeys(found.group for found in overview.differences))[:_MOST_TOLD]
     told = [found for group in groups for found in overview.differences if found.group == group]
     told = [found for found in told if found.measurement in names]
-    adjusted = f", adjusted for {_listed(overview.adjust)}" if overview.adjust else ""
+    adjusted = f", adjusted for {joined_by_and(overview.adjust)}" if overview.adjust else ""
     for group in groups:
         lead, own = f"In {group} against {overview.reference}{adjusted}", [d for d in told if d.group == group]
         clear = [f"{LABELS[d.measurement]} differs by {_amount(d, d.adjusted)}" for d in own if _clear(d.adjusted)]
         if not any(found.adjusted for found in own):
             yield f"{lead}, no difference can be given: too few people are left, or the adjustment follows the group."
         elif clear:
-            yield f"{lead}, {_listed(clear)}."
+            yield f"{lead}, {joined_by_and(clear)}."
         else:
             yield f"{lead}, every interval includes zero. A true difference may still lie anywhere within one."
     if any(_clear(found.adjusted) for found in told):
@@ -80,11 +81,12 @@ def _doubts(overview: Overview, told: list[Difference]) -> Iterator[str]:
         yield "Nothing that was checked for bias differs clearly between the groups. A small study can miss much."
         return
     causes = list(dict.fromkeys(factor.cause for factor in differing))
-    yield f"The groups also differ in {_listed(causes)}, which can move measurements while the vessels are the same."
+    named = joined_by_and(causes)
+    yield f"The groups also differ in {named}, which can move measurements while the vessels are the same."
     yield from (f"{factor.name[0].upper()}{factor.name[1:]}: {_by_group(factor)}." for factor in differing)
     for name, flow in overview.flows.items() if EXCLUSIONS in causes else ():
         if flow.excluded:
-            why = _listed([f"{count} as {flag}" for flag, count in flow.excluded.most_common(3)])
+            why = joined_by_and([f"{count} as {flag}" for flag, count in flow.excluded.most_common(3)])
             share = f"{flow.excluded.total()} of {flow.steps['photographs']}"
             yield f"In {shown(name)}, {share} photographs were excluded: {why}."
     several, moved = len({found.group for found in told}) > 1, False
@@ -93,7 +95,7 @@ def _doubts(overview: Overview, told: list[Difference]) -> Iterator[str]:
         after = found.allowed.get(found.causes)
         if found.causes and (_clear(found.adjusted) or _clear(after)):
             moved = True
-            yield f"Allowing for {_listed(found.causes)}, {what} {_movement(found, after)}."
+            yield f"Allowing for {joined_by_and(found.causes)}, {what} {_movement(found, after)}."
         if found.bounds and _clear(found.plain) and found.bounds[0] < 0 < found.bounds[1]:
             yield f"Who was excluded could by itself explain {what}."
     if not moved and any(found.causes for found in told):
@@ -128,8 +130,4 @@ def _amount(found: Difference, contrast: Contrast | None) -> str:
 
 def _by_group(factor: Factor) -> str:
     known = [(group, mean) for group, mean in factor.means.items() if mean is not None]
-    return _listed([f"{mean:.3g} in {shown(group)}" for group, mean in known[: _MOST_TOLD + 1]])
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return joined_by_and([f"{mean:.3g} in {shown(group)}" for group, mean in known[: _MOST_TOLD + 1]])
