@@ -246,8 +246,9 @@ def test_a_tab_that_is_out_of_date_changes_nothing_and_catches_up(out, browser, 
 def test_an_edit_that_was_not_saved_stays_on_show_until_it_is(out, page):
     lost = True
     with served(out) as address:
-        visit(page, address, ODD_ID, "?sort=id")
+        # Before the page loads, so that its very first edit is sure to be caught.
         page.route("**/api/edit", lambda route: route.abort() if lost else route.continue_())
+        visit(page, address, ODD_ID, "?sort=id")
         press(page, "r")
         settle(page, "Not saved")
         lost = False
